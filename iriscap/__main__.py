@@ -1,0 +1,3 @@
+from iriscap.cli.main import main
+
+main()

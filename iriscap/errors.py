@@ -1,0 +1,48 @@
+"""The three kinds of failure. "No match" is none of them: it is a result."""
+
+from enum import Enum
+
+
+class Error(Exception):
+    """The base of every failure that iriscap raises on purpose."""
+
+
+class Reason(Enum):
+    """Why a capture or an image was refused. Each value is the hint for the person."""
+
+    NO_EYE = "No eye was seen: look at the camera"
+    CLOSER = "Come closer"
+    FURTHER = "Move further away"
+    OFF_CENTRE = "Centre your eye on the mark"
+    HOLD_STILL = "Hold still"
+    OUT_OF_FOCUS = "The eye is out of focus: move slowly closer or further"
+    TOO_BRIGHT = "Too bright: shade the reader from the sun"
+    LOW_CONTRAST = "The iris shows too little contrast: light it with near infrared"
+    GLARE = "Glare hides the eye: tilt your head or take off your glasses"
+    EYE_COVERED = "Open your eye wide"
+    PUPIL_SIZE = "The pupil is too wide or too narrow: wait a moment in ordinary light"
+    OFF_AXIS = "Look straight at the camera"
+    SAMPLES_DISAGREE = "The samples do not show the same eye: try again"
+    NOT_LIVE = "This does not reflect the LEDs as a living eye does"
+
+
+class Retry(Error):
+    """The person can fix it. The message gives the hint, the measured value and its limit."""
+
+    def __init__(self, reason: Reason, metric: str, value: float, limit: float) -> None:
+        super().__init__(reason, metric, value, limit)
+        self.reason = reason
+        self.metric = metric
+        self.value = value
+        self.limit = limit
+
+    def __str__(self) -> str:
+        return f"{self.reason.value} ({self.metric}: {self.value:.4g}, limit {self.limit:.4g})."
+
+
+class BadInput(Error, ValueError):
+    """The caller must fix it. The message names the file or the argument."""
+
+
+class DeviceFault(Error):
+    """The hardware or the store has failed. The message names the part."""

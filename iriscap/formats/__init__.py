@@ -1,0 +1,1 @@
+"""Image files, ISO records and recorded bursts."""

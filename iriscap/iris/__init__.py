@@ -1,0 +1,1 @@
+"""Image to template, a file per stage."""

@@ -1,0 +1,1 @@
+"""Templates to distances and decisions."""

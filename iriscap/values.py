@@ -1,0 +1,55 @@
+"""The values that pass between stages."""
+
+from dataclasses import dataclass, field
+from os import PathLike
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Grey: TypeAlias = NDArray[np.uint8]
+"""A 2-D image, rows first."""
+
+Span: TypeAlias = tuple[float, float]
+"""The least and the greatest value that a quantity may take."""
+
+
+@dataclass(frozen=True)
+class Circle:
+    """In pixels, with (0, 0) at the centre of the top left pixel."""
+
+    x: float
+    y: float
+    radius: float
+
+    def moved(self, dx: float, dy: float) -> "Circle":
+        return Circle(self.x + dx, self.y + dy, self.radius)
+
+
+@dataclass(frozen=True, eq=False)
+class Burst:
+    """Five full sensor frames, lit right, right, off, left, left."""
+
+    frames: tuple[Grey, ...] = field(repr=False)
+    timestamps_ns: tuple[int, ...]
+    exposure_us: int
+    gain: float
+
+
+@dataclass(frozen=True, eq=False)
+class Eye:
+    """One eye, cut out of a burst or an image. Circles and glints are in pixels of the whole frame."""
+
+    image: Grey = field(repr=False)
+    origin: tuple[int, int]
+    """Where the top left pixel of `image` lies in the frame."""
+    pupil: Circle
+    iris: Circle
+    distance_mm: float | None = None
+    glints: tuple[tuple[float, float], ...] = ()
+    live: bool = False
+    """Whether it passed the liveness check, which only an eye from a burst can."""
+
+
+ImageSource: TypeAlias = str | PathLike[str] | Grey
+Source: TypeAlias = ImageSource | Eye
