@@ -1,0 +1,268 @@
+"""The eye, the camera and the LEDs as geometry. Every limit in the capture stages comes from here.
+
+The cornea is a convex mirror. Each LED has a small virtual image just behind it, which the camera sees
+as a glint. Distances run from the lens to the cornea; the LEDs stand either side of the lens.
+"""
+
+import math
+from dataclasses import dataclass, fields
+from numbers import Integral, Real
+from typing import TypeGuard
+
+from iriscap.errors import BadInput
+from iriscap.values import Span
+
+CORNEA_RADIUS_MM = 7.8
+"""Gullstrand's eye."""
+CORNEA_FOCAL_MM = CORNEA_RADIUS_MM / 2
+CORNEA_RADII_MM: Span = (7.0, 8.7)
+CORNEA_REFLECTANCE = ((1.376 - 1) / (1.376 + 1)) ** 2
+"""Fresnel's formula, at the cornea's refractive index."""
+SKIN_ALBEDO = 0.5
+GLINT_FLUX_MM2 = math.pi * CORNEA_REFLECTANCE * CORNEA_FOCAL_MM**2 / SKIN_ALBEDO
+"""A glint sends the camera as much light as this area of skin, however it is blurred."""
+
+PUPIL_DIAMETERS_MM: Span = (2.0, 8.0)
+IRIS_DIAMETER_MM = 11.8
+IRIS_DIAMETERS_MM: Span = (10.7, 13.0)
+EYE_SEPARATIONS_MM: Span = (45.0, 80.0)
+
+HAND_SPEED_MM_S = 0.453 / 0.033
+"""The fastest that a steady hand moves along one axis, as Park and others measured it."""
+SHARP_BLUR_MM = 0.2
+"""The widest blur circle at the eye that leaves the iris texture whole."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rig:
+    """A camera with an LED on each side. Take a preset, `dataclasses.replace` one, or build your own."""
+
+    width: int
+    height: int
+    band: tuple[int, int]
+    """The rows in which an eye's centre must lie: the first, and one past the last."""
+    focal_length_mm: float
+    pixel_um: float
+    """The pitch of the frame's pixels on the sensor, after any binning."""
+    working_range_mm: Span
+    f_number: float = 4.0
+    focus_mm: float | None = None
+    """Where the lens is focused. None for a camera that focuses itself and has a calibrated focal length."""
+    motorised: bool = False
+    """Whether the device can move the focus away from `focus_mm`."""
+    led_spacing_mm: float = 50.0
+    led_diameter_mm: float = 5.0
+    led_intensity_mw_sr: float = 125.0
+    """Of one LED on its axis, at the most: the top bin of an OSRAM SFH 4356 at 100 mA unless stated."""
+    wavelength_nm: float = 850.0
+    frame_period_us: int = 33_333
+    exposure_us: int = 10_000
+    line_us: float = 0.0
+    """How much later each row is exposed than the row above; 0 for a global shutter."""
+    sensor: str = ""
+    """The model as libcamera names it. The sensor mode is `width` x `height` at `bit_depth`."""
+    bit_depth: int = 10
+    name: str = "custom"
+
+    def __post_init__(self) -> None:
+        for name in ("band", "working_range_mm"):
+            pair = getattr(self, name)
+            if not (isinstance(pair, tuple | list) and len(pair) == 2 and all(map(_is_number, pair))):
+                raise BadInput(f"rig: {name} must be two numbers, not {pair!r}")
+            # Configuration files and recordings hold lists, and a rig must stay hashable.
+            object.__setattr__(self, name, tuple(pair))
+        for field in fields(self):
+            _check_type(field.name, getattr(self, field.name), field.type)
+        top, bottom = self.band
+        near, far = self.working_range_mm
+        focal = self.focal_length_mm
+        rules = {
+            "band must be two whole rows of the frame, top first": (
+                isinstance(top, Integral)
+                and isinstance(bottom, Integral)
+                and 0 <= top < bottom <= self.height
+            ),
+            "working_range_mm must be two distances beyond the focal length, near first": focal < near < far,
+            "focus_mm must lie beyond the focal length": self.focus_mm is None or self.focus_mm > focal,
+            "a motorised lens needs a focus_mm to rest at": not self.motorised or self.focus_mm is not None,
+            "exposure_us must not be longer than frame_period_us": self.exposure_us <= self.frame_period_us,
+        }
+        for rule, holds in rules.items():
+            if not holds:
+                raise BadInput(f"rig: {rule}")
+
+    @staticmethod
+    def preset(name: str) -> "Rig":
+        if name not in PRESETS:
+            raise BadInput(f"no rig is called {name!r}: choose from {', '.join(PRESETS)}")
+        return PRESETS[name]
+
+    @property
+    def ideal_distance_mm(self) -> float:
+        return self.focus_mm or 2 / sum(1 / distance for distance in self.working_range_mm)
+
+    @property
+    def mark(self) -> tuple[float, float]:
+        """The pixel at which a visitor aims: the middle of the band."""
+        return (self.width - 1) / 2, (sum(self.band) - 1) / 2
+
+    @property
+    def lit_rows(self) -> tuple[int, int]:
+        """The rows that one LED state must cover for a frame to count: those an iris in the band can reach."""
+        reach = math.ceil(self.iris_radii_px(self.working_range_mm[0])[1])
+        return max(self.band[0] - reach, 0), min(self.band[1] + reach, self.height)
+
+    @property
+    def aperture_mm(self) -> float:
+        return self.focal_length_mm / self.f_number
+
+    def pixels_per_mm(self, distance_mm: float) -> float:
+        """The scale at the eye."""
+        extension = 1 / (1 - self.focal_length_mm / self.focus_mm) if self.focus_mm else 1
+        return 1000 * self.focal_length_mm * extension / (self.pixel_um * distance_mm)
+
+    def pupil_radii_px(self, distance_mm: float) -> Span:
+        return self._radii_px(PUPIL_DIAMETERS_MM, distance_mm)
+
+    def iris_radii_px(self, distance_mm: float) -> Span:
+        return self._radii_px(IRIS_DIAMETERS_MM, distance_mm)
+
+    def depth_of_field_mm(self) -> float:
+        """How deep the zone of sharp irises is, with the lens held at the ideal distance."""
+        return 2 * SHARP_BLUR_MM * self.ideal_distance_mm / self.aperture_mm
+
+    def defocus_mm(self, distance_mm: float, focus_mm: float | None = None) -> float:
+        """The diameter of the blur circle at the eye, with the lens at `focus_mm` or else at rest."""
+        focus_mm = focus_mm or self.focus_mm or distance_mm
+        return self.aperture_mm * abs(distance_mm - focus_mm) / focus_mm
+
+    def smear_mm(self, speed_mm_s: float = HAND_SPEED_MM_S) -> float:
+        """How far an eye moves during one exposure."""
+        return speed_mm_s * self.exposure_us / 1e6
+
+    def glint_diameter_px(self, distance_mm: float, blur_mm: float = 0.0) -> float:
+        """A still glint's size; sharp, unless a blur circle is given."""
+        image_mm = virtual_size_mm(self.led_diameter_mm, distance_mm)
+        return (image_mm + blur_mm) * self.pixels_per_mm(distance_mm)
+
+    def glint_axes_px(
+        self, distance_mm: float, blur_mm: float = 0.0, speed_mm_s: float = HAND_SPEED_MM_S
+    ) -> Span:
+        """A moving glint's shape: its width, and its length along the movement."""
+        width = self.glint_diameter_px(distance_mm, blur_mm)
+        return width, width + self.smear_mm(speed_mm_s) * self.pixels_per_mm(distance_mm)
+
+    def glint_brightness(self, distance_mm: float, blur_mm: float = 0.0, speed_mm_s: float = 0.0) -> float:
+        """How many times brighter a glint is than skin under the same LED."""
+        width, length = self.glint_axes_px(distance_mm, blur_mm, speed_mm_s)
+        area_px = math.pi * width**2 / 4 + width * (length - width)
+        return GLINT_FLUX_MM2 * self.pixels_per_mm(distance_mm) ** 2 / area_px
+
+    def glint_spacing_px(self, distance_mm: float, cornea_radius_mm: float = CORNEA_RADIUS_MM) -> float:
+        """How far the glint jumps when one LED takes over from the other."""
+        spacing_mm = virtual_size_mm(self.led_spacing_mm, distance_mm, cornea_radius_mm)
+        return spacing_mm * self.pixels_per_mm(distance_mm)
+
+    def distance_mm(self, glint_spacing_px: float) -> float:
+        """The distance at which an average cornea gives this spacing."""
+        product = self.led_spacing_mm * CORNEA_FOCAL_MM * self.pixels_per_mm(1) / glint_spacing_px
+        return math.sqrt(product + CORNEA_FOCAL_MM**2 / 4) - CORNEA_FOCAL_MM / 2
+
+    def _radii_px(self, diameters_mm: Span, distance_mm: float) -> Span:
+        scale = self.pixels_per_mm(distance_mm) / 2
+        return diameters_mm[0] * scale, diameters_mm[1] * scale
+
+
+def virtual_size_mm(size_mm: float, distance_mm: float, mirror_radius_mm: float = CORNEA_RADIUS_MM) -> float:
+    """The size of an object's image in a convex mirror."""
+    focal_mm = mirror_radius_mm / 2
+    return size_mm * focal_mm / (distance_mm + focal_mm)
+
+
+def _is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)
+
+
+def _check_type(name: str, value: object, kind: object) -> None:
+    if kind is str or kind is bool:
+        holds, wanted = isinstance(value, kind), f"a {kind.__name__}"
+    elif kind is int:
+        holds, wanted = (
+            _is_number(value) and value > 0 and isinstance(value, Integral),
+            "a whole number above 0",
+        )
+    elif name == "line_us":
+        holds, wanted = _is_number(value) and value >= 0, "a number, 0 or more"
+    elif kind is float or (name == "focus_mm" and value is not None):
+        holds, wanted = _is_number(value) and value > 0, "a number above 0"
+    else:
+        return
+    if not holds:
+        raise BadInput(f"rig: {name} must be {wanted}, not {value!r}")
+
+
+PRESETS = {
+    rig.name: rig
+    for rig in (
+        # The phone of Park and others (2008), with the LED strength that their 0.44 mW/cm2 implies.
+        Rig(
+            name="park2008",
+            width=2048,
+            height=1536,
+            band=(566, 1046),
+            focal_length_mm=17.4,
+            pixel_um=1000 / 349,
+            f_number=17.4 / 3.63,
+            working_range_mm=(250.0, 400.0),
+            led_diameter_mm=10.0,
+            led_intensity_mw_sr=275.0,
+            exposure_us=33_000,
+            bit_depth=8,
+        ),
+        # Camera Module 3 NoIR at full size. Its short lens shows an iris 160 px across only within 250 mm.
+        Rig(
+            name="module3",
+            sensor="imx708",
+            width=4608,
+            height=2592,
+            band=(1016, 1576),
+            focal_length_mm=4.74,
+            pixel_um=1.4,
+            f_number=1.8,
+            working_range_mm=(160.0, 240.0),
+            focus_mm=195.0,
+            motorised=True,
+            frame_period_us=70_000,
+            exposure_us=5_000,
+            line_us=26.29,
+        ),
+        # The High Quality camera, binned, and the Global Shutter camera, each without its infrared-cut
+        # filter. A 16 mm lens has a fixed focus, so the working range is its depth of field.
+        Rig(
+            name="hq16",
+            sensor="imx477",
+            width=2028,
+            height=1520,
+            band=(500, 1020),
+            focal_length_mm=16.0,
+            pixel_um=3.1,
+            f_number=5.6,
+            working_range_mm=(280.0, 320.0),
+            focus_mm=300.0,
+            line_us=15.17,
+            bit_depth=12,
+        ),
+        Rig(
+            name="gs16",
+            sensor="imx296",
+            width=1456,
+            height=1088,
+            band=(294, 794),
+            focal_length_mm=16.0,
+            pixel_um=3.45,
+            f_number=5.6,
+            working_range_mm=(280.0, 320.0),
+            focus_mm=300.0,
+        ),
+    )
+}
