@@ -1,9 +1,10 @@
 """What every command shares: its exit statuses and its two ways of reporting."""
 
 import json
+import re
 from collections.abc import Mapping
 from enum import IntEnum
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -15,12 +16,28 @@ class Status(IntEnum):
     NO_USABLE_EYE = 3
     DEVICE_FAULT = 4
     LOCKED_OUT = 5
+    INTERNAL_ERROR = 70
+    INTERRUPTED = 130
+    BROKEN_PIPE = 141
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
-def report(text: str, facts: Mapping[str, object], as_json: bool, status: Status = Status.DONE) -> None:
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a name cannot steer the terminal."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def to_json(facts: Mapping[str, object]) -> str:
+    """Strict JSON: numpy's numbers become Python's, and infinity and NaN become null."""
+    loose = json.dumps(facts, default=lambda number: number.item())
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None))
+
+
+def report(text: str, facts: Mapping[str, object], as_json: bool, status: Status = Status.DONE) -> NoReturn:
     """Print a command's result, for a person or for a program, and end with its status."""
-    typer.echo(json.dumps(facts, ensure_ascii=False) if as_json else text)
+    typer.echo(to_json(facts) if as_json else printable(text))
     raise typer.Exit(status)

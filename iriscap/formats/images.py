@@ -1,25 +1,27 @@
 """Files and arrays to the one form of image that kernels take."""
 
-import numpy as np
-from PIL import Image
+from io import BufferedReader
+from os import PathLike
 
-from iriscap.errors import BadInput
+from iriscap.formats import iso, pixels
+from iriscap.formats.files import opened
 from iriscap.values import Grey, ImageSource
 
 
 def read_image(source: ImageSource) -> Grey:
-    """A 2-D, C-contiguous, writeable uint8 array."""
-    if not isinstance(source, np.ndarray):
-        try:
-            with Image.open(source) as image:
-                return np.array(image.convert("L"))
-        except OSError as error:
-            raise BadInput(f"{source}: {error}") from error
-    if source.ndim != 2 or source.dtype != np.uint8 or source.size == 0:
-        raise BadInput(f"an image must be a 2-D uint8 array, not {source.dtype} of shape {source.shape}")
-    return np.require(source, requirements="CW")
+    """A 2-D, C-contiguous, writeable uint8 array. Of an ISO record, its first image."""
+    return read_images(source)[0]
 
 
 def read_images(source: ImageSource) -> list[Grey]:
-    """Every image that a source holds."""
-    return [read_image(source)]
+    """Every image that a source holds. A file is known by its content, never by its name."""
+    if not isinstance(source, str | PathLike):
+        return [pixels.check_array(source)]
+    with opened(source) as file:
+        return images_in(file)
+
+
+def images_in(file: BufferedReader) -> list[Grey]:
+    if file.peek().startswith(iso.MAGIC):
+        return [each.image for each in iso.read_record(file.read(iso.MAX_BYTES))]
+    return [pixels.decode(file)]
