@@ -21,7 +21,8 @@ class Program(TyperGroup):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         # Read from the raw words, so that a command line that does not parse is also answered in JSON.
         ctx.meta["as_json"] = "--json" in args
-        return super().parse_args(ctx, args)
+        with reporting_failures(ctx.meta["as_json"]):
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
         with reporting_failures(ctx.meta["as_json"]):
