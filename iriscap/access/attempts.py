@@ -1,0 +1,85 @@
+"""From a finding to a decision: the lockout, the door's terms and the audit line, in one transaction."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from iriscap.access.changes import note
+from iriscap.access.lockout import Lockout
+from iriscap.access.results import Decision, Outcome
+from iriscap.access.terms import Terms, count_time_offline
+from iriscap.clock import Clock
+from iriscap.errors import DeviceFault, Reason, Retry
+from iriscap.store import Person, Store
+
+if TYPE_CHECKING:
+    from iriscap.access.matcher import Finding
+
+
+class Attempt:
+    """To verify a claimed person, or with None to identify. No answer is given until it is on the disk."""
+
+    def __init__(self, store: Store, clock: Clock, claimed: Person | None) -> None:
+        self._store = store
+        self._clock = clock
+        self._claimed = claimed
+        self._name = claimed.name if claimed else None
+        self._event = "verify" if claimed else "identify"
+        self.lockout = Lockout(store, clock, claimed.id if claimed else None)
+
+    def locked_out(self) -> Decision | None:
+        if not (wait_s := self.lockout.wait_s()):
+            return None
+        reason = f"Too many failures in a row: wait {math.ceil(wait_s)} s."
+        return self._logged(Decision(Outcome.LOCKED_OUT, self._name, wait_s=wait_s, reason=reason))
+
+    def decide(self, finding: "Finding", live: bool) -> Decision:
+        # Another process may have failed, or removed this person, while the eyes were being compared.
+        with self._store.writing():
+            if (locked := self.locked_out()) is not None:
+                return locked
+            terms = Terms.of(self._store)
+            terms.require_contact(self._clock)
+            denied = Decision(Outcome.DENIED, self._name, finding.distance, live)
+            person = self._store.people.get(finding.person_id) if finding.person_id else None
+            if person is None:
+                return self._failed(replace(denied, reason=finding.reason or "This person was just removed."))
+            if not terms.admits(person):
+                return self._logged(replace(denied, name=person.name, reason="Not admitted at this door."))
+            self.lockout.clear()
+            return self._logged(Decision(Outcome.ACCEPTED, person.name, finding.distance, live))
+
+    def refuse(self, retry: Retry) -> Decision:
+        not_live = retry.reason is Reason.NOT_LIVE
+        denied = Decision(Outcome.DENIED, self._name, liveness_checked=not_live, reason=str(retry))
+        with self._store.writing():
+            if (locked := self.locked_out()) is not None:
+                return locked
+            return self._failed(denied) if not_live else self._logged(denied, "no_usable_eye")
+
+    def note_fault(self) -> None:
+        """A fault's own message can hold a name, so it stays out of the log."""
+        with suppress(DeviceFault):
+            reason = "The register could not decide: run `iriscap doctor`."
+            self._logged(Decision(Outcome.DENIED, self._name, reason=reason), "fault")
+
+    def _failed(self, decision: Decision) -> Decision:
+        self.lockout.fail()
+        return self._logged(replace(decision, wait_s=self.lockout.wait_s()))
+
+    def _logged(self, decision: Decision, outcome: str | None = None) -> Decision:
+        with self._store.writing():
+            # Someone removed during their own attempt may have been forgotten too.
+            gone = self._claimed is not None and self._store.people.removal(self._claimed.id) is not None
+            note(
+                self._store,
+                self._event,
+                None if gone else decision.name,
+                decision.reason,
+                outcome=outcome or decision.outcome.value,
+                distance=decision.distance,
+                liveness_checked=decision.liveness_checked,
+            )
+            count_time_offline(self._store, self._clock)
+        return decision

@@ -1,0 +1,75 @@
+"""Writing a backup."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from iriscap.access.changes import note
+from iriscap.access.timekeeping import wall_time
+from iriscap.errors import BadInput, DeviceFault
+from iriscap.formats.files import replacing
+from iriscap.store import Store
+from iriscap.store.archive import MAGIC, Part, write_archive
+from iriscap.store.files import sync
+from iriscap.store.records import dump, dump_enrolment, pack
+
+SHORTEST_PASSPHRASE = 8
+LAST_BACKUP = "last backup"
+
+
+@dataclass(frozen=True)
+class LastBackup:
+    time: datetime
+    change: int
+
+
+def back_up(
+    store: Store,
+    path: Path,
+    passphrase: str,
+    files: Mapping[str, Path],
+    progress: Callable[[int, int], None] | None,
+) -> int:
+    """A person at a time, so that memory stays small and the door keeps working."""
+    if len(passphrase) < SHORTEST_PASSPHRASE:
+        raise BadInput(f"The passphrase must have {SHORTEST_PASSPHRASE} characters or more.")
+    _require_replaceable(path, store)
+    change, ids, written = store.people.last_change, store.people.changed_since(0), 0
+    contents = [pack([label.encode(), file.read_bytes()]) for label, file in files.items() if file.exists()]
+
+    def parts() -> Iterator[tuple[Part, bytes]]:
+        nonlocal written
+        yield from ((Part.FILE, content) for content in contents)
+        for done, id in enumerate(ids, 1):
+            with store.reading():
+                person, samples = store.people.get(id), store.people.samples(id)
+            if person:
+                written += 1
+                yield Part.PERSON, dump_enrolment(person, samples)
+            if progress:
+                progress(done, len(ids))
+        yield from ((Part.LINE, dump(line)) for page in store.audit.after(0) for _, line in page)
+        # Last, so that they include whoever was removed while the backup ran.
+        yield from ((Part.REMOVAL, dump(removal)) for removal in store.people.removals())
+
+    with replacing(path) as file:
+        write_archive(file, passphrase, parts())
+    sync(path.parent)
+    # A full or read-only card cannot note its backup, and needs it most.
+    with suppress(DeviceFault), store.writing():
+        store.keep(LAST_BACKUP, LastBackup(wall_time(), change))
+        note(store, "backup", reason=f"People: {written}.")
+    return written
+
+
+def _require_replaceable(path: Path, store: Store) -> None:
+    if not path.exists():
+        return
+    # Closing any handle on the database's files would drop this process's locks on them.
+    if path.is_file() and not path.resolve().name.startswith(store.path.name):
+        with path.open("rb") as file:
+            if file.read(len(MAGIC)) in (MAGIC, b""):
+                return
+    raise BadInput(f"{path} is not an iriscap backup, so it will not be overwritten.")

@@ -1,0 +1,111 @@
+"""From a heap of sources to the best agreeing samples of one person's eyes."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.access.samples import Seen, Sources, look, sample_of
+from iriscap.errors import Reason, Retry
+from iriscap.iris import analyse, encode, measure_quality
+from iriscap.match import distances, threshold
+from iriscap.store import Sample
+from iriscap.template import Template
+from iriscap.values import Eye, Grey
+
+SAMPLES_PER_EYE = 3
+AGREEMENT_RATE = 1e-4
+"""How often, per enrolment, different eyes may be taken for one. It opens no door, so it can be lenient."""
+
+
+@dataclass(frozen=True)
+class _Candidate:
+    eye: Eye
+    template: Template
+    quality: float
+
+
+_Group: TypeAlias = list[Seen[_Candidate]]
+
+
+@dataclass(frozen=True)
+class Chosen:
+    eyes: int
+    samples: list[Sample]
+    templates: list[Template]
+    skipped: list[str]
+    live: bool
+
+
+def choose(sources: Sources) -> Chosen:
+    seen, skipped = look(sources, _candidate)
+    templates = [each.made.template for each in seen]
+    gaps = distances(templates, templates)
+    limit = threshold(AGREEMENT_RATE, max(len(seen) * (len(seen) - 1) // 2, 1))
+    groups = _connected(gaps <= limit)
+
+    eyes = _eyes_of_one_person([[seen[index] for index in group] for group in groups])
+    if not eyes:
+        loner = min(groups, key=len)
+        retry = Retry(
+            Reason.SAMPLES_DISAGREE, "distance", float(np.delete(gaps[loner], loner, axis=1).min()), limit
+        )
+        retry.add_note(
+            f"{seen[loner[0]].label} is unlike the rest. Give one or two eyes, with two samples or more of each."
+        )
+        raise retry
+
+    kept = {id(each) for eye in eyes for each in eye}
+    skipped += [f"{each.label}: it matches no other sample." for each in seen if id(each) not in kept]
+    best = [
+        (part, each)
+        for part, eye in enumerate(eyes)
+        for each in sorted(eye, key=lambda each: -each.made.quality)[:SAMPLES_PER_EYE]
+    ]
+    return Chosen(
+        eyes=len(eyes),
+        samples=[sample_of(each.made.eye, part) for part, each in best],
+        templates=[each.made.template for _, each in best],
+        skipped=skipped,
+        live=all(each.live for _, each in best),
+    )
+
+
+def require_confirmation(chosen: Chosen, confirm: Sources, false_accept_rate: float) -> None:
+    """A fresh capture must pass as it would at the door, or the enrolment would be of no use."""
+    fresh, _ = look(confirm, encode)
+    gaps = distances([each.made for each in fresh], chosen.templates)
+    limit = threshold(false_accept_rate, gaps.size)
+    if not gaps.min() <= limit:
+        raise Retry(Reason.SAMPLES_DISAGREE, "distance of the confirming capture", float(gaps.min()), limit)
+
+
+def _candidate(picture: Grey | Eye) -> _Candidate:
+    analysis = analyse(picture)
+    quality = measure_quality(analysis)
+    quality.require_enrolable()
+    return _Candidate(analysis.eye, analysis.template, quality.score)
+
+
+def _connected(agree: NDArray[np.bool_]) -> list[list[int]]:
+    """Group the indices that agree, directly or through others."""
+    labels = np.arange(len(agree))
+    for first, second in np.argwhere(agree):
+        labels[labels == labels[second]] = labels[first]
+    return [np.flatnonzero(labels == label).tolist() for label in dict.fromkeys(labels.tolist())]
+
+
+def _eyes_of_one_person(groups: list[_Group]) -> list[_Group]:
+    """The groups to enrol, or none if the samples do not make a clear case.
+
+    A person's two irises are as unlike as two strangers', so a lone sample is never taken for the second
+    eye unless it was captured together with the first.
+    """
+    everything = [each for group in groups for each in group]
+    one_record = len({each.source for each in everything}) == 1
+    one_burst = len(everything) == 2 and all(each.live for each in everything)
+    if len(groups) == 1 or (len(groups) == 2 and (one_record or one_burst)):
+        return groups
+    eyes = [group for group in groups if len(group) > 1]
+    return eyes if len(eyes) <= 2 and 2 * sum(map(len, eyes)) > len(everything) else []

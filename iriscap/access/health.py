@@ -1,0 +1,49 @@
+"""The register's self-check."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from iriscap.access.backups import LAST_BACKUP, LastBackup
+from iriscap.access.results import Health
+from iriscap.access.terms import Terms
+from iriscap.clock import Clock
+from iriscap.errors import DeviceFault
+from iriscap.store import Store
+from iriscap.store.records import IRIS
+
+
+def check(store: Store, clock: Clock) -> Health:
+    from iriscap.template import ENCODER_VERSION
+
+    problems = []
+
+    @contextmanager
+    def noting() -> Iterator[None]:
+        try:
+            yield
+        except DeviceFault as fault:
+            problems.append(str(fault))
+
+    with noting():
+        problems += [
+            f"{store.path}: {found}" for (found,) in store.rows("PRAGMA quick_check") if found != "ok"
+        ]
+    for id in store.people.changed_since(0):
+        with noting():
+            person = store.people.get(id)
+            store.people.samples(id)
+            if person and store.people.codes(id, IRIS, str(ENCODER_VERSION)) == []:
+                problems.append(f"No stored sample of {person.name} is usable: enrol them again.")
+    with noting():
+        store.people.removals()
+        for _ in store.audit.after(0):
+            pass
+    with noting():
+        store.keep("write check", True)
+    with noting():
+        Terms.of(store).require_contact(clock)
+    backup = None
+    with noting():
+        backup = store.recall(LAST_BACKUP, LastBackup)
+    changed = store.people.last_change > (backup.change if backup else 0)
+    return Health(len(store.people), tuple(problems), backup.time if backup else None, changed)

@@ -1,0 +1,247 @@
+"""People on disk, and the decisions about them."""
+
+import logging
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from iriscap.access import backups, lockout
+from iriscap.access.attempts import Attempt
+from iriscap.access.changes import erase, note
+from iriscap.access.health import check
+from iriscap.access.names import clean_name
+from iriscap.access.results import Decision, Enrolled, Health, Restored
+from iriscap.access.samples import Sources, eye_of
+from iriscap.access.terms import Terms
+from iriscap.access.timekeeping import wall_time
+from iriscap.clock import Clock, SystemClock
+from iriscap.errors import BadInput, DeviceFault, Retry
+from iriscap.home import home
+from iriscap.store import Line, Person, Removal, Store
+from iriscap.store.records import IRIS, name_digest, new_id
+from iriscap.values import Eye
+
+if TYPE_CHECKING:
+    from iriscap.access.matcher import Matcher
+
+Progress = Callable[[int, int], None]
+
+
+def _log_progress(done: int, total: int) -> None:
+    logging.getLogger("iriscap").warning("Rebuilding iris codes: %d of %d people", done, total)
+
+
+class Register:
+    """Safe across threads and processes. Listing, removing and logging load no image code."""
+
+    def __init__(self, store: Store, false_accept_rate: float, clock: Clock, progress: Progress) -> None:
+        self.store = store
+        self.false_accept_rate = false_accept_rate
+        self.clock = clock
+        self._progress = progress
+
+    @classmethod
+    def open(
+        cls,
+        folder: str | PathLike[str] | None = None,
+        *,
+        false_accept_rate: float = 1e-6,
+        clock: Clock | None = None,
+        progress: Progress = _log_progress,
+    ) -> Self:
+        """Open the register in a folder, by default IRISCAP_HOME, or start one there.
+
+        `progress` is called with (done, total) while codes are rebuilt for a new encoder.
+        """
+        if not 0 < false_accept_rate < 1:
+            raise BadInput(f"false_accept_rate must lie between 0 and 1, not {false_accept_rate}.")
+        store = Store(home() if folder is None else Path(folder).expanduser())
+        return cls(store, false_accept_rate, clock or SystemClock(), progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.store.close()
+
+    @cached_property
+    def matcher(self) -> "Matcher":
+        from iriscap.access.matcher import Matcher
+
+        return Matcher(self.store, self.false_accept_rate, self._progress)
+
+    def warm(self) -> None:
+        """Rebuild and load everyone's codes now, so that the first visitor does not wait for it."""
+        self.matcher.catch_up()
+
+    def require_enrolable(self, name: str) -> str:
+        """The name as it would be stored. Raises BadInput unless it can be enrolled here."""
+        name = clean_name(name)
+        Terms.of(self.store).require_station()
+        if self.store.people.id_of(name):
+            raise BadInput(f"{name} is already enrolled. To enrol them afresh, remove them first.")
+        return name
+
+    def enrol(
+        self, name: str, sources: Sources, *, confirm: Sources | None = None, groups: Iterable[str] = ()
+    ) -> Enrolled:
+        """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match first."""
+        from iriscap.access.enrolment import choose, require_confirmation
+
+        name, groups = self.require_enrolable(name), _clean_groups(groups)
+        try:
+            chosen = choose(sources)
+            if confirm is not None:
+                require_confirmation(chosen, confirm, self.false_accept_rate)
+        except Retry as retry:
+            note(self.store, "enrol", name, str(retry), outcome="refused")
+            raise
+        person = Person(new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups)
+        self.warm()
+        with self.store.writing():
+            self.require_enrolable(name)
+            owners = [
+                owner for id in self.matcher.owners(chosen.templates) if (owner := self.store.people.get(id))
+            ]
+            if owners:
+                note(self.store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
+            else:
+                self.store.people.put(person, chosen.samples)
+                self.matcher.keep(person.id, chosen.templates)
+                note(self.store, "enrol", name, liveness_checked=chosen.live)
+        if owners:
+            raise BadInput(f"This eye is already enrolled as {owners[0].name}.")
+        return Enrolled(name, person.eyes, person.samples, tuple(chosen.skipped))
+
+    def verify(self, name: str, sources: Sources, *, bursts: int = 1) -> Decision:
+        """One attempt, 1:1. `bursts` is how many such comparisons the visitor gets for one press."""
+        return self._decide(self.person(name), sources, bursts)
+
+    def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
+        """One attempt, 1:N."""
+        return self._decide(None, sources, bursts)
+
+    def refuse(self, name: str | None, retry: Retry) -> Decision:
+        """Log an attempt whose capture ended in a Retry. Only a failed liveness check counts as a failure."""
+        return self._attempt(name).refuse(retry)
+
+    def wait_s(self, name: str | None = None) -> float:
+        """How long until this person may verify, or with None until the reader identifies again."""
+        return self._attempt(name).lockout.wait_s()
+
+    def unlock(self, name: str | None = None) -> None:
+        """Clear one person's failures, or with None everyone's and the reader's."""
+        with self.store.writing():
+            if name is None:
+                lockout.clear_all(self.store)
+            else:
+                self._attempt(name := clean_name(name)).lockout.clear()
+            note(self.store, "unlock", name)
+
+    def people(self) -> list[Person]:
+        return sorted(self.store.people, key=lambda person: person.name.casefold())
+
+    def person(self, name: str) -> Person:
+        if (person := self.store.people.named(name := clean_name(name))) is None:
+            raise _not_enrolled(name)
+        return person
+
+    def eyes(self, name: str) -> list[Eye]:
+        """A person's stored samples, for export. The log records that they were handed out."""
+        person = self.person(name)
+        note(self.store, "export", person.name)
+        return [eye_of(sample) for sample in self.store.people.samples(person.id) if sample.trait == IRIS]
+
+    def set_groups(self, name: str, groups: Iterable[str]) -> Person:
+        """Limit a person to some groups of a site's doors, or with none admit them at all."""
+        with self.store.writing():
+            Terms.of(self.store).require_station()
+            person = self.person(name)
+            person = replace(person, groups=_clean_groups(groups), version=person.version + 1)
+            self.store.people.put(person)
+            note(self.store, "groups", person.name, ", ".join(person.groups) or "Every door.")
+        return person
+
+    def remove(self, name: str, forget: bool = False) -> None:
+        """Erase a person. `forget` also takes their name out of the log, even after their removal."""
+        name = clean_name(name)
+        digest = name_digest(name)
+        with self.store.writing():
+            Terms.of(self.store).require_station()
+            if id := self.store.people.id_of(name):
+                erase(self.store, Removal(id, digest, forget), name)
+            elif forget and self.store.audit.forget(name):
+                for removal in self.store.people.removals():
+                    if removal.name_digest == digest:
+                        erase(self.store, replace(removal, forget=True), None)
+            else:
+                raise _not_enrolled(name)
+
+    def log(self, *, name: str | None = None, last: int | None = None) -> list[Line]:
+        """The audit log, oldest first: all of it, or one person's lines, or the last few."""
+        return self.store.audit.lines(name=None if name is None else clean_name(name), last=last)
+
+    def check(self) -> Health:
+        """Read and authenticate every record, and try a write."""
+        return check(self.store, self.clock)
+
+    def backup(
+        self,
+        path: str | PathLike[str],
+        passphrase: str,
+        *,
+        files: Mapping[str, Path] | None = None,
+        progress: Progress | None = None,
+    ) -> int:
+        """Write people, removals, the log and the labelled `files` to one file. Returns how many people."""
+        return backups.back_up(self.store, Path(path), passphrase, files or {}, progress)
+
+    def restore(
+        self,
+        path: str | PathLike[str],
+        passphrase: str,
+        *,
+        files: Mapping[str, Path] | None = None,
+        bring_back: Iterable[str] = (),
+    ) -> Restored:
+        """Add a backup's people, all or none. Whoever was removed here stays out, unless in `bring_back`."""
+        from iriscap.access.restoring import restore
+
+        return restore(self, Path(path), passphrase, files or {}, set(map(clean_name, bring_back)))
+
+    def _attempt(self, name: str | None) -> Attempt:
+        return Attempt(self.store, self.clock, None if name is None else self.person(name))
+
+    def _decide(self, claimed: Person | None, sources: Sources, bursts: int) -> Decision:
+        if bursts < 1:
+            raise BadInput(f"bursts must be 1 or more, not {bursts}.")
+        attempt = Attempt(self.store, self.clock, claimed)
+        if (locked := attempt.locked_out()) is not None:
+            return locked
+        try:
+            probes = self.matcher.probes(sources)
+            if claimed is None:
+                finding = self.matcher.identify(probes.templates, bursts)
+            else:
+                finding = self.matcher.verify(claimed.id, probes.templates, bursts)
+            return attempt.decide(finding, probes.live)
+        except Retry as retry:
+            attempt.refuse(retry)
+            raise
+        except DeviceFault:
+            attempt.note_fault()
+            raise
+
+
+def _not_enrolled(name: str) -> BadInput:
+    return BadInput(f"{name} is not enrolled.")
+
+
+def _clean_groups(groups: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(map(clean_name, [groups] if isinstance(groups, str) else groups))))

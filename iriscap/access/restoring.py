@@ -1,0 +1,133 @@
+"""Restoring a backup: read all of it and plan, then carry the plan out in one transaction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from iriscap.access.changes import erase, note
+from iriscap.access.names import clean_name
+from iriscap.access.results import Restored
+from iriscap.access.samples import eye_of
+from iriscap.access.terms import Terms
+from iriscap.errors import BadInput, DeviceFault
+from iriscap.formats.files import opened
+from iriscap.store import Line, Person, Removal, Store
+from iriscap.store.archive import Archive, Part
+from iriscap.store.files import make_folder, write_private
+from iriscap.store.records import IRIS, load, load_enrolment, name_digest, new_id, unpack
+
+if TYPE_CHECKING:
+    from iriscap.access.register import Register
+
+
+@dataclass
+class _Plan:
+    change: int
+    """The state of the register for which it holds."""
+    people: dict[str, Person] = field(default_factory=dict)
+    """Who is to be added, by their id in the backup."""
+    already_here: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    removals: dict[str, Removal] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+def restore(
+    register: "Register", path: Path, passphrase: str, files: Mapping[str, Path], bring_back: set[str]
+) -> Restored:
+    store = register.store
+    Terms.of(store).require_station()
+    with opened(path) as file:
+        archive = Archive(file, passphrase)
+        while True:
+            plan = _plan(register, archive, bring_back)
+            with store.writing():
+                if store.people.last_change == plan.change:  # Or someone was enrolled or removed meanwhile.
+                    removed = _carry_out(store, archive, plan)
+                    break
+    labels = tuple(label for label in plan.files if label in files)
+    for label in labels:
+        _put_back(files[label], plan.files[label])
+    register.matcher.rebuild()
+    names = tuple(person.name for person in plan.people.values())
+    return Restored(names, tuple(plan.already_here), plan.skipped, tuple(removed), labels)
+
+
+def _plan(register: "Register", archive: Archive, bring_back: set[str]) -> _Plan:
+    people = register.store.people
+    plan = _Plan(people.last_change)
+    for part, content in archive:
+        if part is Part.REMOVAL:
+            removal = load(Removal, content)
+            plan.removals[removal.id] = removal
+        elif part is Part.FILE:
+            label, data = unpack(content)
+            plan.files[label.decode()] = data
+    removed_names = {removal.name_digest for removal in people.removals()}
+    has_people, names = len(people) > 0, set()
+
+    for part, content in archive:
+        if part is not Part.PERSON:
+            continue
+        person, samples = load_enrolment(content)
+        if person.id in plan.removals:
+            continue
+        if clean_name(person.name) != person.name or person.name in names or person.id in plan.people:
+            raise BadInput(f"the record of {person.name} is malformed")
+        names.add(person.name)
+        for sample in samples:
+            if sample.trait == IRIS:
+                eye_of(sample)  # So that no picture is stored that could not be read again.
+
+        holder = people.id_of(person.name)
+        removed_here = people.removal(person.id) or name_digest(person.name) in removed_names
+        if people.get(person.id):
+            plan.already_here.append(person.name)
+        elif holder and holder not in plan.removals:
+            plan.skipped[person.name] = "another enrolment has this name"
+        elif removed_here and person.name not in bring_back:
+            plan.skipped[person.name] = "removed from this register"
+        elif has_people and register.matcher.owners(register.matcher.encode_samples(samples)) - set(
+            plan.removals
+        ):
+            plan.skipped[person.name] = "the eye is enrolled under another name"
+        else:
+            # A removal is final for its id, so bringing someone back is a new enrolment.
+            plan.people[person.id] = replace(person, id=new_id()) if removed_here else person
+    if unknown := bring_back - names:
+        raise BadInput(f"it holds nobody named {min(unknown)}")
+    return plan
+
+
+def _carry_out(store: Store, archive: Archive, plan: _Plan) -> list[str]:
+    """Returns the names of those whom the backup's removals took out."""
+    removed = []
+    for removal in plan.removals.values():
+        if not store.people.removal(removal.id):
+            here = store.people.get(removal.id)
+            erase(store, removal, here.name if here else None, "Recorded in a backup.")
+            removed += [here.name] if here else []
+    for part, content in archive:
+        if part is Part.PERSON:
+            person, samples = load_enrolment(content)
+            if person.id in plan.people:
+                store.people.put(plan.people[person.id], samples)
+        elif part is Part.LINE and plan.change == 0:  # A register with a past keeps to its own log.
+            store.audit.add(load(Line, content))
+    for person in plan.people.values():
+        note(store, "restore", person.name)
+    return removed
+
+
+def _put_back(path: Path, content: bytes) -> None:
+    """Keep a file that differs, beside the one from the backup."""
+    try:
+        make_folder(path.parent)
+        if path.exists():
+            if (before := path.read_bytes()) == content:
+                return
+            write_private(path.with_name(f"{path.name}.before-restore"), before)
+        write_private(path, content)
+    except (OSError, DeviceFault) as error:
+        raise DeviceFault(f"The people are restored, but {path} is not: {error}") from error

@@ -1,0 +1,69 @@
+"""What a register answers."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from enum import Enum
+
+
+class Outcome(Enum):
+    ACCEPTED = "accepted"
+    DENIED = "denied"
+    LOCKED_OUT = "locked_out"
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The answer to one attempt. True only when accepted."""
+
+    outcome: Outcome
+    name: str | None = None
+    """Who was accepted, or whose name was claimed."""
+    distance: float | None = None
+    liveness_checked: bool = False
+    wait_s: float = 0.0
+    """How long until another attempt will be heard."""
+    reason: str = ""
+
+    @property
+    def matched(self) -> bool:
+        return self.outcome is Outcome.ACCEPTED
+
+    def __bool__(self) -> bool:
+        return self.matched
+
+    def as_dict(self) -> dict[str, object]:
+        return asdict(self) | {"outcome": self.outcome.value, "matched": self.matched}
+
+
+@dataclass(frozen=True)
+class Enrolled:
+    name: str
+    eyes: int
+    samples: int
+    skipped: tuple[str, ...] = ()
+    """Each source that was left out as unusable or as unlike the others, and why."""
+
+    def as_dict(self) -> dict[str, object]:
+        return asdict(self) | {"skipped": list(self.skipped)}
+
+
+@dataclass(frozen=True)
+class Restored:
+    people: tuple[str, ...]
+    already_here: tuple[str, ...]
+    skipped: dict[str, str]
+    """Who was left out, and why."""
+    removed: tuple[str, ...]
+    """Who was still here, though the backup records their removal."""
+    files: tuple[str, ...]
+
+    def as_dict(self) -> dict[str, object]:
+        return asdict(self)
+
+
+@dataclass(frozen=True)
+class Health:
+    people: int
+    problems: tuple[str, ...]
+    last_backup: datetime | None
+    changed_since_backup: bool

@@ -1,0 +1,159 @@
+"""The SQLite file: making it, opening it under its key, transactions and erasure."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from iriscap.errors import BadInput, DeviceFault
+from iriscap.store import schema
+from iriscap.store.files import locked, make_folder, write_private
+from iriscap.store.sealing import KEY_FILE, Broken, Seal, find_key, new_key
+
+DATABASE_FILE = "register.db"
+BUSY_TIMEOUT_S = 30
+_KEY_CHECK = "key check"
+
+
+class Database:
+    """One connection, on which threads take turns. Whatever goes wrong with it is a DeviceFault."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / DATABASE_FILE
+        self.lock = threading.RLock()
+        self._wal = folder / f"{DATABASE_FILE}-wal"
+        self._must_erase = False
+        with self._faults():
+            if folder.exists() and not folder.is_dir():
+                raise BadInput(f"{folder} is a file, and a register needs a folder.")
+            make_folder(folder)
+            with locked(folder):
+                if not self.path.exists():
+                    self._create()
+                self._connection = self._connect()
+                try:
+                    self.seal = self._unlock()
+                    self._prepare()
+                except BaseException:
+                    self._connection.close()
+                    raise
+
+    def close(self) -> None:
+        with self.lock:
+            self._connection.close()
+
+    def rows(self, statement: str, *values: object) -> list[Any]:
+        with self.lock, self._faults():
+            return self._connection.execute(statement, values).fetchall()
+
+    def value(self, statement: str, *values: object) -> Any:
+        """The first column of the first row, or None."""
+        rows = self.rows(statement, *values)
+        return rows[0][0] if rows else None
+
+    def reading(self) -> AbstractContextManager[None]:
+        """See one state of the register throughout. Keep it short: erasure waits for readers."""
+        return self._transaction("BEGIN")
+
+    def writing(self) -> AbstractContextManager[None]:
+        """All or nothing, alone among all writers, and on the disk when it ends. Nests."""
+        return self._transaction("BEGIN IMMEDIATE")
+
+    def erase_on_commit(self) -> None:
+        """Empty the write-ahead log, which holds older copies of pages, once this transaction ends."""
+        self._must_erase = True
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[None]:
+        with self.lock, self._faults():
+            if self._connection.in_transaction:
+                yield
+                return
+            self._must_erase = False
+            self._connection.execute(begin)
+            try:
+                yield
+                self._connection.commit()
+            finally:
+                self._connection.rollback()
+            if self._must_erase and not self._empty_wal():
+                raise DeviceFault(
+                    f"The removal is in force, but another program is reading {self.path}, so the data is "
+                    "not yet erased. Close that program and run any iriscap command on the register."
+                )
+
+    def _empty_wal(self) -> bool:
+        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except Broken as error:
+            raise DeviceFault(
+                f"The register {self.path} is damaged or was tampered with ({error}). "
+                "Remove that person, or restore a backup into an empty folder."
+            ) from error
+        except (sqlite3.Error, OSError) as error:
+            raise DeviceFault(f"The register {self.path} cannot be used: {error}.") from error
+
+    def _create(self) -> None:
+        """The key comes first and the file appears whole, so an empty or keyless file is always damage."""
+        if self._wal.exists():
+            raise DeviceFault(f"{self.path} is missing, though its write-ahead log {self._wal} is there.")
+        key = find_key(self.path.parent)
+        if key is None:
+            write_private(self.path.with_name(KEY_FILE), key := new_key())
+        with closing(sqlite3.connect(":memory:", isolation_level=None)) as blank:
+            schema.migrate(blank)
+            blank.execute("INSERT INTO state VALUES (?, ?)", (_KEY_CHECK, Seal(key).close(b"", _KEY_CHECK)))
+            write_private(self.path, blank.serialize())
+
+    def _connect(self) -> sqlite3.Connection:
+        self._writable = os.access(self.path.parent, os.W_OK) and os.access(self.path, os.W_OK)
+        # A worn SD card turns read-only, which is just when its owner needs a backup from it.
+        mode = "mode=rw" if self._writable else "mode=ro" if self._wal.exists() else "immutable=1"
+        return sqlite3.connect(
+            f"{self.path.absolute().as_uri()}?{mode}",
+            uri=True,
+            timeout=BUSY_TIMEOUT_S,
+            isolation_level=None,
+            check_same_thread=False,
+        )
+
+    def _unlock(self) -> Seal:
+        """Check the format and the key before anything is written."""
+        if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
+            raise DeviceFault(f"{self.path} is damaged, or is not an iriscap register.")
+        if (found := schema.format_of(self._connection)) > len(schema.MIGRATIONS):
+            raise DeviceFault(
+                f"{self.path} has format {found}, newer than this iriscap reads "
+                f"({len(schema.MIGRATIONS)}). Upgrade iriscap."
+            )
+        key = find_key(self.path.parent)
+        if key is None:
+            raise DeviceFault(
+                f"The key of {self.path} is missing. Put {KEY_FILE} back beside it, supply it as a systemd "
+                "credential, or restore a backup into an empty folder."
+            )
+        seal = Seal(key)
+        try:
+            seal.open(self.value("SELECT sealed FROM state WHERE key = ?", _KEY_CHECK), _KEY_CHECK)
+        except Broken:
+            raise DeviceFault(f"{KEY_FILE} is the wrong key for {self.path}.") from None
+        return seal
+
+    def _prepare(self) -> None:
+        if self._writable:
+            for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+                self.rows(f"PRAGMA {setting}")
+            # Finish any erasure that a power cut interrupted, but wait for nobody.
+            self.rows("PRAGMA busy_timeout = 0")
+            self._empty_wal()
+            self.rows(f"PRAGMA busy_timeout = {round(BUSY_TIMEOUT_S * 1000)}")
+        if schema.format_of(self._connection) < len(schema.MIGRATIONS):
+            with self.writing():
+                schema.migrate(self._connection)

@@ -1,0 +1,140 @@
+"""People with their samples and cached codes, and what stays of those who were removed.
+
+Each enrolment, amendment and removal takes the next change number, by which other processes catch up.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from iriscap.store.database import Database
+from iriscap.store.keyring import Keyring
+from iriscap.store.records import (
+    Person,
+    Removal,
+    Sample,
+    dump,
+    dump_samples,
+    load,
+    load_samples,
+    pack,
+    unpack,
+)
+from iriscap.store.sealing import Broken
+
+
+class People:
+    def __init__(self, database: Database, keyring: Keyring) -> None:
+        self._db = database
+        self._keyring = keyring
+
+    def __len__(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM people"))
+
+    def __iter__(self) -> Iterator[Person]:
+        """In short transactions, so that a long walk holds up no other process."""
+        return (person for id in self.changed_since(0) if (person := self.get(id)))
+
+    @property
+    def last_change(self) -> int:
+        statement = """SELECT max(coalesce((SELECT max(change) FROM people), 0),
+                                  coalesce((SELECT max(change) FROM removals), 0))"""
+        return int(self._db.value(statement))
+
+    def changed_since(self, change: int) -> list[str]:
+        return [
+            id for (id,) in self._db.rows("SELECT id FROM people WHERE change > ? ORDER BY change", change)
+        ]
+
+    def id_of(self, name: str) -> str | None:
+        """Opens no record, so that a damaged one can still be removed."""
+        id: str | None = self._db.value("SELECT id FROM people WHERE tag = ?", self._db.seal.tag(name))
+        return id
+
+    def named(self, name: str) -> Person | None:
+        with self._db.reading():
+            id = self.id_of(name)
+            return self.get(id) if id else None
+
+    def get(self, id: str) -> Person | None:
+        with self._db.reading():
+            for slot, tag, sealed in self._db.rows("SELECT slot, tag, sealed FROM people WHERE id = ?", id):
+                return load(Person, self._keyring.seal(slot).open(sealed, f"person {id} {tag}"))
+            return None
+
+    def put(self, person: Person, samples: Sequence[Sample] | None = None) -> None:
+        """Add a person, or amend one. Without `samples`, those that are stored stay."""
+        with self._db.writing():
+            slot = self._slot(person.id) or self._keyring.add()
+            seal, tag = self._keyring.seal(slot), self._db.seal.tag(person.name)
+            self._db.rows(
+                """INSERT INTO people VALUES (?, ?, ?, ?, ?) ON CONFLICT (slot)
+                   DO UPDATE SET tag = excluded.tag, change = excluded.change, sealed = excluded.sealed""",
+                *(slot, person.id, tag, self.last_change + 1),
+                seal.close(dump(person), f"person {person.id} {tag}"),
+            )
+            if samples is not None:
+                sealed = seal.close(dump_samples(samples), f"samples {person.id}")
+                self._db.rows("REPLACE INTO samples VALUES (?, ?)", slot, sealed)
+                self._db.rows("DELETE FROM codes WHERE slot = ?", slot)
+
+    def samples(self, id: str) -> list[Sample]:
+        """None at all for someone who has just been removed."""
+        with self._db.reading():
+            if (slot := self._slot(id)) is None:
+                return []
+            sealed = self._db.value("SELECT sealed FROM samples WHERE slot = ?", slot)
+            return load_samples(self._open(slot, id, sealed, f"samples {id}"))
+
+    def codes(self, id: str, trait: str, encoder: str) -> list[bytes] | None:
+        """The cached codes, if this encoder made them."""
+        statement = """SELECT slot, codes.sealed FROM people JOIN codes USING (slot)
+                       WHERE id = ? AND trait = ? AND encoder = ?"""
+        with self._db.reading():
+            for slot, sealed in self._db.rows(statement, id, trait, encoder):
+                return unpack(self._open(slot, id, sealed, f"codes {id} {trait} {encoder}"))
+            return None
+
+    def put_codes(self, id: str, trait: str, encoder: str, codes: Sequence[bytes]) -> None:
+        with self._db.writing():
+            if (slot := self._slot(id)) is not None:
+                sealed = self._keyring.seal(slot).close(pack(codes), f"codes {id} {trait} {encoder}")
+                self._db.rows("REPLACE INTO codes VALUES (?, ?, ?, ?)", slot, trait, encoder, sealed)
+
+    def without_codes(self, trait: str, encoder: str, since: int = 0) -> list[str]:
+        statement = """SELECT id FROM people WHERE change > ? AND NOT EXISTS (
+                           SELECT 1 FROM codes INDEXED BY codes_by_encoder
+                           WHERE slot = people.slot AND trait = ? AND encoder = ?)"""
+        return [id for (id,) in self._db.rows(statement, since, trait, encoder)]
+
+    def remove(self, removal: Removal) -> None:
+        """Erase the person, if they are here, and keep the removal."""
+        with self._db.writing():
+            sealed = self._db.seal.close(dump(removal), f"removal {removal.id}")
+            self._db.rows("REPLACE INTO removals VALUES (?, ?, ?)", removal.id, self.last_change + 1, sealed)
+            if (slot := self._slot(removal.id)) is not None:
+                for table in ("people", "samples", "codes"):
+                    self._db.rows(f"DELETE FROM {table} WHERE slot = ?", slot)
+                self._keyring.destroy(slot)
+
+    def removals(self, since: int = 0) -> list[Removal]:
+        return self._removals("change > ? ORDER BY change", since)
+
+    def removal(self, id: str) -> Removal | None:
+        return next(iter(self._removals("id = ?", id)), None)
+
+    def _removals(self, condition: str, value: object) -> list[Removal]:
+        with self._db.reading():
+            rows = self._db.rows(f"SELECT id, sealed FROM removals WHERE {condition}", value)
+            return [load(Removal, self._db.seal.open(sealed, f"removal {id}")) for id, sealed in rows]
+
+    def _slot(self, id: str) -> int | None:
+        slot: int | None = self._db.value("SELECT slot FROM people WHERE id = ?", id)
+        return slot
+
+    def _open(self, slot: int, id: str, sealed: object, place: str) -> bytes:
+        """Open one of a person's records, and name them if it is broken."""
+        seal = self._keyring.seal(slot)
+        try:
+            return seal.open(sealed, place)
+        except Broken:
+            person = self.get(id)
+            raise Broken(f"{place.split()[0]} of {person.name if person else id}") from None

@@ -1,0 +1,145 @@
+"""What the register keeps, and its form as bytes: the same on disk, in a backup and on a site's server."""
+
+import hashlib
+import secrets
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cache
+from typing import Any, TypeVar, cast
+
+from pydantic import TypeAdapter
+
+from iriscap.values import Circle
+
+T = TypeVar("T")
+IRIS = "iris"
+_LENGTH = struct.Struct(">I")
+
+
+def new_id() -> str:
+    return secrets.token_hex(16)
+
+
+def name_digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class Person:
+    """One enrolment. Enrolling a name again after its removal makes another, with another id."""
+
+    id: str
+    name: str
+    enrolled: datetime
+    eyes: int
+    samples: int
+    groups: tuple[str, ...] = ()
+    """The groups of doors that admit them. With none, every door does."""
+    version: int = 1
+
+    def as_dict(self) -> dict[str, object]:
+        return {
+            "name": self.name,
+            "enrolled": self.enrolled.isoformat(timespec="seconds"),
+            "eyes": self.eyes,
+            "samples": self.samples,
+            "groups": list(self.groups),
+        }
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One picture of a trait. The fields after `part` are those of an `Eye`, and only an iris has them."""
+
+    trait: str
+    png: bytes = field(default=b"", repr=False)
+    part: int = 0
+    """Samples of one eye, or one ear, share this number."""
+    origin: tuple[int, int] = (0, 0)
+    pupil: Circle | None = None
+    iris: Circle | None = None
+    distance_mm: float | None = None
+    glints: tuple[tuple[float, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class Removal:
+    """All that stays of a removed person: enough to know them again in a backup or from another station."""
+
+    id: str
+    name_digest: str
+    forget: bool = False
+
+
+@dataclass(frozen=True)
+class Line:
+    """One line of the audit log."""
+
+    id: str
+    time: datetime
+    clock_set: bool
+    """False if the time was read before the clock had been set, so that it may be wrong."""
+    event: str
+    outcome: str
+    name: str | None = None
+    reason: str = ""
+    distance: float | None = None
+    liveness_checked: bool = False
+
+    @property
+    def is_attempt(self) -> bool:
+        return self.event in ("verify", "identify")
+
+    def as_dict(self) -> dict[str, object]:
+        facts = {key: value for key, value in vars(self).items() if key != "id"}
+        return facts | {"time": self.time.isoformat(timespec="seconds")}
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def dump(record: object) -> bytes:
+    return _adapter(cast(Any, type(record))).dump_json(record)
+
+
+def load(kind: type[T], data: bytes) -> T:
+    """Raises ValueError if the bytes are not such a record."""
+    return cast(T, _adapter(cast(Any, kind)).validate_json(data))
+
+
+def pack(pieces: Iterable[bytes]) -> bytes:
+    return b"".join(part for piece in pieces for part in (_LENGTH.pack(len(piece)), piece))
+
+
+def unpack(data: bytes) -> list[bytes]:
+    pieces, end = [], 0
+    while end < len(data):
+        start = end + _LENGTH.size
+        end = start + int.from_bytes(data[end:start], "big")
+        if end > len(data):
+            raise ValueError("a record is cut off")
+        pieces.append(data[start:end])
+    return pieces
+
+
+def dump_samples(samples: Sequence[Sample]) -> bytes:
+    return pack(piece for sample in samples for piece in (dump(replace(sample, png=b"")), sample.png))
+
+
+def load_samples(data: bytes) -> list[Sample]:
+    pieces = unpack(data)
+    pairs = zip(pieces[::2], pieces[1::2], strict=True)
+    return [replace(load(Sample, label), png=png) for label, png in pairs]
+
+
+def dump_enrolment(person: Person, samples: Sequence[Sample]) -> bytes:
+    return pack([dump(person), dump_samples(samples)])
+
+
+def load_enrolment(data: bytes) -> tuple[Person, list[Sample]]:
+    person, samples = unpack(data)
+    return load(Person, person), load_samples(samples)
