@@ -1,0 +1,136 @@
+"""The reader's settings: one TOML file, in which every key is optional."""
+
+import tomllib
+from dataclasses import MISSING, fields, replace
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, model_validator
+
+from iriscap.errors import BadInput
+from iriscap.home import home
+from iriscap.optics import Rig
+
+DEFAULT_RIG = "hq16"
+
+Pin = Annotated[int, Field(ge=2, le=27)]
+"""A BCM number. 0 and 1 belong to the identity chip of add-on boards."""
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, table: Any) -> Any:
+        if isinstance(table, dict):
+            _check_keys(table, list(cls.model_fields))
+        return table
+
+
+class Pins(Section):
+    right_led: Pin = 17
+    left_led: Pin = 27
+    button: Pin = 22
+    status_led: Pin = 23
+    buzzer: Pin = 24
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        users: dict[int, str] = {}
+        for name, pin in self:
+            if users.setdefault(pin, name) != name:
+                raise ValueError(f"{users[pin]} and {name} are both on pin {pin}")
+        return self
+
+
+class CameraOptions(Section):
+    number: int = Field(0, ge=0)
+    tuning: str | None = None
+    gain: float = Field(1.0, ge=1, le=16)
+    lens_offset: float = Field(0.0, ge=-5, le=5)
+
+
+class LightLimits(Section):
+    max_on_s: float = Field(0.35, ge=0.1, le=0.4)
+    max_duty: float = Field(0.5, ge=0.1, le=0.9)
+
+
+class Access(Section):
+    false_accept_rate: float = Field(1e-6, ge=1e-12, le=1e-2)
+    owner: str | None = Field(None, min_length=1)
+    attempt_s: float = Field(5.0, ge=1, le=30)
+    enrolment_s: float = Field(30.0, ge=5, le=300)
+
+
+def _rig(value: object) -> Rig:
+    """A rig from a preset's name, or from a table that changes a preset or gives every field."""
+    if isinstance(value, Rig):
+        return value
+    if isinstance(value, str):
+        return Rig.preset(value)
+    if not isinstance(value, dict):
+        raise ValueError(f"must be a preset's name or a table, not {value!r}")
+    _check_keys(value, ["preset", *(field.name for field in fields(Rig))])
+    changes = dict(value)
+    if "preset" in changes:
+        return replace(Rig.preset(str(changes.pop("preset"))), **changes)
+    if missing := [
+        field.name for field in fields(Rig) if field.default is MISSING and field.name not in value
+    ]:
+        raise ValueError(f"needs a preset, or else {', '.join(missing)}")
+    return Rig(**changes)
+
+
+class Config(Section):
+    rig: Annotated[Rig, PlainValidator(_rig)] = Rig.preset(DEFAULT_RIG)
+    camera: CameraOptions = CameraOptions()
+    pins: Pins = Pins()
+    lights: LightLimits = LightLimits()
+    access: Access = Access()
+
+    def __init__(self, /, **settings: Any) -> None:
+        try:
+            super().__init__(**settings)
+        except ValidationError as error:
+            raise BadInput("; ".join(map(_describe, error.errors()))) from None
+
+    @classmethod
+    def load(cls, path: str | PathLike[str] | None = None) -> Self:
+        """Read a file. With no path, read the one in the data folder, or use the defaults if there is none."""
+        file = Path(path or config_path())
+        if not path and not file.exists() and not file.is_symlink():
+            return cls()
+        try:
+            return cls(**tomllib.loads(file.read_text(encoding="utf-8-sig")))
+        except OSError as error:
+            raise BadInput(f"{file}: {error.strerror}") from error
+        except UnicodeDecodeError as error:
+            raise BadInput(f"{file}: TOML must be saved as UTF-8, and this file is not") from error
+        except (tomllib.TOMLDecodeError, BadInput) as error:
+            raise BadInput(f"{file}: {error}") from error
+
+
+def config_path() -> Path:
+    return home() / "config.toml"
+
+
+def _check_keys(table: dict[str, object], known: list[str]) -> None:
+    for key in table:
+        if key not in known:
+            close = get_close_matches(key.lower(), known, n=1)
+            advice = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
+            raise ValueError(f"unknown key {key!r} ({advice})")
+
+
+def _describe(problem: Any) -> str:
+    key = ".".join(map(str, problem["loc"]))
+    if problem["type"] == "value_error":
+        cause = str(problem["ctx"]["error"]).removeprefix(f"{key}: ")
+    elif problem["type"] == "model_type":
+        cause = f"must be a table, not {problem['input']!r}"
+    else:
+        cause = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"
+    return f"{key}: {cause}" if key else cause
