@@ -35,7 +35,8 @@ def back_up(
     """A person at a time, so that memory stays small and the door keeps working."""
     if len(passphrase) < SHORTEST_PASSPHRASE:
         raise BadInput(f"The passphrase must have {SHORTEST_PASSPHRASE} characters or more.")
-    _require_replaceable(path, store)
+    store.require_not_own(path)
+    _require_replaceable(path)
     change, ids, written = store.people.last_change, store.people.changed_since(0), 0
     contents = [pack([label.encode(), file.read_bytes()]) for label, file in files.items() if file.exists()]
 
@@ -64,12 +65,10 @@ def back_up(
     return written
 
 
-def _require_replaceable(path: Path, store: Store) -> None:
-    if not path.exists():
-        return
-    # Closing any handle on the database's files would drop this process's locks on them.
-    if path.is_file() and not path.resolve().name.startswith(store.path.name):
+def _require_replaceable(path: Path) -> None:
+    if path.is_file():
         with path.open("rb") as file:
             if file.read(len(MAGIC)) in (MAGIC, b""):
                 return
-    raise BadInput(f"{path} is not an iriscap backup, so it will not be overwritten.")
+    if path.exists():
+        raise BadInput(f"{path} is not an iriscap backup, so it will not be overwritten.")

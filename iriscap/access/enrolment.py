@@ -52,7 +52,7 @@ def choose(sources: Sources) -> Chosen:
             Reason.SAMPLES_DISAGREE, "distance", float(np.delete(gaps[loner], loner, axis=1).min()), limit
         )
         retry.add_note(
-            f"{seen[loner[0]].label} is unlike the rest. Give one or two eyes, with two samples or more of each."
+            f"{seen[loner[0]].label} is unlike the rest. Give two samples or more of each eye, of one person."
         )
         raise retry
 

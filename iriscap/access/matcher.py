@@ -96,7 +96,7 @@ class Matcher:
         self._store.people.put_codes(person_id, IRIS, self._encoder, [each.to_bytes() for each in templates])
 
     def rebuild(self) -> None:
-        """Make the codes that are missing or of another encoder. What is done stays done if it is cut short."""
+        """Make the codes that are missing or of another encoder. Each batch survives a power cut."""
         stale = self._store.people.without_codes(IRIS, self._encoder, self._change)
         for start in range(0, len(stale), _REBUILD_BATCH):
             self._progress(start, len(stale))

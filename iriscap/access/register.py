@@ -67,6 +67,9 @@ class Register:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __contains__(self, name: str) -> bool:
+        return self.store.people.id_of(clean_name(name)) is not None
+
     def close(self) -> None:
         self.store.close()
 
@@ -84,14 +87,14 @@ class Register:
         """The name as it would be stored. Raises BadInput unless it can be enrolled here."""
         name = clean_name(name)
         Terms.of(self.store).require_station()
-        if self.store.people.id_of(name):
+        if name in self:
             raise BadInput(f"{name} is already enrolled. To enrol them afresh, remove them first.")
         return name
 
     def enrol(
         self, name: str, sources: Sources, *, confirm: Sources | None = None, groups: Iterable[str] = ()
     ) -> Enrolled:
-        """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match first."""
+        """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match."""
         from iriscap.access.enrolment import choose, require_confirmation
 
         name, groups = self.require_enrolable(name), _clean_groups(groups)
@@ -119,13 +122,17 @@ class Register:
             raise BadInput(f"This eye is already enrolled as {owners[0].name}.")
         return Enrolled(name, person.eyes, person.samples, tuple(chosen.skipped))
 
-    def verify(self, name: str, sources: Sources, *, bursts: int = 1) -> Decision:
-        """One attempt, 1:1. `bursts` is how many such comparisons the visitor gets for one press."""
-        return self._decide(self.person(name), sources, bursts)
+    def verify(self, name: str, sources: Sources, *, bursts: int = 1, final: bool = True) -> Decision:
+        """One attempt, 1:1. Raises Retry if no source shows a usable eye.
 
-    def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
-        """One attempt, 1:N."""
-        return self._decide(None, sources, bursts)
+        `bursts` is how many such comparisons the visitor gets for one press. With `final=False` a Retry is
+        not logged, for a caller who will capture again and in the end call `refuse`.
+        """
+        return self._decide(self.person(name), sources, bursts, final)
+
+    def identify(self, sources: Sources, *, bursts: int = 1, final: bool = True) -> Decision:
+        """One attempt, 1:N. Otherwise as `verify`."""
+        return self._decide(None, sources, bursts, final)
 
     def refuse(self, name: str | None, retry: Retry) -> Decision:
         """Log an attempt whose capture ended in a Retry. Only a failed liveness check counts as a failure."""
@@ -218,7 +225,7 @@ class Register:
     def _attempt(self, name: str | None) -> Attempt:
         return Attempt(self.store, self.clock, None if name is None else self.person(name))
 
-    def _decide(self, claimed: Person | None, sources: Sources, bursts: int) -> Decision:
+    def _decide(self, claimed: Person | None, sources: Sources, bursts: int, final: bool) -> Decision:
         if bursts < 1:
             raise BadInput(f"bursts must be 1 or more, not {bursts}.")
         attempt = Attempt(self.store, self.clock, claimed)
@@ -232,7 +239,8 @@ class Register:
                 finding = self.matcher.verify(claimed.id, probes.templates, bursts)
             return attempt.decide(finding, probes.live)
         except Retry as retry:
-            attempt.refuse(retry)
+            if final:
+                attempt.refuse(retry)
             raise
         except DeviceFault:
             attempt.note_fault()

@@ -42,13 +42,13 @@ def restore(
         archive = Archive(file, passphrase)
         while True:
             plan = _plan(register, archive, bring_back)
+            labels = tuple(label for label in plan.files if label in files)
+            for label in labels:
+                _put_back(files[label], plan.files[label])
             with store.writing():
                 if store.people.last_change == plan.change:  # Or someone was enrolled or removed meanwhile.
                     removed = _carry_out(store, archive, plan)
                     break
-    labels = tuple(label for label in plan.files if label in files)
-    for label in labels:
-        _put_back(files[label], plan.files[label])
     register.matcher.rebuild()
     names = tuple(person.name for person in plan.people.values())
     return Restored(names, tuple(plan.already_here), plan.skipped, tuple(removed), labels)
@@ -130,4 +130,4 @@ def _put_back(path: Path, content: bytes) -> None:
             write_private(path.with_name(f"{path.name}.before-restore"), before)
         write_private(path, content)
     except (OSError, DeviceFault) as error:
-        raise DeviceFault(f"The people are restored, but {path} is not: {error}") from error
+        raise DeviceFault(f"Cannot restore {path}: {error}") from error

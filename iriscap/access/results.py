@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from enum import Enum
 
+from iriscap.access.timekeeping import wall_time
+
 
 class Outcome(Enum):
     ACCEPTED = "accepted"
@@ -67,3 +69,7 @@ class Health:
     problems: tuple[str, ...]
     last_backup: datetime | None
     changed_since_backup: bool
+
+    @property
+    def backup_age_s(self) -> float | None:
+        return (wall_time() - self.last_backup).total_seconds() if self.last_backup else None

@@ -45,6 +45,12 @@ class Database:
         with self.lock:
             self._connection.close()
 
+    def require_not_own(self, path: Path) -> None:
+        """For a file that a user asks to have written."""
+        own = (KEY_FILE, DATABASE_FILE, self._wal.name, f"{DATABASE_FILE}-shm")
+        if path.resolve() in (self.path.with_name(name).resolve() for name in own):
+            raise BadInput(f"{path} is part of the register, so it will not be overwritten.")
+
     def rows(self, statement: str, *values: object) -> list[Any]:
         with self.lock, self._faults():
             return self._connection.execute(statement, values).fetchall()

@@ -1,0 +1,63 @@
+"""`iriscap backup` and `iriscap restore`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iriscap.cli.output import AsJson, report
+from iriscap.cli.progress import progress_bar
+from iriscap.cli.registers import open_register
+from iriscap.errors import BadInput
+from iriscap.home import home
+
+commands = typer.Typer()
+
+PassphraseFile = Annotated[
+    Path | None, typer.Option(help="Read the passphrase from this file's first line, instead of asking.")
+]
+
+
+@commands.command()
+def backup(file: Path, passphrase_file: PassphraseFile = None, as_json: AsJson = False) -> None:
+    """Write the register, configuration and calibration to one encrypted file."""
+    with open_register(must_exist=True) as register, progress_bar("Backing up") as show:
+        passphrase = read_passphrase(passphrase_file, twice=True)
+        people = register.backup(file, passphrase, files=_settings(), progress=show)
+    report(f"Backed up to {file}. People: {people}.", {"file": str(file), "people": people}, as_json)
+
+
+@commands.command()
+def restore(
+    file: Path,
+    passphrase_file: PassphraseFile = None,
+    bring_back: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Restore this person though they were removed here."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a backup's people to the register, and put back its configuration and calibration."""
+    passphrase = read_passphrase(passphrase_file)
+    with open_register() as register:
+        done = register.restore(file, passphrase, files=_settings(), bring_back=bring_back or ())
+    text = [f"People restored: {len(done.people)}. Already here: {len(done.already_here)}."]
+    text += [f"Left out {name}: {why}." for name, why in done.skipped.items()]
+    text += [f"Removed {name}, as the backup records." for name in done.removed]
+    text += [f"Put back {label}: restart the service to use it." for label in done.files]
+    report("\n".join(text), done.as_dict(), as_json)
+
+
+def _settings() -> dict[str, Path]:
+    return {name: home() / name for name in ("config.toml",)}
+
+
+def read_passphrase(file: Path | None, twice: bool = False) -> str:
+    if file is not None:
+        return file.read_text("utf-8-sig", "surrogateescape").partition("\n")[0]
+    if sys.stdin.isatty():
+        return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True))
+    if not (piped := sys.stdin.readline().rstrip("\r\n")):
+        raise BadInput("There is no terminal to ask for the passphrase: give --passphrase-file.")
+    return piped

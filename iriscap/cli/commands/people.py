@@ -1,0 +1,82 @@
+"""`iriscap people`: the register."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from iriscap.cli.output import AsJson, report
+from iriscap.cli.registers import Simulated, open_register, table
+
+people = typer.Typer(help="List, remove and export enrolled people.", no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(people, name="people")
+
+
+@people.command("list")
+def list_people(sim: Simulated = False, as_json: AsJson = False) -> None:
+    """List everyone who is enrolled."""
+    with open_register(sim) as register:
+        everyone = register.people()
+    rows = [
+        (
+            person.name,
+            str(person.eyes),
+            str(person.samples),
+            f"{person.enrolled.astimezone():%Y-%m-%d}",
+            ", ".join(person.groups) or "all",
+        )
+        for person in everyone
+    ]
+    text = table([("Name", "Eyes", "Samples", "Enrolled", "Doors"), *rows]) if rows else "Nobody is enrolled."
+    report(text, {"people": [person.as_dict() for person in everyone]}, as_json)
+
+
+@people.command()
+def remove(
+    name: str,
+    forget: Annotated[bool, typer.Option("--forget", help="Also take the name out of the log.")] = False,
+    sim: Simulated = False,
+    as_json: AsJson = False,
+) -> None:
+    """Erase a person's samples and codes."""
+    with open_register(sim) as register:
+        register.remove(name, forget)
+    text = f"Removed {name}, and took the name out of the log." if forget else f"Removed {name}."
+    report(text, {"removed": name, "forgotten": forget}, as_json)
+
+
+@people.command()
+def export(
+    name: str,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The record to write.")],
+    sim: Simulated = False,
+    as_json: AsJson = False,
+) -> None:
+    """Write a person's samples as one ISO/IEC 19794-6 record. The record is not encrypted."""
+    from iriscap.formats.files import replacing
+    from iriscap.formats.iso import Kind, write_record
+    from iriscap.formats.iso_kinds import cut
+
+    with open_register(sim) as register, replacing(output) as file:
+        register.store.require_not_own(output)
+        eyes = register.eyes(name)
+        file.write(write_record([cut(eye, Kind.CROPPED) for eye in eyes]))
+    facts = {"name": name, "file": str(output), "images": len(eyes)}
+    report(f"Wrote the samples of {name} to {output}, unencrypted.", facts, as_json)
+
+
+@people.command()
+def groups(
+    name: str,
+    groups: Annotated[list[str] | None, typer.Argument(help="With none, every door admits them.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Limit a person to some groups of a site's doors."""
+    with open_register() as register:
+        person = register.set_groups(name, groups or ())
+    report(
+        f"{person.name} is admitted at: {', '.join(person.groups) or 'every door'}.",
+        person.as_dict(),
+        as_json,
+    )
