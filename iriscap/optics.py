@@ -108,7 +108,7 @@ class Rig:
 
     @property
     def lit_rows(self) -> tuple[int, int]:
-        """The rows that one LED state must cover for a frame to count: those an iris in the band can reach."""
+        """The rows that one LED state must cover for a frame to count: all that an iris can reach."""
         reach = math.ceil(self.iris_radii_px(self.working_range_mm[0])[1])
         return max(self.band[0] - reach, 0), min(self.band[1] + reach, self.height)
 

@@ -1,0 +1,233 @@
+"""A subject in front of a rig, and the frames that the camera takes of it."""
+
+import cmath
+import math
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from numbers import Integral
+
+import cv2
+import numpy as np
+from numpy.typing import ArrayLike
+
+from iriscap.errors import BadInput
+from iriscap.optics import Rig
+from iriscap.sim.canvas import Placement, paint
+from iriscap.sim.reflections import in_glasses
+from iriscap.sim.sensor import add_spot, expose, smear_kernel
+from iriscap.sim.subject import SKIN, Floats, Highlight, Light, Look, Point, Subject, View
+from iriscap.values import BURST_LIGHTS, Circle, Grey, Span
+
+NOMINAL_SKIN = 135
+"""The grey level of skin under one LED, at the rig's ideal distance and nominal exposure."""
+ROOM_LIGHT = 0.03
+SUN_LIGHT = 0.55
+SWAY_RAD_S = math.tau
+LID_TRAVEL_S = 0.06
+EYE_REACH_MM = (15, 10)
+
+
+@dataclass(frozen=True)
+class TrueEye:
+    """Where an eye really is, in pixels of the frame."""
+
+    side: str
+    pupil: Circle
+    iris: Circle
+    distance_mm: float
+
+
+@dataclass(frozen=True)
+class Scene:
+    """One visit. The seed settles whatever is not given: dilation, lids, gaze, sway, glare and noise."""
+
+    subject: Subject | None
+    _: KW_ONLY
+    distance_mm: float | None = None
+    """The rig's ideal distance unless given."""
+    offset_mm: Point = (0.0, 0.0)
+    """From the rig's mark to the point between the eyes: to the right of the image, and down."""
+    roll_deg: float = 0.0
+    """Clockwise in the image."""
+    speed_mm_s: float = 3.0
+    """The subject sways in a small circle at this speed, once a second."""
+    defocus_mm: float = 0.0
+    """A blur circle at the eye, on top of what the lens's focus causes."""
+    blink_s: Span | None = None
+    """From when until when the eyes are shut."""
+    pupil_mm: float | None = None
+    openness: float | None = None
+    glasses: bool = False
+    glare_mm: Point | None = None
+    """Where the glasses put the right LED's glare, from the corneal glints."""
+    sunlight: float = 0.0
+    """0 indoors. At 1 the sun alone brings skin to a grey level of about 80."""
+    noise: float = 2.0
+    """The spread of the sensor's noise at mid grey."""
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_seed(self.seed)
+        if self.distance_mm is not None and not 30 <= self.distance_mm < math.inf:
+            raise BadInput(f"distance_mm must be 30 or more, not {self.distance_mm!r}")
+        limits = {
+            "speed_mm_s": 200,
+            "defocus_mm": 10,
+            "sunlight": 100,
+            "noise": 100,
+            "pupil_mm": 9,
+            "openness": 1.5,
+        }
+        for name, limit in limits.items():
+            if not 0 <= (getattr(self, name) or 0) <= limit:
+                raise BadInput(f"{name} must be from 0 to {limit}, not {getattr(self, name)!r}")
+
+    def burst(self, rig: Rig, start_s: float = 0.0, *, focus_mm: float | None = None) -> list[Grey]:
+        """Five frames: right, right, off, left, left. A motorised lens is on the eye unless told where."""
+        if focus_mm is None and rig.motorised:
+            focus_mm = self._distance(rig)
+        return [
+            self.frame(rig, start_s + index * rig.frame_period_us / 1e6, right, left, focus_mm=focus_mm)
+            for index, (right, left) in enumerate(BURST_LIGHTS)
+        ]
+
+    def frame(
+        self,
+        rig: Rig,
+        time_s: float,
+        right: ArrayLike = 1.0,
+        left: ArrayLike = 0.0,
+        exposure: float = 1.0,
+        focus_mm: float | None = None,
+    ) -> Grey:
+        """One full frame.
+
+        `right` and `left` say for how much of the exposure each LED was on: a number, or one for each row.
+        `exposure` is relative to the rig's, and scales the brightness alone.
+        """
+        distance = self._distance(rig)
+        led = (rig.ideal_distance_mm / distance) ** 2
+        by_row = np.empty((3, rig.height), np.float32)
+        by_row[0], by_row[1], by_row[2] = np.multiply(right, led), np.multiply(left, led), self._ambient
+        rng = np.random.default_rng([self.seed, 20, round(time_s * 1e6) % 2**63])
+        if self.subject is None:
+            frame = np.full((rig.height, rig.width), SKIN // 2, np.uint8)
+            by_row[:2] /= 50  # The far wall.
+            expose(frame, by_row * np.float32(exposure), self._beams(rig), self.noise, rng)
+            return frame
+
+        scale = rig.pixels_per_mm(distance)
+        blur_mm = rig.defocus_mm(distance, focus_mm) + self.defocus_mm
+        smear = 1j * self._heading(time_s) * rig.smear_mm(self.speed_mm_s) * scale
+        frame = self._reflectance(self.subject, rig, time_s, blur_mm, smear)
+        diffuse = np.outer((0, 0, self.subject.glow), np.ones(rig.height)) if self.subject.glow else by_row
+        expose(frame, (diffuse * exposure).astype(np.float32), self._beams(rig), self.noise, rng)
+
+        place = self._placement(rig, time_s)
+        for highlight in self._highlights(self.subject, rig, time_s, by_row):
+            centre = place(highlight.centre_mm) + highlight.beside_mm * scale
+            flux = highlight.flux_mm2 * scale**2 * NOMINAL_SKIN * exposure
+            add_spot(frame, centre, (highlight.diameter_mm + blur_mm) * scale, smear, flux)
+        return frame
+
+    def truth(self, rig: Rig, time_s: float | None = None) -> list[TrueEye]:
+        """The eyes whose centres are in the frame, left to right; by default in a burst's second frame."""
+        if self.subject is None:
+            return []
+        place = self._placement(rig, rig.frame_period_us / 1e6 if time_s is None else time_s)
+
+        def in_pixels(circle: Circle) -> Circle:
+            centre = place((circle.x, circle.y))
+            return Circle(centre.real, centre.imag, circle.radius * abs(place.scale))
+
+        eyes = [
+            TrueEye(eye.side, in_pixels(eye.pupil), in_pixels(eye.iris), self._distance(rig))
+            for eye in self.subject.eyes(self._usual_look)
+        ]
+        return [eye for eye in eyes if 0 <= eye.iris.x < rig.width and 0 <= eye.iris.y < rig.height]
+
+    def _reflectance(self, subject: Subject, rig: Rig, time_s: float, blur_mm: float, smear: complex) -> Grey:
+        """Cut this moment's frame from the canvas. Only the eyes move by fractions of a pixel, and smear."""
+        rest, now = self._placement(rig, None), self._placement(rig, time_s)
+        scale = abs(rest.scale)
+        margin = math.ceil(self.speed_mm_s / SWAY_RAD_S * scale) + 1
+        look = self._look(time_s)
+        canvas = paint(
+            subject,
+            look,
+            Placement(rest.origin + complex(margin, margin), rest.scale),
+            (rig.height + 2 * margin, rig.width + 2 * margin),
+            round(blur_mm * scale * 2) / 2,
+            self.glasses,
+        )
+        sway = now.origin - rest.origin
+        across, down = round(sway.real), round(sway.imag)
+        frame = canvas[margin - down :, margin - across :][: rig.height, : rig.width].copy()
+        taps = smear_kernel(sway - complex(across, down), smear)
+        for eye in subject.eyes(look):
+            window = frame[now.window(eye, EYE_REACH_MM, frame.shape)]
+            if window.size:
+                window[:] = cv2.filter2D(window, -1, taps)
+        return frame
+
+    def _highlights(self, subject: Subject, rig: Rig, time_s: float, by_row: Floats) -> list[Highlight]:
+        look = self._look(time_s)
+        row = int(np.clip(self._placement(rig, time_s).origin.imag, 0, rig.height - 1))
+        light = Light(float(by_row[0, row]), float(by_row[1, row]), self._ambient - ROOM_LIGHT)
+        view = View(
+            look, light, self._distance(rig), rig.led_spacing_mm, rig.led_diameter_mm, time_s, self.seed
+        )
+        lenses = subject.eyes(look) if self.glasses else []
+        return subject.highlights(view) + [
+            each for eye in lenses for each in in_glasses(view, eye, self.glare_mm)
+        ]
+
+    def _beams(self, rig: Rig) -> Floats:
+        """The grey level that each source gives a unit of reflectance, by column. Each favours its own side."""
+        across = np.linspace(-1, 1, rig.width)
+        slopes = np.array([[0.08], [-0.08], [0.25 * math.cos(self._phase)]])
+        return np.asarray((1 + slopes * across - 0.08 * across**2) * NOMINAL_SKIN / SKIN, np.float32)
+
+    def _placement(self, rig: Rig, time_s: float | None) -> Placement:
+        """Where the subject is at some moment, or else the middle of its sway."""
+        scale = rig.pixels_per_mm(self._distance(rig))
+        sway = 0 if time_s is None else self._heading(time_s) * self.speed_mm_s / SWAY_RAD_S
+        origin = complex(*rig.mark) + (complex(*self.offset_mm) + sway) * scale
+        return Placement(origin, cmath.rect(scale, math.radians(self.roll_deg)))
+
+    def _look(self, time_s: float) -> Look:
+        usual = self._usual_look
+        if self.blink_s is None:
+            return usual
+        away_s = max(self.blink_s[0] - time_s, time_s - self.blink_s[1], 0)
+        # The lids move in thirds, so that a blink needs few canvases.
+        return Look(
+            usual.pupil_mm, usual.openness * round(3 * min(away_s / LID_TRAVEL_S, 1)) / 3, usual.gaze_mm
+        )
+
+    @cached_property
+    def _usual_look(self) -> Look:
+        rng = np.random.default_rng([self.seed, 21])
+        pupil_mm = 2.3 + rng.uniform(0.7, 3.2) / (1 + 1.5 * self.sunlight)
+        openness = rng.uniform(0.92, 1.08)
+        gaze = (rng.normal(0, 0.15), rng.normal(0, 0.15))
+        return Look(self.pupil_mm or pupil_mm, openness if self.openness is None else self.openness, gaze)
+
+    @cached_property
+    def _phase(self) -> float:
+        return float(np.random.default_rng([self.seed, 22]).uniform(0, math.tau))
+
+    @property
+    def _ambient(self) -> float:
+        return ROOM_LIGHT + SUN_LIGHT * self.sunlight
+
+    def _heading(self, time_s: float) -> complex:
+        return cmath.rect(1, self._phase + SWAY_RAD_S * time_s)
+
+    def _distance(self, rig: Rig) -> float:
+        return self.distance_mm or rig.ideal_distance_mm
+
+
+def check_seed(seed: int) -> None:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise BadInput(f"a seed must be a whole number, 0 or more, not {seed!r}")

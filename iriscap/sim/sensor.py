@@ -1,0 +1,76 @@
+"""Light to grey levels: a linear sensor with read noise and shot noise, behind a lens that blurs."""
+
+import math
+from functools import cache
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.kernel import kernel
+from iriscap.sim.subject import Floats
+from iriscap.values import Grey
+
+BLACK = 4
+LENS_SIGMA_PX = 0.5
+_NOISE_POOL = 1 << 16
+_SUPERSAMPLING = 4
+
+
+def expose(frame: Grey, by_row: Floats, by_column: Floats, noise: float, rng: np.random.Generator) -> None:
+    """Turn reflectance into grey levels, in place. Three sources light it, each by row times by column."""
+    starts = rng.integers(_NOISE_POOL, size=len(frame))
+    _expose(frame, by_row, by_column, _noise(frame.shape[1]), starts, np.float32(noise))
+
+
+def smear_kernel(shift: complex, smear: complex) -> Floats:
+    """A filter that moves a picture by under a pixel and drags it along a line."""
+    reach = math.ceil(abs(smear) / 2 + 0.5)
+    path = -shift + smear * (np.arange(4 * reach) + 0.5 - 2 * reach) / (4 * reach)
+    taps = np.arange(-reach, reach + 1)
+    down, across = (np.maximum(1 - np.abs(taps - axis[:, None]), 0) for axis in (path.imag, path.real))
+    return np.asarray(down.T @ across / len(path), np.float32)
+
+
+def add_spot(frame: Grey, centre: complex, diameter: float, smear: complex, flux: float) -> None:
+    """Add a disc of light, dragged along a line, whose grey levels sum to `flux` before they clip."""
+    reach = math.ceil((diameter + abs(smear)) / 2) + 3
+    left, top = round(centre.real) - reach, round(centre.imag) - reach
+    size = 2 * reach + 1
+    rows, columns = overlap(top, size, frame.shape[0]), overlap(left, size, frame.shape[1])
+    if rows.start >= rows.stop or columns.start >= columns.stop:
+        return
+    fine = np.zeros((size * _SUPERSAMPLING,) * 2, np.uint8)
+    middle = (centre - complex(left, top) + 0.5 + 0.5j) * _SUPERSAMPLING - (0.5 + 0.5j)
+    start, end = (16 * (middle + side * smear * _SUPERSAMPLING / 2) for side in (-1, 1))
+    ends = (round(start.real), round(start.imag)), (round(end.real), round(end.imag))
+    cv2.line(fine, *ends, (255,), max(round(diameter * _SUPERSAMPLING), 1), cv2.LINE_AA, shift=4)
+    coarse = cv2.resize(fine, (size, size), interpolation=cv2.INTER_AREA).astype(np.float32)
+    spot = cv2.GaussianBlur(coarse, (0, 0), LENS_SIGMA_PX + diameter / 25)
+    visible = spot[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
+    frame[rows, columns] = np.minimum(frame[rows, columns] + visible * (flux / spot.sum()) + 0.5, 255)
+
+
+def overlap(start: int, length: int, limit: int) -> slice:
+    """The part of a run of pixels that lies inside an image."""
+    return slice(min(max(start, 0), limit), max(min(start + length, limit), 0))
+
+
+@cache
+def _noise(width: int) -> Floats:
+    """Fresh noise would cost more than the rest of a frame, so each row takes a random run of this pool."""
+    return np.random.default_rng(0).standard_normal(_NOISE_POOL + width, np.float32)
+
+
+@kernel
+def _expose(
+    frame: Grey, by_row: Floats, by_column: Floats, pool: Floats, starts: NDArray[np.int64], noise: np.float32
+) -> None:
+    first, second, third = by_column[0], by_column[1], by_column[2]
+    for y in range(frame.shape[0]):
+        row, grains = frame[y], pool[starts[y] :]
+        a, b, c = by_row[0, y], by_row[1, y], by_row[2, y]
+        for x in range(len(row)):
+            level = np.float32(row[x]) * (a * first[x] + b * second[x] + c * third[x])
+            spread = noise * (np.float32(0.5) + level * np.float32(1 / 256))
+            row[x] = min(max(np.int32(level + spread * grains[x] + np.float32(BLACK + 0.5)), 0), 255)

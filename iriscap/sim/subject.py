@@ -1,0 +1,107 @@
+"""What a scene asks of whatever stands before the camera.
+
+A subject lives in its own plane, measured in millimetres, x to the right of the image and y down.
+Its pictures hold reflectance, on a scale where skin is `SKIN`.
+"""
+
+from dataclasses import dataclass
+from typing import Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.optics import CORNEA_RADIUS_MM
+from iriscap.values import Circle, Grey
+
+SKIN = 150
+
+Point: TypeAlias = tuple[float, float]
+Floats: TypeAlias = NDArray[np.float32]
+
+
+@dataclass(frozen=True)
+class Look:
+    """What differs between two visits of one person."""
+
+    pupil_mm: float
+    openness: float
+    """1 for the lids as the person usually holds them, 0 for shut."""
+    gaze_mm: Point
+    """How far a stray gaze moves the glints across the pupil."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    image: Grey
+    pixels_per_mm: float
+    corner_mm: Point
+    """Where the top left pixel lies."""
+
+
+@dataclass(frozen=True)
+class EyeShape:
+    side: str
+    pupil: Circle
+    iris: Circle
+    apex_mm: Point
+    """Where a lamp at the lens would glint."""
+    cornea_radius_mm: float = CORNEA_RADIUS_MM
+
+
+@dataclass(frozen=True)
+class Light:
+    """The strength of each source, where 1 shows skin at the nominal grey level."""
+
+    right: float
+    left: float
+    ambient: float
+
+
+@dataclass(frozen=True)
+class Highlight:
+    """A specular reflection."""
+
+    centre_mm: Point
+    diameter_mm: float
+    flux_mm2: float
+    """The area of nominally lit skin that would send the camera as much light."""
+    beside_mm: float = 0.0
+    """A further step along the line of the LEDs, which does not turn when the subject rolls."""
+
+
+@dataclass(frozen=True)
+class View:
+    """One moment of a scene, as far as reflections depend on it."""
+
+    look: Look
+    light: Light
+    distance_mm: float
+    led_spacing_mm: float
+    led_diameter_mm: float
+    time_s: float
+    seed: int
+
+    @property
+    def leds(self) -> list[tuple[float, float]]:
+        """The place and the strength of each LED that is on."""
+        both = ((self.led_spacing_mm / 2, self.light.right), (-self.led_spacing_mm / 2, self.light.left))
+        return [(place, strength) for place, strength in both if strength > 0]
+
+
+class Subject(Protocol):
+    """Hashable, because scenes cache their pictures."""
+
+    @property
+    def glow(self) -> float:
+        """The light that it gives off itself. One that glows reflects nothing but highlights."""
+
+    def eyes(self, look: Look) -> list[EyeShape]:
+        """Left to right in the image."""
+
+    def backdrop(self) -> Layer:
+        """Everything, coarsely."""
+
+    def detail(self, eye: EyeShape, look: Look) -> Layer:
+        """The surroundings of one eye, finely. Its edge must fade into the backdrop."""
+
+    def highlights(self, view: View) -> list[Highlight]: ...
