@@ -19,6 +19,14 @@ Pin = Annotated[int, Field(ge=2, le=27)]
 """A BCM number. 0 and 1 belong to the identity chip of add-on boards."""
 
 
+def _check_keys(table: dict[str, object], known: list[str]) -> None:
+    for key in table:
+        if key not in known:
+            close = get_close_matches(key.lower(), known, n=1)
+            advice = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
+            raise ValueError(f"unknown key {key!r} ({advice})")
+
+
 class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
@@ -115,14 +123,6 @@ class Config(Section):
 
 def config_path() -> Path:
     return home() / "config.toml"
-
-
-def _check_keys(table: dict[str, object], known: list[str]) -> None:
-    for key in table:
-        if key not in known:
-            close = get_close_matches(key.lower(), known, n=1)
-            advice = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
-            raise ValueError(f"unknown key {key!r} ({advice})")
 
 
 def _describe(problem: Any) -> str:

@@ -12,6 +12,7 @@ import numpy as np
 from iriscap.device.camera import Frame, Settings
 from iriscap.errors import DeviceFault
 from iriscap.optics import Rig
+from iriscap.values import Grey
 
 T = TypeVar("T")
 
@@ -51,13 +52,11 @@ class PiCamera:
             request = self._next_request(timeout_s)
             try:
                 metadata = request.get_metadata()
-                planes = request.make_array("main")
+                luma = self._luma(request)
             finally:
                 request.release()
-            # The colour planes lie below Y, and rows are padded.
-            luma = planes[: self._rig.height, : self._rig.width]
             return Frame(
-                pixels=partial(np.ascontiguousarray, luma),
+                pixels=lambda: luma,
                 timestamp_ns=metadata["SensorTimestamp"],
                 period_ns=metadata.get("FrameDuration", self._rig.frame_period_us) * 1000,
                 line_ns=round(self._rig.line_us * 1000),
@@ -122,6 +121,13 @@ class PiCamera:
         for given in (granted["main"]["size"], mode):
             if tuple(given) != size:
                 raise DeviceFault(f"camera: rig {rig.name} needs {size} pixels, and the camera gives {given}")
+
+    def _luma(self, request: Any) -> Grey:
+        """A copy of the Y plane, without the padding of its rows and the colour planes below it."""
+        from picamera2 import MappedArray
+
+        with MappedArray(request, "main", write=False) as mapped:
+            return np.array(mapped.array[: self._rig.height, : self._rig.width], order="C")
 
     def _next_request(self, timeout_s: float) -> Any:
         try:

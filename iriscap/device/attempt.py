@@ -1,0 +1,60 @@
+"""Bursts, one after another, until one is good or the time is up."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from iriscap.device.imager import Imager
+from iriscap.errors import Reason, Retry
+from iriscap.values import Eye
+
+T = TypeVar("T")
+
+LIVENESS_TRIES = 3
+"""One odd burst must not turn a person away, and a forgery must not get a try in every burst."""
+
+
+class Attempt:
+    def __init__(self, imager: Imager, seconds: float, on_retry: Callable[[Retry], object]) -> None:
+        self._imager = imager
+        self._on_retry = on_retry
+        self._deadline_ns = imager.clock.now_ns() + round(seconds * 1e9)
+        self._counts: Counter[Reason] = Counter()
+        self._latest: dict[Reason, Retry] = {}
+
+    @property
+    def expired(self) -> bool:
+        return self._imager.clock.now_ns() >= self._deadline_ns
+
+    def capture(self, make: Callable[[Eye], T]) -> list[T]:
+        """What `make` gives for the eyes of the next good burst. It refuses an eye by raising `Retry`."""
+        while True:
+            findings = self._imager.find()
+            made, retry = _each(findings.eyes, make)
+            if made:
+                return made
+            retry = retry or findings.retry
+            assert retry is not None
+            self._counts[retry.reason] += 1
+            self._latest[retry.reason] = retry
+            if self.expired or self._counts[Reason.NOT_LIVE] >= LIVENESS_TRIES:
+                raise self._most_telling()
+            self._on_retry(retry)
+
+    def _most_telling(self) -> Retry:
+        """A failed liveness check, or else the commonest refusal while someone was in view."""
+
+        def weight(reason: Reason) -> tuple[bool, bool, int]:
+            return reason is Reason.NOT_LIVE, reason is not Reason.NO_EYE, self._counts[reason]
+
+        return self._latest[max(self._latest, key=weight)]
+
+
+def _each(eyes: Iterable[Eye], make: Callable[[Eye], T]) -> tuple[list[T], Retry | None]:
+    made, refusal = [], None
+    for eye in eyes:
+        try:
+            made.append(make(eye))
+        except Retry as retry:
+            refusal = retry.with_traceback(None)
+    return made, refusal

@@ -1,0 +1,247 @@
+"""The state machine: from a press to a decision, and what an administrator may ask for in between."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import Enum
+
+from iriscap.access import Decision, Enrolled, Outcome, Register
+from iriscap.device.attempt import Attempt
+from iriscap.device.enrolment import Enrolment, Progress
+from iriscap.device.guard import RESERVE_S
+from iriscap.device.imager import Imager, Look
+from iriscap.device.panel import Indicator, PushButton
+from iriscap.device.signals import Signal, hint_for
+from iriscap.errors import BadInput, DeviceFault, Reason, Retry
+from iriscap.iris import encode
+from iriscap.values import Eye
+
+log = logging.getLogger("iriscap")
+
+TICK_S = 0.05
+CHECK_EVERY_S = 2.0
+"""How often an idle camera is asked for a frame, or a failed one is opened again."""
+
+
+class State(Enum):
+    STARTING = "starting"
+    IDLE = "idle"
+    CAPTURING = "capturing"
+    DECIDING = "deciding"
+    AWAITING_RELEASE = "awaiting_release"
+    ENROLLING = "enrolling"
+    TESTING = "testing"
+    FAULT = "fault"
+    CLOSED = "closed"
+
+
+NEXT_STATES = {
+    State.STARTING: {State.IDLE},
+    State.IDLE: {State.CAPTURING, State.ENROLLING, State.TESTING},
+    State.CAPTURING: {State.DECIDING, State.AWAITING_RELEASE},
+    State.DECIDING: {State.AWAITING_RELEASE},
+    State.ENROLLING: {State.AWAITING_RELEASE},
+    State.TESTING: {State.AWAITING_RELEASE},
+    # A stuck button must not keep an administrator out.
+    State.AWAITING_RELEASE: {State.IDLE, State.CAPTURING, State.ENROLLING, State.TESTING},
+    State.FAULT: {State.IDLE},
+}
+"""Any of these may also go to FAULT or CLOSED, and nothing leaves CLOSED."""
+
+_RESULTS = {
+    Outcome.ACCEPTED: Signal.ACCEPTED,
+    Outcome.DENIED: Signal.DENIED,
+    Outcome.LOCKED_OUT: Signal.LOCKED_OUT,
+}
+
+
+class Controller:
+    """Any thread may call it: callers take turns."""
+
+    def __init__(self, imager: Imager, button: PushButton, indicator: Indicator, register: Register) -> None:
+        self.state = State.STARTING
+        self.fault: str | None = None
+        """The latest fault, until an eye has been captured again."""
+        self.imager, self.button, self._indicator, self._register = imager, button, indicator, register
+        self._clock, self._access = imager.clock, imager.config.access
+        self._queue, self._lock = threading.Lock(), threading.Lock()
+        self._check_at_ns = 0
+
+    def start(self) -> None:
+        with self._turn():
+            self._recover()
+
+    def step(self) -> Decision | None:
+        """Wait up to `TICK_S` for a press, and serve it. Raises DeviceFault, from which it later recovers."""
+        with self._turn():
+            pressed = self._clock.wait(self.button.pressed, TICK_S)
+            if self.state is State.AWAITING_RELEASE and (pressed or not self.button.is_down):
+                self._enter(State.IDLE)
+            if pressed:
+                with self._working(State.CAPTURING):
+                    try:
+                        return self._decide(self._access.owner)
+                    except BadInput as error:
+                        raise DeviceFault(f"access.owner: {error}") from error
+                    except Retry as retry:
+                        return self._register.refuse(self._access.owner, retry)
+            if self._clock.now_ns() >= self._check_at_ns:
+                self._check_camera()
+            return None
+
+    def decide(self, name: str | None) -> Decision:
+        """An administrator's test: verify a person, or with None identify. Raises Retry without a usable eye."""
+        with self._turn(), self._working(State.CAPTURING):
+            try:
+                return self._decide(name)
+            except Retry as retry:
+                self._register.refuse(name, retry)
+                raise
+
+    def enrol(self, name: str, on_progress: Callable[[Progress], object]) -> Enrolled:
+        self._register.require_enrolable(name)
+        enrolment = Enrolment()
+
+        def coach(retry: Retry) -> None:
+            hint = hint_for(retry.reason)
+            self._indicator.hint(Signal.ENROLLING if hint is Signal.NO_EYE else hint)
+            on_progress(Progress(enrolment.taken, retry=retry))
+
+        with self._turn(), self._working(State.ENROLLING):
+            self._indicator.hint(Signal.ENROLLING)
+            attempt = Attempt(self.imager, self._access.enrolment_s, coach)
+            try:
+                samples, fresh = enrolment.gather(attempt, on_progress)
+                enrolled = self._register.enrol(name, samples, confirm=fresh)
+            except BaseException:
+                self._indicator.announce(Signal.DENIED)
+                raise
+            self._indicator.announce(Signal.ACCEPTED)
+            return enrolled
+
+    def preview(self) -> Look | None:
+        """A burst for a live view, or None if it would delay a visitor or spend the LEDs' reserve."""
+        if self.state not in (State.IDLE, State.AWAITING_RELEASE):
+            return None
+        with self._turn(), self._watching_for_faults():
+            pressed = self.button.pressed.is_set
+            if self.state is State.FAULT or pressed() or self.imager.guard.credit_s() < RESERVE_S:
+                return None
+            if look := self.imager.glance(interrupted=pressed):
+                self.imager.adapt(look)
+            self._put_off_check()
+            return look
+
+    @contextmanager
+    def testing(self) -> Iterator[Imager]:
+        """Borrow the camera and the LEDs. Presses are ignored meanwhile."""
+        with self._turn(), self._working(State.TESTING):
+            yield self.imager
+
+    def close(self) -> None:
+        self.imager.guard.close()  # At once, which also ends any capture that holds the turn.
+        with self._queue, self._lock:
+            self.state = State.CLOSED
+            self._indicator.close()
+            self.button.close()
+            self.imager.close()
+
+    def _decide(self, name: str | None) -> Decision:
+        register = self._register
+        eyes: list[Eye] = []
+        if not register.wait_s(name):  # A locked-out attempt is answered without lighting an LED.
+            attempt = Attempt(self.imager, self._access.attempt_s, self._hint)
+            try:
+                eyes = attempt.capture(_encodable)
+            except Retry as retry:
+                if retry.reason is not Reason.NOT_LIVE:
+                    self._indicator.announce(hint_for(retry.reason))
+                    raise
+                return self._announce(register.refuse(name, retry))
+            self.fault = None
+        self._enter(State.DECIDING)
+        return self._announce(register.identify(eyes) if name is None else register.verify(name, eyes))
+
+    def _hint(self, retry: Retry) -> None:
+        self._indicator.hint(hint_for(retry.reason))
+
+    def _announce(self, decision: Decision) -> Decision:
+        self._indicator.announce(_RESULTS[decision.outcome])
+        return decision
+
+    def _check_camera(self) -> None:
+        with self._watching_for_faults(aloud=self.state is not State.FAULT):
+            if self.state is State.FAULT:
+                self._recover()
+            else:
+                self.imager.rest()
+                self.imager.frame()
+                self._put_off_check()
+
+    def _put_off_check(self) -> None:
+        self._check_at_ns = self._clock.now_ns() + round(CHECK_EVERY_S * 1e9)
+
+    def _recover(self) -> None:
+        try:
+            self.imager.reopen()
+        finally:
+            self._put_off_check()
+        self._enter(State.IDLE)
+
+    def _enter(self, state: State) -> None:
+        assert state in NEXT_STATES[self.state], f"no way from {self.state} to {state}"
+        self.state = state
+
+    @contextmanager
+    def _turn(self) -> Iterator[None]:
+        # Whoever is next holds the queue, so that a loop over `step` cannot take the lock straight back.
+        with self._queue:
+            self._lock.acquire()
+        try:
+            if self.state is State.CLOSED:
+                raise DeviceFault("the reader is closed")
+            yield
+        finally:
+            self._lock.release()
+
+    @contextmanager
+    def _working(self, state: State) -> Iterator[None]:
+        """One job with the camera. A press made during it is dropped, so that it opens no door later."""
+        try:
+            with self._watching_for_faults():
+                if self.state is State.FAULT:
+                    self._recover()
+                self._indicator.silence()
+                self._enter(state)
+                try:
+                    yield
+                finally:
+                    self._enter(State.AWAITING_RELEASE)
+                    self._check_at_ns = 0  # The next idle step puts exposure and focus back to rest.
+        finally:
+            self.button.pressed.clear()
+
+    @contextmanager
+    def _watching_for_faults(self, aloud: bool = True) -> Iterator[None]:
+        try:
+            yield
+        except (Retry, BadInput):
+            raise
+        except Exception as error:
+            fault = error if isinstance(error, DeviceFault) else DeviceFault(f"internal error: {error!r}")
+            if str(fault) != self.fault:
+                log.error("Fault: %s", fault, exc_info=fault is not error)
+            if self.state is not State.FAULT:
+                self._check_at_ns = 0
+            self.state, self.fault = State.FAULT, str(fault)
+            if aloud:
+                self._indicator.announce(Signal.FAULT)
+            if fault is error:
+                raise
+            raise fault from error
+
+
+def _encodable(eye: Eye) -> Eye:
+    encode(eye)
+    return eye

@@ -1,0 +1,44 @@
+"""The camera's settings for the next burst, from what the last one showed."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from iriscap.config import Config
+from iriscap.device.camera import Settings
+from iriscap.values import Burst
+
+if TYPE_CHECKING:
+    from iriscap.capture import Findings
+
+SHORTEST_EXPOSURE_US = 100
+MOST_GAIN = 16.0
+
+TOLERANCE = 1.4
+"""An exposure within this factor of the best is left alone: a change spoils the burst that it lands in."""
+
+
+def resting(config: Config) -> Settings:
+    """Where every attempt starts, so that one visitor's dark iris does not dazzle the next."""
+    settings = Settings(config.rig.exposure_us, config.camera.gain)
+    return focused(settings, config.rig.ideal_distance_mm, config)
+
+
+def focused(settings: Settings, distance_mm: float, config: Config) -> Settings:
+    if not config.rig.motorised:
+        return settings
+    near_mm, far_mm = config.rig.working_range_mm
+    dioptres = 1000 / min(max(distance_mm, near_mm), far_mm)
+    return replace(settings, dioptres=dioptres + config.camera.lens_offset)
+
+
+def following(asked: Settings, burst: Burst, findings: "Findings", config: Config) -> Settings:
+    if findings.distance_mm is not None:
+        asked = focused(asked, findings.distance_mm, config)
+    if 1 / TOLERANCE < findings.exposure_factor < TOLERANCE:
+        return asked
+    # Scale what the burst really had: scaling a request that has yet to arrive would overshoot.
+    light_us = burst.exposure_us * burst.gain * findings.exposure_factor
+    # The rig's exposure is the longest that freezes a moving eye, so more light must come from gain.
+    exposure_us = min(max(light_us, SHORTEST_EXPOSURE_US), config.rig.exposure_us)
+    gain = min(max(light_us / exposure_us, 1.0), MOST_GAIN)
+    return replace(asked, exposure_us=round(exposure_us), gain=gain)
