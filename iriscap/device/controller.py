@@ -63,7 +63,7 @@ class Controller:
         self.state = State.STARTING
         self.fault: str | None = None
         """The latest fault, until an eye has been captured again."""
-        self.imager, self.button, self._indicator, self._register = imager, button, indicator, register
+        self.imager, self.button, self.indicator, self._register = imager, button, indicator, register
         self._clock, self._access = imager.clock, imager.config.access
         self._queue, self._lock = threading.Lock(), threading.Lock()
         self._check_at_ns = 0
@@ -105,19 +105,19 @@ class Controller:
 
         def coach(retry: Retry) -> None:
             hint = hint_for(retry.reason)
-            self._indicator.hint(Signal.ENROLLING if hint is Signal.NO_EYE else hint)
+            self.indicator.hint(Signal.ENROLLING if hint is Signal.NO_EYE else hint)
             on_progress(Progress(enrolment.taken, retry=retry))
 
         with self._turn(), self._working(State.ENROLLING):
-            self._indicator.hint(Signal.ENROLLING)
+            self.indicator.hint(Signal.ENROLLING)
             attempt = Attempt(self.imager, self._access.enrolment_s, coach)
             try:
                 samples, fresh = enrolment.gather(attempt, on_progress)
                 enrolled = self._register.enrol(name, samples, confirm=fresh)
             except BaseException:
-                self._indicator.announce(Signal.DENIED)
+                self.indicator.announce(Signal.DENIED)
                 raise
-            self._indicator.announce(Signal.ACCEPTED)
+            self.indicator.announce(Signal.ACCEPTED)
             return enrolled
 
     def preview(self) -> Look | None:
@@ -143,7 +143,7 @@ class Controller:
         self.imager.guard.close()  # At once, which also ends any capture that holds the turn.
         with self._queue, self._lock:
             self.state = State.CLOSED
-            self._indicator.close()
+            self.indicator.close()
             self.button.close()
             self.imager.close()
 
@@ -156,7 +156,7 @@ class Controller:
                 eyes = attempt.capture(_encodable)
             except Retry as retry:
                 if retry.reason is not Reason.NOT_LIVE:
-                    self._indicator.announce(hint_for(retry.reason))
+                    self.indicator.announce(hint_for(retry.reason))
                     raise
                 return self._announce(register.refuse(name, retry))
             self.fault = None
@@ -164,10 +164,10 @@ class Controller:
         return self._announce(register.identify(eyes) if name is None else register.verify(name, eyes))
 
     def _hint(self, retry: Retry) -> None:
-        self._indicator.hint(hint_for(retry.reason))
+        self.indicator.hint(hint_for(retry.reason))
 
     def _announce(self, decision: Decision) -> Decision:
-        self._indicator.announce(_RESULTS[decision.outcome])
+        self.indicator.announce(_RESULTS[decision.outcome])
         return decision
 
     def _check_camera(self) -> None:
@@ -212,7 +212,7 @@ class Controller:
             with self._watching_for_faults():
                 if self.state is State.FAULT:
                     self._recover()
-                self._indicator.silence()
+                self.indicator.silence()
                 self._enter(state)
                 try:
                     yield
@@ -236,7 +236,7 @@ class Controller:
                 self._check_at_ns = 0
             self.state, self.fault = State.FAULT, str(fault)
             if aloud:
-                self._indicator.announce(Signal.FAULT)
+                self.indicator.announce(Signal.FAULT)
             if fault is error:
                 raise
             raise fault from error

@@ -45,7 +45,9 @@ class Enrolment:
     def taken(self) -> int:
         return min(max(map(len, self._tracks), default=0), SAMPLES_PER_EYE)
 
-    def gather(self, attempt: Attempt, on_progress: Callable[[Progress], object]) -> tuple[list[Eye], list[Eye]]:
+    def gather(
+        self, attempt: Attempt, on_progress: Callable[[Progress], object]
+    ) -> tuple[list[Eye], list[Eye]]:
         """The samples to store, and the eyes of the confirming capture."""
         while not (tracks := self._complete()):
             if attempt.expired:
@@ -84,4 +86,6 @@ def _sample(eye: Eye) -> Sample:
 
 def _agrees(sample: Sample, track: Track) -> bool:
     rate = AGREEMENT_RATE / 100  # Stricter than the register, so that it accepts what agrees here.
-    return any(compare(sample.template, kept.template, false_accept_rate=rate).matched for kept in track.values())
+    return any(
+        compare(sample.template, kept.template, false_accept_rate=rate).matched for kept in track.values()
+    )

@@ -49,7 +49,11 @@ def fault_in(burst: Burst, findings: Findings, rig: Rig, pins: Pins) -> str | No
 def frozen(burst: Burst, rig: Rig) -> str | None:
     first, dark, last = (_sampled(frame, rig) for frame in burst.frames[::2])
     # A live sensor's noise never repeats, unless the whole picture is clipped.
-    if np.array_equal(first, dark) and np.array_equal(dark, last) and ((dark > 0) & (dark < 255)).mean() > 0.1:
+    if (
+        np.array_equal(first, dark)
+        and np.array_equal(dark, last)
+        and ((dark > 0) & (dark < 255)).mean() > 0.1
+    ):
         return "camera: it repeats one frame; check its cable"
     return None
 

@@ -1,0 +1,202 @@
+"""Puts a real or a simulated reader together."""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from os import PathLike
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Self
+
+from gpiozero import Factory
+
+from iriscap import capture, iris, match
+from iriscap.access import Decision, Enrolled, Register
+from iriscap.config import Config
+from iriscap.device import Camera, Lights, board
+from iriscap.device.callbacks import Callbacks
+from iriscap.device.controller import Controller, State
+from iriscap.device.enrolment import Progress
+from iriscap.device.guard import Guard
+from iriscap.device.imager import Imager
+from iriscap.device.lights import GpioLights
+from iriscap.device.panel import Indicator, PushButton
+from iriscap.device.picamera import PiCamera, tuning_for
+from iriscap.device.timers import SystemTimers, Timers
+from iriscap.errors import DeviceFault
+from iriscap.formats.recording import read_recording
+
+if TYPE_CHECKING:
+    from iriscap.sim.camera import Delivery
+    from iriscap.sim.device import Simulator
+
+log = logging.getLogger("iriscap")
+
+Folder = str | PathLike[str] | None
+
+
+def warm() -> None:
+    """Compile or load every kernel, so that none compiles while someone waits."""
+    for stage in (iris, match, capture):
+        stage.warm()
+
+
+class Reader:
+    """A register with a camera, LEDs and a panel. Get one from `open`, `simulated` or `replaying`.
+
+    The callbacks are called only for a visitor's press, never for `verify`, `identify` or `enrol`.
+    """
+
+    when_accepted: Callable[..., object] | None = None
+    """Called with the `Decision`, or with nothing if it needs no argument."""
+    when_denied: Callable[..., object] | None = None
+    """Called for every other decision: no match, no living eye, no usable eye, or locked out."""
+    when_fault: Callable[..., object] | None = None
+    """Called with the `DeviceFault` that spoiled a press, or that stopped the idle camera."""
+
+    def __init__(
+        self,
+        config: Config,
+        camera: Camera,
+        pin_factory: Factory,
+        clock: Timers,
+        folder: Folder,
+        *,
+        lights: Lights | None = None,
+        simulator: "Simulator | None" = None,
+    ) -> None:
+        self.config = config
+        self.simulator = simulator
+        """None on a real device, which alone may drive a door."""
+        self.listeners: list[Callable[[Decision | DeviceFault], object]] = []
+        """Each is told all that the three callbacks are told, on a thread of its own."""
+        self.callbacks = Callbacks()
+        self._stopping = threading.Event()
+        pins, rate = config.pins, config.access.false_accept_rate
+        with ExitStack() as parts:
+            with board.gpio_faults():
+                lights = lights or GpioLights(pins.right_led, pins.left_led, pin_factory)
+                guard = parts.enter_context(closing(Guard(lights, clock, config.lights)))
+                button = parts.enter_context(closing(PushButton(pins.button, pin_factory, clock)))
+                indicator = parts.enter_context(closing(Indicator(pins, pin_factory, clock)))
+            if simulator and folder is None:
+                folder = parts.enter_context(TemporaryDirectory(prefix="iriscap-"))
+            self.register = parts.enter_context(Register.open(folder, false_accept_rate=rate, clock=clock))
+            imager = Imager(camera, guard, clock, config)
+            self.controller = parts.enter_context(
+                closing(Controller(imager, button, indicator, self.register))
+            )
+            warm()
+            self.register.warm()
+            self.controller.start()
+            self._parts = parts.pop_all()
+
+    @classmethod
+    def open(
+        cls,
+        config: Config | str | PathLike[str] | None = None,
+        *,
+        folder: Folder = None,
+        camera: Camera | None = None,
+        lights: Lights | None = None,
+        pin_factory: Factory | None = None,
+    ) -> Self:
+        """The real device. The configuration and the register are those in IRISCAP_HOME unless given."""
+        config = config if isinstance(config, Config) else Config.load(config)
+        board.unwind_on_sigterm()
+        camera = camera or PiCamera(
+            config.rig, config.camera.number, config.camera.tuning or tuning_for(config.rig)
+        )
+        with ExitStack() as own:
+            pin_factory = pin_factory or own.enter_context(closing(board.pin_factory()))
+            reader = cls(config, camera, pin_factory, SystemTimers(), folder, lights=lights)
+            own.push(reader._parts)
+            reader._parts = own.pop_all()
+        return reader
+
+    @classmethod
+    def simulated(
+        cls,
+        config: Config | None = None,
+        *,
+        folder: Folder = None,
+        delivery: "Delivery | None" = None,
+        paced: bool = False,
+    ) -> Self:
+        """A reader with `Person(0)` before it, and an empty, temporary register unless a folder is given.
+
+        Its clock moves only while the reader waits. With `paced`, it never runs ahead of real time.
+        """
+        from iriscap.sim.device import Simulator
+
+        config = config or Config()
+        simulator = Simulator(config, delivery=delivery, paced=paced)
+        return cls(config, simulator.camera, simulator.factory, simulator.clock, folder, simulator=simulator)
+
+    @classmethod
+    def replaying(
+        cls,
+        path: str | PathLike[str],
+        config: Config | None = None,
+        *,
+        folder: Folder = None,
+        paced: bool = False,
+    ) -> Self:
+        """A simulated reader that has a recording's rig, and whose camera plays its bursts."""
+        from iriscap.sim.device import Simulator
+        from iriscap.sim.replay import ReplayCamera
+
+        recording = read_recording(path)
+        config = (config or Config()).model_copy(update={"rig": recording.rig})
+        simulator = Simulator(config, paced=paced)
+        camera = ReplayCamera(recording.bursts, simulator.camera)
+        return cls(config, camera, simulator.factory, simulator.clock, folder, simulator=simulator)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.stop()
+        self._parts.close()
+
+    def enrol(self, name: str, on_progress: Callable[[Progress], object] = lambda _: None) -> Enrolled:
+        """Capture and store whoever looks into the reader. Raises Retry if the enrolment expires."""
+        return self.controller.enrol(name, on_progress)
+
+    def verify(self, name: str) -> Decision:
+        """Capture now, and compare with one person. Raises Retry if no usable eye is seen."""
+        return self.controller.decide(name)
+
+    def identify(self) -> Decision:
+        """Capture now, and search everyone. Raises Retry if no usable eye is seen."""
+        return self.controller.decide(None)
+
+    def run(self) -> None:
+        """Serve presses until `stop` or `close` is called. Faults are logged and recovered from."""
+        while not self._stopping.is_set():
+            self.step()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def step(self) -> Decision | DeviceFault | None:
+        """One turn of `run`: wait a moment for a press, serve it, and tell what came of it."""
+        known_fault = self.controller.state is State.FAULT
+        event: Decision | DeviceFault | None
+        try:
+            event = self.controller.step()
+        except DeviceFault as fault:
+            event = fault
+        if isinstance(event, Decision):
+            log.info("Press: %s. %s", event.outcome.value, event.reason)
+            self._tell(self.when_accepted if event else self.when_denied, event)
+        elif event is not None and not known_fault and not self._stopping.is_set():
+            self._tell(self.when_fault, event)
+        return event
+
+    def _tell(self, callback: Callable[..., object] | None, event: Decision | DeviceFault) -> None:
+        for each in (callback, *self.listeners):
+            self.callbacks.call(each, event)

@@ -1,0 +1,79 @@
+"""gpiozero's mock pins, with their history on the simulated clock."""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+from gpiozero.pins.mock import MockFactory, MockPin
+from numpy.typing import NDArray
+
+from iriscap.clock import Clock
+from iriscap.device.signals import GAP_S, PAUSE_S, Signal
+
+HISTORY = 4096
+"""How many edges each pin remembers, so that a simulated service can run for ever."""
+
+
+class Edge(NamedTuple):
+    time_ns: int
+    high: bool
+
+
+class Pulse(NamedTuple):
+    start_ns: int
+    end_ns: int
+
+    @property
+    def seconds(self) -> float:
+        return (self.end_ns - self.start_ns) / 1e9
+
+
+class WatchedPin(MockPin):  # type: ignore[misc]
+    def __init__(self, factory: "WatchedFactory", info: object) -> None:
+        self.edges: deque[Edge] = deque(maxlen=HISTORY)
+        super().__init__(factory, info)
+
+    def _change_state(self, value: bool) -> bool:
+        changed: bool = super()._change_state(value)
+        if changed:
+            self.edges.append(Edge(self.factory.clock.now_ns(), bool(value)))
+            self.clear_states()  # gpiozero's own history is on the real clock, and has no bound.
+        return changed
+
+    def pulses(self, since_ns: int = 0) -> list[Pulse]:
+        """Each spell at the high level that ends after `since_ns`. One that goes on is cut off at now."""
+        pulses, end_ns = [], self.factory.clock.now_ns()
+        for edge in reversed(self.edges.copy()):
+            if end_ns <= since_ns:
+                break
+            if edge.high:
+                pulses.append(Pulse(edge.time_ns, end_ns))
+            end_ns = edge.time_ns
+        return pulses[::-1]
+
+    def share_high(self, starts_ns: NDArray[np.int64], length_ns: int) -> NDArray[np.float64]:
+        """For each of these spans, earliest first, how much of it the pin was high."""
+        high_ns = np.zeros(len(starts_ns))
+        for pulse in self.pulses(int(starts_ns[0])):
+            overlap = np.minimum(starts_ns + length_ns, pulse.end_ns) - np.maximum(starts_ns, pulse.start_ns)
+            high_ns += np.maximum(overlap, 0)
+        return high_ns / length_ns
+
+    def signals(self, since_ns: int = 0) -> list[Signal]:
+        """The signals that this pin has played to their end, read from its pulses alone."""
+        pulses = self.pulses(since_ns)
+        known = {signal.value: signal for signal in Signal}
+        followers = [*(pulse.start_ns for pulse in pulses[1:]), self.factory.clock.now_ns()]
+        signals, lengths = [], []
+        for pulse, next_ns in zip(pulses, followers, strict=False):
+            lengths.append(round(pulse.seconds, 2))
+            if (next_ns - pulse.end_ns) / 1e9 > (GAP_S + PAUSE_S) / 2:
+                signals.append(known.get(tuple(lengths)))
+                lengths = []
+        return [signal for signal in signals if signal]
+
+
+class WatchedFactory(MockFactory):  # type: ignore[misc]
+    def __init__(self, clock: Clock) -> None:
+        super().__init__(pin_class=WatchedPin)
+        self.clock = clock
