@@ -28,8 +28,12 @@ def opened(path: str | os.PathLike[str]) -> Iterator[BufferedReader]:
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     """Write a private file, which takes the place of `path` only once it is whole and on the disk."""
-    target = Path(path)
     try:
+        if Path(path).exists() and not Path(path).is_file():  # A pipe or a device must never be replaced.
+            with Path(path).open("wb") as stream:
+                yield stream
+            return
+        target = Path(path).resolve()
         with NamedTemporaryFile(dir=target.parent, prefix=".iriscap-", delete=False) as file:
             try:
                 yield file
@@ -38,5 +42,10 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
                 Path(file.name).replace(target)
             finally:
                 Path(file.name).unlink(missing_ok=True)
+        folder = os.open(target.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
     except OSError as error:
         raise BadInput(f"cannot write {path}: {error.strerror or error}") from error

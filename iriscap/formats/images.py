@@ -2,10 +2,14 @@
 
 from io import BufferedReader
 from os import PathLike
+from pathlib import Path
 
+from iriscap.errors import BadInput
 from iriscap.formats import iso, pixels
 from iriscap.formats.files import opened
 from iriscap.values import Grey, ImageSource
+
+_USUAL_SUFFIXES = {".bmp", ".jp2", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 
 def read_image(source: ImageSource) -> Grey:
@@ -19,6 +23,19 @@ def read_images(source: ImageSource) -> list[Grey]:
         return [pixels.check_array(source)]
     with opened(source) as file:
         return images_in(file)
+
+
+def looks_like_image(path: Path) -> bool:
+    """Whether a file is meant as an image or a record: by its name, or failing that by its content."""
+    if not path.is_file():
+        return False
+    if path.suffix.lower() in _USUAL_SUFFIXES:
+        return True
+    try:
+        with opened(path) as file:
+            return bool(images_in(file))
+    except BadInput:
+        return False
 
 
 def images_in(file: BufferedReader) -> list[Grey]:

@@ -1,0 +1,99 @@
+"""Who each image in a folder shows, from the layouts in which research sets come."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from iriscap.errors import BadInput
+from iriscap.formats.images import looks_like_image
+
+MAX_IMAGES = 20_000
+"""Every pair's distance is held in memory."""
+
+_CASIA_NAME = re.compile(r"S\d(?P<subject>\d{3})(?P<side>[LR])\d\d")
+_FLAT_NAMES = (
+    _CASIA_NAME,
+    re.compile(r"(?P<subject>\d{2,3})0(?P<side>[12])\d\d"),  # MMU 2
+    re.compile(r"(?P<subject>[^_]+)_(?:(?P<side>[LRlr])_)?.+"),  # CASIA v1, and the ear sets
+)
+_SIDE = re.compile(r"(?:^|(?<=\d)|[ _-])(?P<side>left|right|l|r)(?:[ _-]?\d+)?$", re.IGNORECASE)
+_NOT_PEOPLE = {"__MACOSX", "Normalized_Images"}  # The second holds IIT Delhi's unwrapped irises.
+
+
+@dataclass(frozen=True)
+class Sample:
+    path: Path
+    name: str
+    """The path within the folder."""
+    identity: str
+    """Images of one identity should match. A person's two eyes are two identities."""
+    subject: str
+    """The person, by whom intervals are resampled."""
+
+
+def find_samples(folder: Path, *, sided: bool = True) -> list[Sample]:
+    """Label a folder's images. `sided` says whether "left" and "right" in a path are two identities."""
+    if not folder.is_dir():
+        raise BadInput(f"{folder}: not a folder")
+    paths = []
+    for path in _images(folder):
+        paths.append(path)
+        if len(paths) > MAX_IMAGES:
+            raise BadInput(f"{folder}: past the limit of {MAX_IMAGES:,} images")
+
+    samples = []
+    for path, parts in _within_set(sorted(paths), folder).items():
+        if label := _label(parts, sided):
+            samples.append(Sample(path, path.relative_to(folder).as_posix(), *label))
+    identities = {sample.identity for sample in samples}
+    if not 2 <= len(identities) < len(samples):
+        raise BadInput(
+            f"{folder}: found {len(samples)} labelled images of {len(identities)} identities. "
+            "Give a folder per identity: two at least, and one of them with two images."
+        )
+    return samples
+
+
+def _images(folder: Path) -> Iterator[Path]:
+    visited = set()
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        if (real := Path(parent).resolve()) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_PEOPLE)
+        paths = (Path(parent, name) for name in files if not name.startswith("."))
+        yield from filter(looks_like_image, paths)
+
+
+def _within_set(paths: list[Path], folder: Path) -> dict[Path, tuple[str, ...]]:
+    """Each path below the folders that merely wrap the set, without loose pictures beside its people."""
+    parts = {path: path.relative_to(folder).parts for path in paths}
+    while True:
+        nested = {path: each for path, each in parts.items() if len(each) > 1}
+        if 2 * len(nested) <= len(parts):
+            return {path: each for path, each in parts.items() if len(each) == 1}
+        if len({each[0] for each in nested.values()}) > 1:
+            return nested
+        parts = {path: each[1:] for path, each in nested.items()}
+
+
+def _label(parts: tuple[str, ...], sided: bool) -> tuple[str, str] | None:
+    """The identity and the subject."""
+    stem = Path(parts[-1]).stem
+    if len(parts) == 1:
+        named = next(filter(None, (pattern.fullmatch(stem) for pattern in _FLAT_NAMES)), None)
+        if not named:
+            return None
+        owner, side = named["subject"], named if named["side"] else _SIDE.search(stem)
+    else:
+        owner = parts[0]
+        marks = (_CASIA_NAME.fullmatch(stem), *map(_SIDE.search, (*parts[1:-1], stem)))
+        side = next(filter(None, marks), None)
+    if not sided:
+        return owner, owner
+    if (own_side := _SIDE.search(owner)) and own_side.end("side") == len(owner):
+        return owner, owner[: own_side.start()]
+    return f"{owner}/{side['side'][0].upper()}" if side else owner, owner

@@ -1,0 +1,134 @@
+"""Encode every image and compare every pair, on all cores."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations_with_replacement
+from typing import IO, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.errors import BadInput, Error, Retry
+from iriscap.evaluate.layouts import Sample
+from iriscap.evaluate.traits import T, Trait
+
+Progress: TypeAlias = Callable[[int, int], None]
+_Job = TypeVar("_Job")
+_Result = TypeVar("_Result")
+
+_TILE = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    samples: Sequence[Sample]
+    distances: NDArray[np.float32]
+    """Symmetric. Infinite where a pair cannot match: on the diagonal, and for an image that failed."""
+    failures: dict[int, str]
+    """Why each image that gave no template failed, by its index."""
+
+    @cached_property
+    def identities(self) -> NDArray[np.intp]:
+        return np.unique([sample.identity for sample in self.samples], return_inverse=True)[1]
+
+    @cached_property
+    def subjects(self) -> NDArray[np.intp]:
+        return np.unique([sample.subject for sample in self.samples], return_inverse=True)[1]
+
+    def rows(self) -> Iterator[tuple[int, NDArray[np.float32], NDArray[np.bool_]]]:
+        """Each pair once: an image's index, its distances to the later images, and which are genuine."""
+        for row in range(len(self.samples) - 1):
+            yield row, self.distances[row, row + 1 :], self.identities[row + 1 :] == self.identities[row]
+
+    @cached_property
+    def genuine(self) -> NDArray[np.float32]:
+        """Sorted, as `impostor` is."""
+        return np.sort(np.concatenate([distances[same] for _, distances, same in self.rows()]))
+
+    @cached_property
+    def impostor(self) -> NDArray[np.float32]:
+        return np.sort(np.concatenate([distances[~same] for _, distances, same in self.rows()]))
+
+    def pairs(self, *, genuine: bool, up_to: float = np.inf) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The two indices of each genuine, or each impostor, pair up to a distance, closest first."""
+        later = [
+            row + 1 + np.flatnonzero((same == genuine) & (distances <= up_to))
+            for row, distances, same in self.rows()
+        ]
+        first = np.repeat(np.arange(len(later)), [len(each) for each in later])
+        second = np.concatenate(later)
+        order = np.argsort(self.distances[first, second], kind="stable")
+        return first[order], second[order]
+
+
+def encode_all(
+    samples: Sequence[Sample], trait: Trait[T], progress: Progress
+) -> tuple[dict[int, T], dict[int, str]]:
+    """The templates, and the reasons for the failures to acquire, by index."""
+
+    def attempt(sample: Sample) -> T | Error:
+        try:
+            return trait.encode(sample.path)
+        except (Retry, BadInput) as error:
+            return error.with_traceback(None)  # The traceback would keep the image alive.
+
+    templates, failures = {}, {}
+    for index, result in enumerate(_in_threads(attempt, samples, progress)):
+        if isinstance(result, Error):
+            failures[index] = str(result).removeprefix(f"{samples[index].path}: ")
+        else:
+            templates[index] = result
+    return templates, failures
+
+
+def compare_all(
+    templates: dict[int, T], count: int, trait: Trait[T], progress: Progress
+) -> NDArray[np.float32]:
+    """The `distances` of `Scores`, for `count` images."""
+    indices = list(templates)
+    groups = [indices[start : start + _TILE] for start in range(0, len(indices), _TILE)]
+    tiles = list(combinations_with_replacement(groups, 2))
+
+    def compare(tile: tuple[list[int], list[int]]) -> NDArray[np.float32]:
+        rows, columns = tile
+        return trait.distances([templates[row] for row in rows], [templates[column] for column in columns])
+
+    distances = np.full((count, count), np.inf, np.float32)
+    for tile, block in zip(tiles, _in_threads(compare, tiles, progress), strict=True):
+        distances[np.ix_(*tile)] = block
+    for row in range(count):
+        distances[row, row] = np.inf
+        distances[row + 1 :, row] = distances[row, row + 1 :]
+    return distances
+
+
+def write_csv(scores: Scores, file: IO[bytes], progress: Progress) -> None:
+    """A line a pair. The distance is empty where either image failed."""
+    # "./" keeps a spreadsheet from running a name that begins with "=", and leaves it a valid path.
+    names = ['"./' + sample.name.replace('"', '""') + '"' for sample in scores.samples]
+    file.write(b"first,second,genuine,distance\r\n")
+    for row, distances, same in scores.rows():
+        lines = "".join(
+            f"{names[row]},{name},{genuine:d},{f'{distance:.9g}' if distance < np.inf else ''}\r\n"
+            for name, genuine, distance in zip(
+                names[row + 1 :], same.tolist(), distances.tolist(), strict=True
+            )
+        )
+        file.write(lines.encode(errors="surrogateescape"))
+        progress(row + 2, len(names))
+
+
+def _in_threads(
+    work: Callable[[_Job], _Result], jobs: Sequence[_Job], progress: Progress
+) -> Iterator[_Result]:
+    """Threads are enough, since kernels and image decoders release the GIL."""
+    pool = ThreadPoolExecutor(os.cpu_count())
+    try:
+        for done, result in enumerate(pool.map(work, jobs), 1):
+            progress(done, len(jobs))
+            yield result
+    finally:
+        pool.shutdown(cancel_futures=True)

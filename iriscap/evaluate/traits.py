@@ -1,0 +1,42 @@
+"""What an evaluation needs to know of a trait."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.formats.images import read_image
+from iriscap.template import Template
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Trait(Generic[T]):
+    """Both functions are called from several threads at once."""
+
+    name: str
+    encode: Callable[[Path], T]
+    distances: Callable[[Sequence[T], Sequence[T]], NDArray[np.float32]]
+    picture: Callable[[Path], NDArray[np.uint8]] = read_image
+    """Draws an image that `encode` took, for the report."""
+    threshold: float | None = None
+    """The greatest distance that matches by default."""
+    sided: bool = False
+    """Whether "left" and "right" in a path are two identities."""
+
+
+def iris_trait() -> Trait[Template]:
+    from iriscap import iris, match
+
+    return Trait(
+        name="iris",
+        encode=iris.encode,
+        distances=match.distances,
+        picture=lambda path: iris.outline(iris.analyse(path)),
+        threshold=match.threshold(match.DEFAULT_FALSE_ACCEPT_RATE),
+        sided=True,
+    )
