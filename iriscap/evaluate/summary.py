@@ -12,7 +12,7 @@ def describe_set(rates: Rates) -> str:
     )
 
 
-def table(rates: Rates) -> list[tuple[str, str, str]]:
+def figures(rates: Rates) -> list[tuple[str, str, str]]:
     """Each figure's name, its value, and its interval or its count."""
     rows = [
         _counted("Failures to acquire", rates.failures_to_acquire, rates.images),

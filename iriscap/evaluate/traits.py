@@ -3,13 +3,12 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.formats.images import read_image
-from iriscap.template import Template
 
 T = TypeVar("T")
 
@@ -29,7 +28,7 @@ class Trait(Generic[T]):
     """Whether "left" and "right" in a path are two identities."""
 
 
-def iris_trait() -> Trait[Template]:
+def iris_trait() -> Trait[Any]:
     from iriscap import iris, match
 
     return Trait(

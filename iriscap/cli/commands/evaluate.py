@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, columns, report
+from iriscap.cli.output import AsJson, report, table
 from iriscap.cli.progress import progress_bar
 from iriscap.errors import BadInput
 
@@ -56,7 +56,7 @@ def evaluate(
 
             html.write(html_report(folder.resolve().name, scores, rates, trait))
 
-    lines = [summary.describe_set(rates), "", columns(summary.table(rates))]
+    lines = [summary.describe_set(rates), "", table(summary.figures(rates))]
     lines += [f"Wrote {path}" for path in (report_path, scores_path) if path]
     failed = {samples[index].name: reason for index, reason in failures.items()}
     report("\n".join(lines), {"trait": trait.name, **asdict(rates), "failures": failed}, as_json)

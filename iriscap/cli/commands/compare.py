@@ -1,0 +1,71 @@
+"""`iriscap compare`."""
+
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from iriscap.cli.output import AsJson, Status, report
+from iriscap.errors import Retry
+
+if TYPE_CHECKING:
+    from iriscap.template import Template
+
+commands = typer.Typer()
+
+_HELP = "An image, an ISO/IEC 19794-6 record or a serialised template."
+
+
+@commands.command()
+def compare(
+    first: Annotated[Path, typer.Argument(metavar="A", help=_HELP)],
+    second: Annotated[Path, typer.Argument(metavar="B", help=_HELP)],
+    false_accept_rate: Annotated[
+        float | None, typer.Option(help="How often two different eyes may match.  [default: 1e-6]")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Say whether two files show the same eye."""
+    from iriscap import match
+
+    allowed = match.DEFAULT_FALSE_ACCEPT_RATE if false_accept_rate is None else false_accept_rate
+    pairs = list(product(_templates(first), _templates(second)))
+    results = [match.compare(*pair, false_accept_rate=allowed, comparisons=len(pairs)) for pair in pairs]
+    best = min(results, key=lambda result: result.distance)
+    threshold = match.threshold(allowed, len(pairs))
+
+    verdict = "Match" if best.matched else "No match"
+    lines = [
+        f"{verdict}: distance {best.distance:.3f}, limit {threshold:.3f}, "
+        f"over {best.bits:,} bits at a roll of {best.rotation_deg:.1f} degrees.",
+        f"False-accept rate at this distance: {best.false_accept_rate:.2g}, where {allowed:g} is allowed.",
+        "Liveness was not checked: a file cannot show it.",
+    ]
+    facts = {**vars(best), "threshold": threshold, "comparisons": len(pairs), "liveness_checked": False}
+    report("\n".join(lines), facts, as_json, Status.DONE if best.matched else Status.NO_MATCH)
+
+
+def _templates(path: Path) -> list["Template"]:
+    """One for each usable eye in the file."""
+    from iriscap.formats.files import opened
+    from iriscap.formats.images import images_in
+    from iriscap.template import Template
+
+    with opened(path) as file:
+        if Template.is_serialised(file.peek()):
+            return [Template.from_bytes(file.read(2**20))]
+        images = images_in(file)
+
+    from iriscap.iris import encode
+
+    templates, refusals = [], []
+    for image in images:
+        try:
+            templates.append(encode(image))
+        except Retry as retry:
+            retry.add_note(f"{path}:")
+            refusals.append(retry)
+    if not templates:
+        raise refusals[0]
+    return templates
