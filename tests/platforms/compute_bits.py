@@ -1,0 +1,30 @@
+"""Prints what this machine makes of the images and bursts in a file, for comparison with another machine."""
+
+import json
+import platform
+import sys
+
+import numpy as np
+
+import iriscap
+
+inputs = np.load(sys.argv[1])
+eyes, templates = [], []
+for name, pixels in inputs.items():
+    found = (
+        [pixels] if pixels.ndim == 2 else iriscap.find_eyes(list(pixels), iriscap.Rig.preset(name.split()[0]))
+    )
+    eyes += [repr((eye.origin, eye.pupil, eye.iris, eye.glints)) for eye in found if pixels.ndim == 3]
+    templates += map(iriscap.encode, found)
+
+gallery = iriscap.Gallery()
+for number, template in enumerate(templates[1:]):
+    gallery.add(str(number), template)
+computed = {
+    "machine": platform.machine(),
+    "eyes": eyes,
+    "templates": [template.to_bytes().hex() for template in templates],
+    "distances": iriscap.distances(templates, templates).tolist(),
+    "identified": repr(gallery.identify(templates[0])),
+}
+print(json.dumps(computed))
