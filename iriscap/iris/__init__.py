@@ -1,1 +1,35 @@
-"""Image to template, a file per stage."""
+"""Image to template, a file per stage.
+
+candidates, circles: where the pupil and the iris are (`locate` puts the two together)
+contours, lids:      their true outlines, and what covers them (`segment`)
+unwrap, texture:     the iris as a strip, less lashes and glints
+gabor:               the strip as bits
+"""
+
+import numpy as np
+
+from iriscap.iris.locate import crop_eye, find_eye, locate_near
+from iriscap.iris.pictures import draw, outline
+from iriscap.iris.pipeline import Analysis, analyse, encode
+from iriscap.iris.quality import Quality, measure_quality
+
+__all__ = [
+    "Analysis",
+    "Quality",
+    "analyse",
+    "crop_eye",
+    "draw",
+    "encode",
+    "find_eye",
+    "locate_near",
+    "measure_quality",
+    "outline",
+    "warm",
+]
+
+
+def warm() -> None:
+    """Compile or load every kernel now, by encoding a speckled target, so that no later call waits for one."""
+    radius = np.hypot(*np.mgrid[-80:80, -80:80])
+    speckle = np.random.default_rng(0).integers(0, 30, radius.shape)
+    encode(np.select([radius < 20, radius < 55], [15, 90 + speckle], 180).astype(np.uint8))

@@ -1,0 +1,82 @@
+"""Where a pupil might be: dark discs of any size, from a coarse circular-edge search of the whole image."""
+
+from itertools import count
+
+import cv2
+import numpy as np
+
+from iriscap.iris.fixed import COS, GREY, LOG, PIXEL, SIN, TURN, UNIT, Disc, Ints, Samples
+from iriscap.iris.sampling import Pyramid
+from iriscap.kernel import kernel
+from iriscap.values import Grey
+
+_RADII = (4, 5, 6, 7)  # an octave, so the levels of the pyramid cover every size between them
+_REACH = _RADII[-1] + 1
+_DIRECTIONS = 16
+_EDGE_CAP = 28  # 55% brighter outside. Capped, a whole faint rim beats one strong edge.
+_PER_LEVEL = 3
+_KEPT = 6
+
+_LOG_GREY = (LOG[::GREY] // 16).astype(np.uint8)
+
+
+def _ring(radius: int) -> list[tuple[int, int]]:
+    angles = range(0, TURN, TURN // _DIRECTIONS)
+    return [(round(radius * COS[a] / UNIT) + _REACH, round(radius * SIN[a] / UNIT) + _REACH) for a in angles]
+
+
+_INSIDE = np.array([_ring(radius - 1) for radius in _RADII], np.int32)
+_OUTSIDE = np.array([_ring(radius + 1) for radius in _RADII], np.int32)
+
+
+def dark_discs(pyramid: Pyramid) -> list[Disc]:
+    """The most pupil-like discs with a radius of 7 px or more, best first."""
+    found: list[tuple[int, Disc]] = []
+    for halvings in count(1):
+        level = pyramid.level(halvings)
+        if min(level.shape) < 2 * _RADII[-1]:
+            break
+        found += _best_of_level(level, halvings)
+    return [disc for _, disc in sorted(found, reverse=True)[:_KEPT]]
+
+
+def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, Disc]]:
+    padded = cv2.copyMakeBorder(cv2.LUT(level, _LOG_GREY), *[_REACH] * 4, cv2.BORDER_REPLICATE)
+    scores = np.empty(padded.shape, np.int16)
+    _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE, scores)
+    scores = scores[: level.shape[0], : level.shape[1]]
+    best = []
+    for _ in range(_PER_LEVEL):
+        _, peak, _, (x, y) = cv2.minMaxLoc(scores)
+        score, size = divmod(int(peak), len(_RADII))
+        centre = [((2 * position + 1 << halvings) - 1) * PIXEL // 2 for position in (x, y)]
+        best.append((score, Disc(centre[0], centre[1], _RADII[size] * PIXEL << halvings)))
+        scores[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] = np.iinfo(np.int16).min
+    return best
+
+
+@kernel
+def _score_rims(padded: Grey, inside: Ints, outside: Ints, scores: Samples) -> None:
+    """For each centre, the score of its best radius, with that radius's index in the low bits.
+
+    The image is read as one long row, a stretch at a time, so that the inner loop is vectorised.
+    """
+    stride = padded.shape[1]
+    pixels, best = padded.ravel(), scores.ravel()
+    centres = len(pixels) - 2 * _REACH * (stride + 1)
+    total = np.empty(2048, np.int16)
+    for start in range(0, centres, len(total)):
+        length = min(len(total), centres - start)
+        winner = best[start:]
+        for size in range(len(_RADII)):
+            total[:] = 0
+            for way in range(_DIRECTIONS):
+                inner = pixels[start + inside[size, way, 1] * stride + inside[size, way, 0] :]
+                outer = pixels[start + outside[size, way, 1] * stride + outside[size, way, 0] :]
+                for i in range(length):
+                    step = np.int16(np.int16(outer[i]) - np.int16(inner[i]))
+                    edge = min(max(step, np.int16(-_EDGE_CAP // 4)), np.int16(_EDGE_CAP))
+                    total[i] += 8 * edge - np.int16(inner[i])
+            for i in range(length):
+                score = np.int16(total[i] * len(_RADII) + size)
+                winner[i] = max(winner[i], score) if size else score

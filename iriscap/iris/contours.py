@@ -1,0 +1,107 @@
+"""The true outlines of pupil and limbus, which are not quite circles: a radius as a short Fourier series."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iriscap.iris.circles import interior
+from iriscap.iris.edges import rising_edges
+from iriscap.iris.fixed import COS, LOG, SIN, TURN, UNIT, UNIT_BITS, Disc, Flags, Ints, Samples, ratios
+from iriscap.iris.sampling import Pyramid, rim
+from iriscap.kernel import kernel
+
+RAYS = 128
+_ORDER = 6
+_ANGLES = np.arange(TURN)
+_WAVES = np.array(
+    [np.full(TURN, UNIT), *(wave[k * _ANGLES % TURN] for k in range(1, _ORDER + 1) for wave in (COS, SIN))],
+    np.int32,
+)
+_STOP = 256  # a contour's place between two stops counts in 1/256
+
+_PUPIL_STOPS = ratios(0.7, 1.3, 41)
+_LIMBUS_STOPS = ratios(0.8, 1.2, 41)
+# How firmly each order is held at zero, against the pull of a rim that is seen all round (100).
+_PUPIL_STIFFNESS = np.array([0, 0, 1, 6, 12, 25, 40], np.int32)
+_LIMBUS_STIFFNESS = np.array([0, 2, 20], np.int32)
+_PUPIL_SLACK = 5
+_LIMBUS_SLACK = 6
+_LIMBUS_WIDTH = 4
+_LIMBUS_CAP = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Contour:
+    disc: Disc
+    """The nearest circle."""
+    radii: Ints
+    """The distance from its centre at each angle of a turn."""
+
+    def points(self, count: int) -> Ints:
+        return rim(self.disc, count, self.radii[:: TURN // count])
+
+
+def trace_pupil(pyramid: Pyramid, pupil: Disc) -> Contour:
+    rays = pyramid.rays(pupil, RAYS, _PUPIL_STOPS, pupil.radius // 40)
+    # A glint or a bright lid would outshine the iris, so nothing counts as brighter than most of the ring.
+    ring = int(np.sort(rays[:, -8])[RAYS * 3 // 4])
+    rays = np.minimum(rays, np.int16(ring))
+    edges = rising_edges(rays, 2, 0, ring)
+    # An edge that does not rise from the pupil's black belongs to a lash or to the iris.
+    edges[:, 4:][rays[:, :-4] > (ring + interior(pyramid, pupil)) // 2] = 0
+    return _trace(edges, pupil, _PUPIL_STOPS, _PUPIL_STIFFNESS, _PUPIL_SLACK)
+
+
+def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags) -> Contour:
+    """`visible` tells for each of RAYS directions whether the limbus is clear of the lids."""
+    rays = LOG[pyramid.rays(limbus, RAYS, _LIMBUS_STOPS, limbus.radius // 40)]
+    edges = rising_edges(rays, _LIMBUS_WIDTH, 0, _LIMBUS_CAP)
+    edges[~visible] = 0
+    return _trace(edges, limbus, _LIMBUS_STOPS, _LIMBUS_STIFFNESS, _LIMBUS_SLACK)
+
+
+def _trace(edges: Samples, start: Disc, stops: Ints, stiffness: Ints, slack: int) -> Contour:
+    series = np.zeros(len(_WAVES), np.int32)
+    _follow(edges, stiffness, slack, series)
+    lengths = series * np.int64(start.radius * int(stops[-1] - stops[0])) // (UNIT * _STOP * (len(stops) - 1))
+    # The first order is a shift of the centre.
+    disc = Disc(start.x + int(lengths[1]), start.y + int(lengths[2]), start.radius + int(lengths[0]))
+    return Contour(disc, (disc.radius + (lengths[3:] @ _WAVES[3:] >> UNIT_BITS)).astype(np.int32))
+
+
+@kernel
+def _follow(edges: Samples, stiffness: Ints, slack: int, series: Ints) -> None:
+    """Draw a series, which starts on the middle stop, to the edges within `slack` stops of it.
+
+    Each round finds the centre of the nearby edge on each ray and refits the series by weighted least
+    squares, a term at a time. Edges weigh less the further off they lie, so a lid cannot drag it away.
+    """
+    rays, stops = edges.shape
+    stride = TURN // rays
+    gaps, weights = np.zeros(rays, np.int64), np.zeros(rays, np.int64)
+    for round_ in range(6):
+        terms = min(2 * len(stiffness) - 1, 5 if round_ < 3 else len(series))
+        for ray in range(rays):
+            here = stops // 2 * _STOP
+            for term in range(terms):
+                here += series[term] * _WAVES[term, ray * stride] >> UNIT_BITS
+            mass = moment = 0
+            for stop in range(max(here // _STOP - slack + 1, 0), min(here // _STOP + slack + 1, stops)):
+                gap = stop * _STOP - here
+                pull = edges[ray, stop] * edges[ray, stop] * ((slack * _STOP) ** 2 - gap * gap) >> 20
+                mass += pull
+                moment += pull * gap
+            gaps[ray], weights[ray] = moment // max(mass, 1), mass
+        whole = weights.sum()
+        for _ in range(3):
+            for term in range(terms):
+                spring = whole * stiffness[(term + 1) // 2] // 200
+                force, inertia = -spring * series[term], spring + 1
+                for ray in range(rays):
+                    wave = _WAVES[term, ray * stride]
+                    force += weights[ray] * wave * gaps[ray] >> UNIT_BITS
+                    inertia += weights[ray] * wave * wave >> 2 * UNIT_BITS
+                step = (2 * force + inertia) // (2 * inertia)
+                series[term] += step
+                for ray in range(rays):
+                    gaps[ray] -= step * _WAVES[term, ray * stride] >> UNIT_BITS

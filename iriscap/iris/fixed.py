@@ -1,0 +1,62 @@
+"""Fixed-point units and the tables that stand in for floating-point functions."""
+
+import math
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.values import Circle
+
+Ints: TypeAlias = NDArray[np.int32]
+Samples: TypeAlias = NDArray[np.int16]
+Flags: TypeAlias = NDArray[np.bool_]
+
+PIXEL = 256
+"""Positions and lengths count in 1/256 of a pixel."""
+
+GREY = 16
+"""Interpolated samples count in 1/16 of a grey level."""
+
+UNIT_BITS = 12
+UNIT = 1 << UNIT_BITS
+"""Ratios, sines and cosines count in 1/4096."""
+
+TURN = 512
+"""Angles run clockwise on the image from 3 o'clock, in 1/512 of a turn."""
+
+COS = np.array([round(UNIT * math.cos(math.tau * step / TURN)) for step in range(TURN)], np.int32)
+SIN = np.roll(COS, TURN // 4)
+
+# On a log scale an edge has the same height however brightly it is lit. The pedestal keeps the
+# noise of a black pupil from counting as contrast.
+_PEDESTAL = 12 * GREY
+LOG = np.array([round(1024 * math.log(1 + value / _PEDESTAL)) for value in range(256 * GREY)], np.int16)
+"""A sample's logarithm: one per cent of brightness is about 10."""
+
+
+class Disc(NamedTuple):
+    """A circle in fixed point."""
+
+    x: int
+    y: int
+    radius: int
+
+    @classmethod
+    def of(cls, circle: Circle) -> "Disc":
+        return cls(round(circle.x * PIXEL), round(circle.y * PIXEL), round(circle.radius * PIXEL))
+
+    def circle(self) -> Circle:
+        return Circle(self.x / PIXEL, self.y / PIXEL, self.radius / PIXEL)
+
+
+def ratios(first: float, last: float, count: int) -> Ints:
+    """A table of evenly spaced ratios."""
+    return np.array(
+        [round(UNIT * (first + (last - first) * i / (count - 1))) for i in range(count)], np.int32
+    )
+
+
+def growing_ratios(first: float, growth: float, count: int) -> Ints:
+    """A table of ratios, each `growth` more than the one before."""
+    return np.array([round(UNIT * first * (1 + growth) ** i) for i in range(count)], np.int32)

@@ -1,0 +1,69 @@
+"""The stages of an analysis as RGB pictures."""
+
+import cv2
+import numpy as np
+
+from iriscap.iris.fixed import GREY, PIXEL, Ints
+from iriscap.iris.pipeline import Analysis
+from iriscap.template import CELL_BITS, LONG, MASK, SHORT, TRACKS
+from iriscap.values import Grey
+
+_WIDTH = 512
+_PUPIL, _LIMBUS, _LID = (90, 230, 120), (255, 210, 70), (90, 190, 255)
+_MASKED = (70, 40, 50)
+_PAPER, _INK = (24, 24, 28), (220, 220, 220)
+
+
+def outline(analysis: Analysis) -> Grey:
+    """The eye, 512 px wide, with its pupil, limbus and lids drawn in."""
+    image, boundaries = analysis.eye.image, analysis.boundaries
+    scale = _WIDTH / image.shape[1]
+    size = (_WIDTH, max(round(image.shape[0] * scale), 1))
+    picture = _rgb(cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC))
+
+    def line(points: Ints, colour: tuple[int, int, int], closed: bool) -> None:
+        scaled = ((points + PIXEL / 2) * scale - PIXEL / 2).astype(np.int32)
+        cv2.polylines(picture, [scaled], closed, colour, 1, cv2.LINE_AA, shift=8)
+
+    iris = boundaries.limbus.disc
+    xs = (iris.x + np.linspace(-1.2, 1.2, 33) * iris.radius).astype(np.int32)
+    for lid in (boundaries.lids.upper, boundaries.lids.lower):
+        line(np.stack([xs, lid.y_at(xs)], 1), _LID, closed=False)
+    line(boundaries.pupil.points(128), _PUPIL, closed=True)
+    line(boundaries.limbus.points(128), _LIMBUS, closed=True)
+    return picture
+
+
+def draw(analysis: Analysis) -> Grey:
+    """Every stage under its name, from the eye down to the two codes."""
+    texture, words = analysis.texture, analysis.template.words
+    detail = _rgb(np.clip(128 + texture.values.T * (24 / max(texture.spread, 1)), 0, 255))
+    detail[texture.usable.T == 0] = _MASKED
+    # One row for each of a track's phase bits would be unreadably fine, so show the first.
+    bits = words[:, None] >> (np.arange(TRACKS, dtype=np.uint64) * np.uint64(CELL_BITS))[:, None] & np.uint64(
+        1
+    )
+    codes = [np.where(bits[MASK, ..., None], _rgb(bits[code] * 255), _MASKED) for code in (LONG, SHORT)]
+    strips = {
+        "Unwrapped, clockwise from 12 o'clock": _rgb(analysis.strip.samples.T // GREY),
+        "Texture, less lids, lashes and glints": detail,
+        "Long code": codes[0],
+        "Short code": codes[1],
+    }
+    panels = [_caption("Pupil, limbus and lids"), outline(analysis)]
+    for name, strip in strips.items():
+        panels += [
+            _caption(name),
+            cv2.resize(strip.astype(np.uint8), (_WIDTH, 48), interpolation=cv2.INTER_NEAREST),
+        ]
+    return np.vstack(panels)
+
+
+def _rgb(grey: np.ndarray) -> Grey:
+    return np.repeat(grey.astype(np.uint8)[..., None], 3, 2)
+
+
+def _caption(text: str) -> Grey:
+    bar = np.full((24, _WIDTH, 3), _PAPER, np.uint8)
+    cv2.putText(bar, text, (6, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _INK, 1, cv2.LINE_AA)
+    return bar

@@ -1,0 +1,49 @@
+"""From an image or an `Eye` to its template, with every stage kept for those who want to look."""
+
+from dataclasses import dataclass
+
+from iriscap.errors import Reason, Retry
+from iriscap.formats.images import read_image
+from iriscap.iris.fixed import Disc
+from iriscap.iris.gabor import phase_code
+from iriscap.iris.locate import find_eye
+from iriscap.iris.sampling import Pyramid
+from iriscap.iris.segment import Boundaries, segment
+from iriscap.iris.texture import Texture, clean
+from iriscap.iris.unwrap import Strip, unwrap
+from iriscap.template import Template
+from iriscap.values import Eye, Source
+
+_FEWEST_BITS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Every stage of encoding one eye. Boundaries are in pixels of `eye.image`."""
+
+    eye: Eye
+    boundaries: Boundaries
+    strip: Strip
+    texture: Texture
+    template: Template
+
+
+def analyse(source: Source) -> Analysis:
+    eye = source if isinstance(source, Eye) else find_eye(source)
+    pyramid = Pyramid(read_image(eye.image))
+    pupil, iris = (Disc.of(circle.moved(-eye.origin[0], -eye.origin[1])) for circle in (eye.pupil, eye.iris))
+    boundaries = segment(pyramid, pupil, iris)
+    strip = unwrap(pyramid, boundaries)
+    texture = clean(strip)
+    template = phase_code(texture)
+    if template.bits < _FEWEST_BITS:
+        raise Retry(Reason.EYE_COVERED, "usable bits", template.bits, _FEWEST_BITS)
+    return Analysis(eye, boundaries, strip, texture, template)
+
+
+def encode(source: Source) -> Template:
+    """The template of the eye in an image file, in a 2-D uint8 array or in an `Eye`.
+
+    Raises `Retry` if there is no usable iris, and `BadInput` if the source is not an image.
+    """
+    return analyse(source).template

@@ -1,0 +1,118 @@
+"""The quality measures of ISO/IEC 29794-6, and the limits that an enrolment sample must meet."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from iriscap.errors import Reason, Retry
+from iriscap.iris.fixed import GREY, PIXEL, TURN, ratios
+from iriscap.iris.pipeline import Analysis
+from iriscap.iris.sampling import Pyramid, rim
+from iriscap.values import Grey
+
+_RAYS = 64
+_HALF_SHARP = 1_800_000  # the power at which sharpness is 50
+
+
+def _laplacian_of_gaussian(sigma: float = 1.4, centre: int = -40) -> np.ndarray:
+    y, x = np.mgrid[-4:5, -4:5]
+    falloff = (x * x + y * y) / (2 * sigma**2)
+    taps = centre * (1 - falloff) * np.exp(-falloff)
+    return np.asarray(taps - taps.mean(), np.float32)
+
+
+_LAPLACIAN = _laplacian_of_gaussian()
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Each measure runs from 0 to 100, unless its name gives a unit."""
+
+    usable_iris_area: float
+    iris_sclera_contrast: float
+    iris_pupil_contrast: float
+    pupil_boundary_circularity: float
+    grey_scale_utilisation_bits: float
+    iris_radius_px: float
+    pupil_dilation: float
+    concentricity: float
+    margin_adequacy: float
+    sharpness: float
+
+    @property
+    def score(self) -> float:
+        """One figure for choosing among samples. Higher is better."""
+        return self.usable_iris_area * min(1, self.sharpness / 10) ** 0.25
+
+    def require_enrolable(self) -> None:
+        """Raise `Retry` for the first measure that is too poor for an enrolment sample."""
+        for measure, least, greatest, reason in _ENROLMENT_LIMITS:
+            value = getattr(self, measure)
+            if not least <= value <= greatest:
+                raise Retry(reason, measure.replace("_", " "), value, least if value < least else greatest)
+
+
+_ENROLMENT_LIMITS = (
+    ("iris_radius_px", 38, math.inf, Reason.CLOSER),
+    ("margin_adequacy", 1, math.inf, Reason.OFF_CENTRE),
+    ("usable_iris_area", 45, math.inf, Reason.EYE_COVERED),
+    ("iris_pupil_contrast", 30, math.inf, Reason.LOW_CONTRAST),
+    ("pupil_dilation", 18, 70, Reason.PUPIL_SIZE),
+    ("concentricity", 85, math.inf, Reason.OFF_AXIS),
+)
+
+
+def measure_quality(analysis: Analysis) -> Quality:
+    image, boundaries = analysis.eye.image, analysis.boundaries
+    pupil, iris = boundaries.pupil.disc.circle(), boundaries.limbus.disc.circle()
+    middle = (pupil.radius + iris.radius) / 2
+    black = _median_grey(analysis, True, 0.1 * pupil.radius, 0.8 * pupil.radius)
+    inner = _median_grey(analysis, True, 1.1 * pupil.radius, middle)
+    outer = _median_grey(analysis, False, middle, 0.9 * iris.radius)
+    white = _median_grey(analysis, False, 1.1 * iris.radius, 1.2 * iris.radius)
+    weber = max(inner - black, 0) / (20 + black)
+    ripples = np.abs(np.fft.rfft(boundaries.pupil.radii[:: TURN // _RAYS] / PIXEL)[1:17])
+    height, width = image.shape
+    margins = (
+        (min(iris.x, width - 1 - iris.x) - iris.radius) / (0.6 * iris.radius),
+        (min(iris.y, height - 1 - iris.y) - iris.radius) / (0.2 * iris.radius),
+    )
+    # A sample stands for an area that grows with its distance from the centre.
+    areas = np.linspace(pupil.radius, iris.radius, analysis.texture.usable.shape[1])
+    return Quality(
+        usable_iris_area=100 * float(np.average(analysis.texture.usable.mean(0), weights=areas)),
+        iris_sclera_contrast=100 * (white - outer) / (white + outer - 2 * black)
+        if white > outer > black
+        else 0,
+        iris_pupil_contrast=100 * weber / (0.75 + weber),
+        pupil_boundary_circularity=max(0, 100 - float(np.sum(ripples**2)) / _RAYS),
+        grey_scale_utilisation_bits=_entropy(image),
+        iris_radius_px=iris.radius,
+        pupil_dilation=100 * pupil.radius / iris.radius,
+        concentricity=100 * (1 - math.dist((pupil.x, pupil.y), (iris.x, iris.y)) / iris.radius),
+        margin_adequacy=100 * max(0, min(1, *margins)),
+        sharpness=_sharpness(image),
+    )
+
+
+def _median_grey(analysis: Analysis, round_pupil: bool, inner: float, outer: float) -> float:
+    """The median of a ring, leaving out the rays that a lid cuts. 0 if they all are."""
+    boundaries = analysis.boundaries
+    disc = boundaries.pupil.disc if round_pupil else boundaries.limbus.disc
+    starts, ends = (rim(disc, _RAYS, round(radius * PIXEL)) for radius in (inner, outer))
+    samples = Pyramid(analysis.eye.image).along(starts, ends, ratios(0, 1, 8), PIXEL)
+    clear = samples[boundaries.lids.between(*ends.T)]
+    return float(np.median(clear)) / GREY if clear.size else 0
+
+
+def _entropy(image: Grey) -> float:
+    counts = np.bincount(image.ravel())
+    shares = counts[counts > 0] / image.size
+    return float(-np.sum(shares * np.log2(shares)))
+
+
+def _sharpness(image: Grey) -> float:
+    power = float(np.mean(np.square(cv2.filter2D(image, cv2.CV_32F, _LAPLACIAN)[::4, ::4])))
+    return 100 * power**2 / (power**2 + _HALF_SHARP**2)

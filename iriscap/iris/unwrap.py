@@ -1,0 +1,51 @@
+"""The rubber sheet: the ring between pupil and limbus, laid out as a strip of spokes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from iriscap.iris.fixed import PIXEL, TURN, UNIT_BITS, Ints, Samples, ratios
+from iriscap.iris.sampling import Pyramid
+from iriscap.iris.segment import Boundaries
+from iriscap.kernel import kernel
+
+DEPTH = 48
+"""Samples on each spoke, from the pupil outwards."""
+
+_STOPS = ratios(0.5 / DEPTH, 1 - 0.5 / DEPTH, DEPTH)
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """A row for each spoke, clockwise from 12 o'clock."""
+
+    samples: Samples
+    headroom: Samples
+    """How far below the upper lid each sample lies, in per cent of the iris radius; -1 where it is hidden."""
+
+
+def unwrap(pyramid: Pyramid, boundaries: Boundaries) -> Strip:
+    inner, outer = (
+        np.roll(edge.points(TURN), TURN // 4, 0) for edge in (boundaries.pupil, boundaries.limbus)
+    )
+    radius = boundaries.limbus.disc.radius
+    height, width = pyramid.level(0).shape
+    columns = np.arange(width, dtype=np.int32) * PIXEL
+    top = np.maximum(boundaries.lids.upper.y_at(columns), 0)
+    bottom = np.minimum(boundaries.lids.lower.y_at(columns), (height - 1) * PIXEL)
+    headroom = np.empty((TURN, DEPTH), np.int16)
+    _measure_headroom(inner, outer, top, bottom, (100 << 24) // radius, headroom)
+    return Strip(pyramid.along(inner, outer, _STOPS, radius // 80), headroom)
+
+
+@kernel
+def _measure_headroom(
+    inner: Ints, outer: Ints, top: Ints, bottom: Ints, scale: int, headroom: Samples
+) -> None:
+    for spoke in range(len(inner)):
+        dx, dy = outer[spoke, 0] - inner[spoke, 0], outer[spoke, 1] - inner[spoke, 1]
+        for i in range(DEPTH):
+            column = (inner[spoke, 0] + (dx * _STOPS[i] >> UNIT_BITS) + PIXEL // 2) // PIXEL
+            y = inner[spoke, 1] + (dy * _STOPS[i] >> UNIT_BITS)
+            seen = 0 <= column < len(top) and top[column] < y < bottom[column]
+            headroom[spoke, i] = (y - top[column]) * scale >> 24 if seen else -1
