@@ -1,1 +1,28 @@
 """Templates to distances and decisions."""
+
+import numpy as np
+
+from iriscap.match.gallery import Found, Gallery
+from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, false_accept_rate, threshold
+from iriscap.match.pairs import Match, compare, distances
+from iriscap.template import SECTORS, Template
+
+__all__ = [
+    "DEFAULT_FALSE_ACCEPT_RATE",
+    "Found",
+    "Gallery",
+    "Match",
+    "compare",
+    "distances",
+    "false_accept_rate",
+    "threshold",
+    "warm",
+]
+
+
+def warm() -> None:
+    """Compile or load every kernel now, so that no later call waits for one."""
+    blank = Template(np.zeros((3, SECTORS), np.uint64))
+    gallery = Gallery()
+    gallery.add("", blank)
+    gallery.identify(blank)

@@ -1,0 +1,33 @@
+"""What a distance means: the chance that two different eyes come as close, and the threshold for a chance."""
+
+import math
+from statistics import NormalDist
+
+from iriscap.errors import BadInput
+
+DEFAULT_FALSE_ACCEPT_RATE = 1e-6
+
+SIGMAS = 60
+"""Each standard deviation by which agreement beats chance takes 1/60 off a distance of 0.5."""
+
+# Between different eyes, the best alignment behaves as the greatest of this many normal draws of this
+# deviation. tools/fit_impostors.py fits both to the tail of real pairs.
+_DRAWS = 3000
+_DEVIATION = 1.05
+
+_RATES = (1e-15, 0.1)
+
+
+def false_accept_rate(distance: float) -> float:
+    """The chance that one comparison of different eyes gives this distance or less."""
+    beyond = math.erfc((0.5 - distance) * SIGMAS / _DEVIATION / math.sqrt(2)) / 2
+    return -math.expm1(-_DRAWS * beyond)
+
+
+def threshold(false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE, comparisons: int = 1) -> float:
+    """The distance to stay under, so that so many comparisons together wrongly match at the given rate."""
+    if not _RATES[0] <= false_accept_rate <= _RATES[1]:
+        raise BadInput(f"false_accept_rate must be from {_RATES[0]} to {_RATES[1]}, not {false_accept_rate}")
+    if not comparisons >= 1:
+        raise BadInput(f"comparisons must be 1 or more, not {comparisons}")
+    return 0.5 + NormalDist(0, _DEVIATION).inv_cdf(false_accept_rate / comparisons / _DRAWS) / SIGMAS
