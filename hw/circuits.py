@@ -1,5 +1,8 @@
 """The schematics of the reader and of the door."""
 
+# Schemdraw annotates only some of its elements, and loses their types in a chain of calls.
+# mypy: disable-error-code="call-arg, no-untyped-call"
+
 import schemdraw.elements as elm
 from schemdraw import Drawing
 

@@ -40,7 +40,8 @@ def wiring(d: Drawing) -> None:
             d += elm.Label().right().at((outwards * 3.1, at[1] + 0.16)).label(name, fontsize=10, color=colour)
         d += elm.Dot(radius=0.25).at(at).color(colour).zorder(3)
         number = elm.Label().right().at(at).zorder(4)
-        d += number.label(str(pin), "center", ofst=(-0.07, -0.03), fontsize=8, color="white" if name else _BLACK)
+        ink = "white" if name else _BLACK
+        d += number.label(str(pin), "center", ofst=(-0.07, -0.03), fontsize=8, color=ink)
 
     def board(first: int, last: int, text: str) -> None:
         x = -9.5 if first % 2 else 5.5

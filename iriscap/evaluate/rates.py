@@ -3,6 +3,7 @@
 An image that failed is a non-match in each of its pairs, so refusing hard images buys nothing.
 """
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -178,6 +179,6 @@ def _estimate(figures: Floats) -> Estimate:
 
 
 def _decisions(scores: Scores, threshold: float) -> Decisions:
-    limit = np.array([threshold], np.float32)
-    true_matches, false_matches = (int(_within(each, limit)[0]) for each in (scores.genuine, scores.impostor))
+    true_matches = bisect_left(scores.genuine, threshold, key=float)
+    false_matches = bisect_left(scores.impostor, threshold, key=float)
     return Decisions(threshold, len(scores.genuine) - true_matches, false_matches)

@@ -67,7 +67,8 @@ def _pairs(scores: Scores, trait: Trait[Any], pairs: list[tuple[int, int]]) -> s
 
 
 def _failures(scores: Scores) -> str:
-    figures, lines = [], []
+    figures: list[str] = []
+    lines = []
     for index, reason in scores.failures.items():
         sample = scores.samples[index]
         lines.append(f"<li><b>{escape(sample.name)}</b> {escape(reason)}")

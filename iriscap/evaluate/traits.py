@@ -23,7 +23,7 @@ class Trait(Generic[T]):
     picture: Callable[[Path], NDArray[np.uint8]] = read_image
     """Draws an image that `encode` took, for the report."""
     threshold: float | None = None
-    """The greatest distance that matches by default."""
+    """By default, a distance below this is a match."""
     sided: bool = False
     """Whether "left" and "right" in a path are two identities."""
 

@@ -105,7 +105,7 @@ def read_record(data: bytes) -> list[IrisImage]:
     if count == 0:
         raise BadInput("the record holds no image")
 
-    parts = []
+    parts: list[tuple[_Description, bytes]] = []
     start = _GENERAL.size
     for _ in range(count):
         length, _, quality_blocks = _unpack(_CAPTURE, data, start)

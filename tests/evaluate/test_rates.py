@@ -17,7 +17,7 @@ def quiet(done, total):
 
 
 def scored(points, identities):
-    """Scores of a trait whose templates are points. NaN is an image that fails. Identities pair up as subjects."""
+    """Templates are points, and NaN is an image that fails. Identities pair up as subjects."""
 
     def encode(path):
         if np.isnan(point := points[int(path.name)]).any():
@@ -80,7 +80,7 @@ def test_intervals_resample_whole_subjects():
 
 def test_a_small_set_worked_by_hand():
     # 0 and 1 find each other. 10 lies nearer to the lone 11 than to its mate 13, which also finds 11.
-    rates = measure(scored(np.array([0, 1, 10, 13, 11, np.nan]), [0, 0, 1, 1, 2, 0]), threshold=1.0)
+    rates = measure(scored(np.array([0, 1, 10, 13, 11, np.nan]), [0, 0, 1, 1, 2, 0]), threshold=2.0)
     assert rates.rank_1.value == 2 / 5 and rates.cmc[:3] == [2 / 5, 4 / 5, 4 / 5]
     assert (rates.by_default.false_non_matches, rates.by_default.false_matches) == (3, 1)
     assert rates.eer.value == 0.5

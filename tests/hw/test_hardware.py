@@ -13,7 +13,7 @@ def test_both_leds_stuck_on_are_safe_wherever_an_eye_can_be(name):
     rig = Rig.preset(name)
     assert design.greatest_led_current_ma() <= 100  # At which the rig states its LEDs' intensity.
     assert all(stuck_on_dose(rig, distance).safe for distance in range(design.NEAREST_EYE_MM, 1000))
-    assert design.HOOD_DEPTH_MM < rig.working_range_mm[0]
+    assert rig.working_range_mm[0] > design.HOOD_DEPTH_MM
 
 
 def test_the_hardware_limit_never_cuts_a_pulse_that_the_firmware_allows():

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _HELP = "An image, an ISO/IEC 19794-6 record or a serialised template."
+_REMOTE = 1e-12  # The rate comes from a fit, whose far tail is not worth quoting.
 
 
 @commands.command()
@@ -36,10 +37,11 @@ def compare(
     threshold = match.threshold(allowed, len(pairs))
 
     verdict = "Match" if best.matched else "No match"
+    rate = f"{best.false_accept_rate:.2g}" if best.false_accept_rate >= _REMOTE else f"under {_REMOTE:g}"
     lines = [
         f"{verdict}: distance {best.distance:.3f}, limit {threshold:.3f}, "
         f"over {best.bits:,} bits at a roll of {best.rotation_deg:.1f} degrees.",
-        f"False-accept rate at this distance: {best.false_accept_rate:.2g}, where {allowed:g} is allowed.",
+        f"False-accept rate at this distance: {rate}, where {allowed:g} is allowed.",
         "Liveness was not checked: a file cannot show it.",
     ]
     facts = {**vars(best), "threshold": threshold, "comparisons": len(pairs), "liveness_checked": False}
