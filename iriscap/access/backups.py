@@ -12,7 +12,6 @@ from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import replacing
 from iriscap.store import Store
 from iriscap.store.archive import MAGIC, Part, write_archive
-from iriscap.store.files import sync
 from iriscap.store.records import dump, dump_enrolment, pack
 
 SHORTEST_PASSPHRASE = 8
@@ -57,7 +56,6 @@ def back_up(
 
     with replacing(path) as file:
         write_archive(file, passphrase, parts())
-    sync(path.parent)
     # A full or read-only card cannot note its backup, and needs it most.
     with suppress(DeviceFault), store.writing():
         store.keep(LAST_BACKUP, LastBackup(wall_time(), change))

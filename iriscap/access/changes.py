@@ -24,12 +24,12 @@ def note(
     store.audit.add(line)
 
 
-def erase(store: Store, removal: Removal, name: str | None, reason: str = "") -> None:
-    """Carry out a removal. `name` is None if the person is not known here."""
+def erase(store: Store, removal: Removal, name: str | None = None, reason: str = "") -> None:
+    """Carry out a removal, with an audit line if `name` is given."""
     with store.writing():
         store.people.remove(removal)
         Lockout(store, SystemClock(), removal.id).clear()
         if name is not None:
             note(store, "remove", name, reason)
-            if removal.forget:
-                store.audit.forget(name)
+        if removal.forget:
+            store.audit.forget(removal.name_digest)

@@ -43,7 +43,7 @@ def choose(sources: Sources) -> Chosen:
     templates = [each.made.template for each in seen]
     gaps = distances(templates, templates)
     limit = threshold(AGREEMENT_RATE, max(len(seen) * (len(seen) - 1) // 2, 1))
-    groups = _connected(gaps <= limit)
+    groups = _connected(gaps < limit)
 
     eyes = _eyes_of_one_person([[seen[index] for index in group] for group in groups])
     if not eyes:
@@ -77,7 +77,7 @@ def require_confirmation(chosen: Chosen, confirm: Sources, false_accept_rate: fl
     fresh, _ = look(confirm, encode)
     gaps = distances([each.made for each in fresh], chosen.templates)
     limit = threshold(false_accept_rate, gaps.size)
-    if not gaps.min() <= limit:
+    if not gaps.min() < limit:
         raise Retry(Reason.SAMPLES_DISAGREE, "distance of the confirming capture", float(gaps.min()), limit)
 
 

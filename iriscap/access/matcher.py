@@ -54,10 +54,10 @@ class Matcher:
         nearest = distances(probes, references).min(axis=1)
         limit = threshold(self._rate, len(probes) * len(references) * bursts)
         distance = float(nearest.min())
-        if not distance <= limit:
+        if not distance < limit:
             return _no_match(distance, limit)
         # Only an eye that is not this person's makes it worth loading everybody.
-        others = [probes[index] for index in np.flatnonzero(nearest > limit)]
+        others = [probes[index] for index in np.flatnonzero(nearest >= limit)]
         if others and self._search(others, self._rate, len(probes) * bursts).keys() - {person_id}:
             return Finding(None, distance, _TWO_PEOPLE)
         return Finding(person_id, distance)

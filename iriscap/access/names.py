@@ -1,6 +1,7 @@
 """Names, in any script."""
 
 import unicodedata
+from collections.abc import Iterable
 
 from iriscap.errors import BadInput
 
@@ -24,3 +25,7 @@ def clean_name(name: object) -> str:
         ):
             raise BadInput(f"The name {cleaned!a} holds the control character {character!a}.")
     return cleaned
+
+
+def clean_groups(groups: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(map(clean_name, [groups] if isinstance(groups, str) else groups))))

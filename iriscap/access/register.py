@@ -12,7 +12,7 @@ from iriscap.access import backups, lockout
 from iriscap.access.attempts import Attempt
 from iriscap.access.changes import erase, note
 from iriscap.access.health import check
-from iriscap.access.names import clean_name
+from iriscap.access.names import clean_groups, clean_name
 from iriscap.access.results import Decision, Enrolled, Health, Restored
 from iriscap.access.samples import Sources, eye_of
 from iriscap.access.terms import Terms
@@ -97,7 +97,7 @@ class Register:
         """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match."""
         from iriscap.access.enrolment import choose, require_confirmation
 
-        name, groups = self.require_enrolable(name), _clean_groups(groups)
+        name, groups = self.require_enrolable(name), clean_groups(groups)
         try:
             chosen = choose(sources)
             if confirm is not None:
@@ -105,10 +105,13 @@ class Register:
         except Retry as retry:
             note(self.store, "enrol", name, str(retry), outcome="refused")
             raise
-        person = Person(new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups)
         self.warm()
         with self.store.writing():
             self.require_enrolable(name)
+            follows = self.store.people.orders_against(name)
+            person = Person(
+                new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups, follows=follows
+            )
             owners = [
                 owner for id in self.matcher.owners(chosen.templates) if (owner := self.store.people.get(id))
             ]
@@ -170,7 +173,7 @@ class Register:
         with self.store.writing():
             Terms.of(self.store).require_station()
             person = self.person(name)
-            person = replace(person, groups=_clean_groups(groups), version=person.version + 1)
+            person = replace(person, groups=clean_groups(groups), version=person.version + 1)
             self.store.people.put(person)
             note(self.store, "groups", person.name, ", ".join(person.groups) or "Every door.")
         return person
@@ -181,12 +184,14 @@ class Register:
         digest = name_digest(name)
         with self.store.writing():
             Terms.of(self.store).require_station()
+            earlier = self.store.people.removals_of(name)
             if id := self.store.people.id_of(name):
-                erase(self.store, Removal(id, digest, forget), name)
-            elif forget and self.store.audit.forget(name):
-                for removal in self.store.people.removals():
-                    if removal.name_digest == digest:
-                        erase(self.store, replace(removal, forget=True), None)
+                erase(self.store, Removal(id, digest, forget, orders=(new_id(),)), name)
+            elif forget and (
+                self.store.audit.forget(digest) or (earlier and not any(each.forget for each in earlier))
+            ):
+                for removal in earlier or [Removal(new_id(), digest)]:
+                    erase(self.store, replace(removal, forget=True))
             else:
                 raise _not_enrolled(name)
 
@@ -249,7 +254,3 @@ class Register:
 
 def _not_enrolled(name: str) -> BadInput:
     return BadInput(f"{name} is not enrolled.")
-
-
-def _clean_groups(groups: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(map(clean_name, [groups] if isinstance(groups, str) else groups))))

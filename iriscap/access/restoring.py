@@ -15,7 +15,7 @@ from iriscap.formats.files import opened
 from iriscap.store import Line, Person, Removal, Store
 from iriscap.store.archive import Archive, Part
 from iriscap.store.files import make_folder, write_private
-from iriscap.store.records import IRIS, load, load_enrolment, name_digest, new_id, unpack
+from iriscap.store.records import IRIS, load, load_enrolment, new_id, unpack
 
 if TYPE_CHECKING:
     from iriscap.access.register import Register
@@ -60,11 +60,11 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str]) -> _Plan
     for part, content in archive:
         if part is Part.REMOVAL:
             removal = load(Removal, content)
-            plan.removals[removal.id] = removal
+            # Another register's orders must not reach namesakes who were enrolled here.
+            plan.removals[removal.id] = replace(removal, orders=()) if plan.change else removal
         elif part is Part.FILE:
             label, data = unpack(content)
             plan.files[label.decode()] = data
-    removed_names = {removal.name_digest for removal in people.removals()}
     has_people, names = len(people) > 0, set()
 
     for part, content in archive:
@@ -81,7 +81,7 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str]) -> _Plan
                 eye_of(sample)  # So that no picture is stored that could not be read again.
 
         holder = people.id_of(person.name)
-        removed_here = people.removal(person.id) or name_digest(person.name) in removed_names
+        removed_here = people.removal(person.id) or people.removals_of(person.name)
         if people.get(person.id):
             plan.already_here.append(person.name)
         elif holder and holder not in plan.removals:
@@ -94,7 +94,9 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str]) -> _Plan
             plan.skipped[person.name] = "the eye is enrolled under another name"
         else:
             # A removal is final for its id, so bringing someone back is a new enrolment.
-            plan.people[person.id] = replace(person, id=new_id()) if removed_here else person
+            id = new_id() if removed_here else person.id
+            follows = people.orders_against(person.name) if plan.change else person.follows
+            plan.people[person.id] = replace(person, id=id, follows=follows)
     if unknown := bring_back - names:
         raise BadInput(f"it holds nobody named {min(unknown)}")
     return plan

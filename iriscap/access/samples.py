@@ -34,7 +34,7 @@ class Seen(Generic[T]):
 def look(sources: Sources, make: Callable[[Grey | Eye], T]) -> tuple[list[Seen[T]], list[str]]:
     """Make something of each usable picture, and say why the others were not. Raises Retry if none is."""
     if isinstance(sources, str | bytes | PathLike | np.ndarray | Eye) or not isinstance(sources, Iterable):
-        sources = [sources]  # type: ignore[list-item]
+        sources = [sources]
     seen, skipped, first_retry = [], [], None
     for number, source in enumerate(sources):
         label = str(source) if isinstance(source, str | PathLike) else f"sample {number + 1}"

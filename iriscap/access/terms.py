@@ -8,6 +8,7 @@ from iriscap.clock import Clock
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.store import Person, Store
 
+MEMBERSHIP_FILE = "site/membership.json"
 _KEY = "terms"
 
 
@@ -44,7 +45,14 @@ class Terms:
 
     @staticmethod
     def of(store: Store) -> "Terms":
-        return store.recall(_KEY, Terms) or Terms()
+        if terms := store.recall(_KEY, Terms):
+            return terms
+        # A member that has had no terms yet, as after a restore, may do nothing.
+        return SUSPENDED if (store.folder / MEMBERSHIP_FILE).exists() else Terms()
+
+    @staticmethod
+    def drop(store: Store) -> None:
+        store.drop(_KEY)
 
     def keep(self, store: Store) -> None:
         store.keep(_KEY, self)
@@ -54,9 +62,7 @@ class Terms:
 
     def require_station(self) -> None:
         if not self.may_enrol:
-            raise BadInput(
-                "This reader is a door of a site. Enrol and remove people at an enrolment station."
-            )
+            raise BadInput("This reader is not an enrolment station of its site: make the change at one.")
 
     def require_contact(self, clock: Clock) -> None:
         if self.offline_limit_s is None:
@@ -68,6 +74,9 @@ class Terms:
                 f"This reader has not heard from its site for {age_s / 3600:.3g} h, and may decide alone for "
                 f"{self.offline_limit_s / 3600:.3g} h."
             )
+
+
+SUSPENDED = Terms(may_enrol=False, groups=(), offline_limit_s=0.0)
 
 
 def count_time_offline(store: Store, clock: Clock) -> None:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from iriscap.cli.output import table
 from iriscap.cli.progress import progress_bar
 from iriscap.errors import BadInput
 
 if TYPE_CHECKING:
-    from iriscap.access import Register
+    from iriscap.access import Line, Register
 
 Simulated = Annotated[bool, typer.Option("--sim", help="Use the simulator's register.")]
 
@@ -28,14 +29,19 @@ def open_register(simulated: bool = False, *, must_exist: bool = False) -> Itera
         yield register
 
 
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """Plain columns that line up in any script, and that grep can read."""
-    from rich.cells import cell_len
+def log_table(lines: Sequence["Line"], readers: Sequence[str] = ()) -> str:
+    if not lines:
+        return "The log has no lines to show."
+    rows = [["Time", "Event", "Outcome", "Name", "Detail"]]
+    for line in lines:
+        time = f"{line.time.astimezone():%Y-%m-%d %H:%M:%S}{'' if line.clock_set else '?'}"
+        rows.append([time, line.event, line.outcome.replace("_", " "), line.name or "-", _detail(line)])
+    if readers:
+        rows = [[reader, *row] for reader, row in zip(["Reader", *readers], rows, strict=True)]
+    return table(rows) + ("" if all(line.clock_set for line in lines) else "\n? The clock had not been set.")
 
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join(
-            cell + " " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)
-        ).rstrip()
-        for row in rows
-    )
+
+def _detail(line: "Line") -> str:
+    if line.reason or line.distance is None:
+        return line.reason
+    return f"Distance {line.distance:.3f}{'' if line.liveness_checked else ', liveness not checked'}."

@@ -6,7 +6,7 @@ from functools import cache
 
 from iriscap.store.database import Database
 from iriscap.store.keyring import Keyring
-from iriscap.store.records import Line, dump, load
+from iriscap.store.records import Line, dump, load, name_digest
 
 KEPT_LINES = 50_000
 """Of attempts, and as many of other lines, so that no number of presses pushes an enrolment out."""
@@ -26,7 +26,7 @@ class Audit:
         with self._db.writing():
             number, attempt = self.last_number + 1, line.is_attempt
             turn = self._db.value("SELECT coalesce(max(turn), 0) + 1 FROM log WHERE attempt = ?", attempt)
-            slot = None if line.name is None else self._slot(line.name) or self._add_name(line.name)
+            slot = None if line.name is None else self._name_slot(line.name)
             sealed = self._db.seal.close(dump(replace(line, name=None)), f"log line {number} {slot}")
             self._db.rows("INSERT INTO log VALUES (?, ?, ?, ?, ?)", number, attempt, turn, slot, sealed)
             self._db.rows("DELETE FROM log WHERE attempt = ? AND turn <= ?", attempt, turn - KEPT_LINES)
@@ -36,7 +36,9 @@ class Audit:
         with self._db.reading():
             if name is None:
                 return [line for _, line in self._select("1", "DESC", last)][::-1]
-            return [line for _, line in self._select("name = ?", "DESC", last, self._slot(name))][::-1]
+            return [
+                line for _, line in self._select("name = ?", "DESC", last, self._slot(name_digest(name)))
+            ][::-1]
 
     def after(self, number: int) -> Iterator[list[tuple[int, Line]]]:
         """Pages of later lines with their numbers, each read in its own short transaction."""
@@ -44,10 +46,10 @@ class Audit:
             yield page
             number = page[-1][0]
 
-    def forget(self, name: str) -> bool:
+    def forget(self, digest: str) -> bool:
         """Take a name out of every line. False if no line had it."""
         with self._db.writing():
-            if (slot := self._slot(name)) is None:
+            if (slot := self._slot(digest)) is None:
                 return False
             self._db.rows("DELETE FROM names WHERE slot = ?", slot)
             self._keyring.destroy(slot)
@@ -64,14 +66,16 @@ class Audit:
                 lines.append((number, replace(line, name=name_in(slot))))
         return lines
 
-    def _slot(self, name: str) -> int | None:
-        slot: int | None = self._db.value("SELECT slot FROM names WHERE tag = ?", self._db.seal.tag(name))
+    def _slot(self, digest: str) -> int | None:
+        slot: int | None = self._db.value("SELECT slot FROM names WHERE tag = ?", self._db.seal.tag(digest))
         return slot
 
-    def _add_name(self, name: str) -> int:
+    def _name_slot(self, name: str) -> int:
+        if slot := self._slot(digest := name_digest(name)):
+            return slot
         slot = self._keyring.add()
         sealed = self._keyring.seal(slot).close(name.encode(), "logged name")
-        self._db.rows("INSERT INTO names VALUES (?, ?, ?)", slot, self._db.seal.tag(name), sealed)
+        self._db.rows("INSERT INTO names VALUES (?, ?, ?)", slot, self._db.seal.tag(digest), sealed)
         return slot
 
     def _name(self, slot: int | None) -> str | None:

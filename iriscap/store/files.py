@@ -19,7 +19,7 @@ def _opened(folder: Path) -> Iterator[int]:
         os.close(descriptor)
 
 
-def sync(folder: Path) -> None:
+def _sync(folder: Path) -> None:
     with _opened(folder) as descriptor:
         os.fsync(descriptor)
 
@@ -28,7 +28,7 @@ def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         make_folder(folder.parent)
         folder.mkdir(mode=0o700, exist_ok=True)
-        sync(folder.parent)
+        _sync(folder.parent)
 
 
 @contextmanager
@@ -48,4 +48,3 @@ def write_private(path: Path, content: bytes) -> None:
             file.write(content)
     except BadInput as error:
         raise DeviceFault(str(error)) from error
-    sync(path.parent)

@@ -15,6 +15,7 @@ from iriscap.store.records import (
     dump_samples,
     load,
     load_samples,
+    name_digest,
     pack,
     unpack,
 )
@@ -46,7 +47,10 @@ class People:
 
     def id_of(self, name: str) -> str | None:
         """Opens no record, so that a damaged one can still be removed."""
-        id: str | None = self._db.value("SELECT id FROM people WHERE tag = ?", self._db.seal.tag(name))
+        return self.id_of_digest(name_digest(name))
+
+    def id_of_digest(self, digest: str) -> str | None:
+        id: str | None = self._db.value("SELECT id FROM people WHERE tag = ?", self._db.seal.tag(digest))
         return id
 
     def named(self, name: str) -> Person | None:
@@ -64,7 +68,7 @@ class People:
         """Add a person, or amend one. Without `samples`, those that are stored stay."""
         with self._db.writing():
             slot = self._slot(person.id) or self._keyring.add()
-            seal, tag = self._keyring.seal(slot), self._db.seal.tag(person.name)
+            seal, tag = self._keyring.seal(slot), self._db.seal.tag(name_digest(person.name))
             self._db.rows(
                 """INSERT INTO people VALUES (?, ?, ?, ?, ?) ON CONFLICT (slot)
                    DO UPDATE SET tag = excluded.tag, change = excluded.change, sealed = excluded.sealed""",
@@ -108,8 +112,9 @@ class People:
     def remove(self, removal: Removal) -> None:
         """Erase the person, if they are here, and keep the removal."""
         with self._db.writing():
-            sealed = self._db.seal.close(dump(removal), f"removal {removal.id}")
-            self._db.rows("REPLACE INTO removals VALUES (?, ?, ?)", removal.id, self.last_change + 1, sealed)
+            tag, change = self._db.seal.tag(removal.name_digest), self.last_change + 1
+            sealed = self._db.seal.close(dump(removal), f"removal {removal.id} {tag}")
+            self._db.rows("REPLACE INTO removals VALUES (?, ?, ?, ?)", removal.id, tag, change, sealed)
             if (slot := self._slot(removal.id)) is not None:
                 for table in ("people", "samples", "codes"):
                     self._db.rows(f"DELETE FROM {table} WHERE slot = ?", slot)
@@ -121,10 +126,18 @@ class People:
     def removal(self, id: str) -> Removal | None:
         return next(iter(self._removals("id = ?", id)), None)
 
+    def removals_of(self, name: str) -> list[Removal]:
+        return self._removals("tag = ?", self._db.seal.tag(name_digest(name)))
+
+    def orders_against(self, name: str) -> tuple[str, ...]:
+        return tuple(sorted({order for removal in self.removals_of(name) for order in removal.orders}))
+
     def _removals(self, condition: str, value: object) -> list[Removal]:
         with self._db.reading():
-            rows = self._db.rows(f"SELECT id, sealed FROM removals WHERE {condition}", value)
-            return [load(Removal, self._db.seal.open(sealed, f"removal {id}")) for id, sealed in rows]
+            rows = self._db.rows(f"SELECT id, tag, sealed FROM removals WHERE {condition}", value)
+            return [
+                load(Removal, self._db.seal.open(sealed, f"removal {id} {tag}")) for id, tag, sealed in rows
+            ]
 
     def _slot(self, id: str) -> int | None:
         slot: int | None = self._db.value("SELECT slot FROM people WHERE id = ?", id)

@@ -38,6 +38,8 @@ class Person:
     groups: tuple[str, ...] = ()
     """The groups of doors that admit them. With none, every door does."""
     version: int = 1
+    follows: tuple[str, ...] = ()
+    """The orders to remove this name that were known at enrolment. Any other order applies to it too."""
 
     def as_dict(self) -> dict[str, object]:
         return {
@@ -71,6 +73,8 @@ class Removal:
     id: str
     name_digest: str
     forget: bool = False
+    orders: tuple[str, ...] = ()
+    """An id for each time that an administrator asked for it."""
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ MIGRATIONS: list[tuple[str, ...]] = [
             slot INTEGER NOT NULL, trait TEXT NOT NULL, encoder TEXT NOT NULL, sealed BLOB NOT NULL,
             PRIMARY KEY (slot, trait))""",
         "CREATE INDEX codes_by_encoder ON codes (slot, trait, encoder)",
-        "CREATE TABLE removals (id TEXT PRIMARY KEY, change INTEGER NOT NULL UNIQUE, sealed BLOB NOT NULL)",
+        """CREATE TABLE removals (
+            id TEXT PRIMARY KEY, tag TEXT NOT NULL, change INTEGER NOT NULL UNIQUE, sealed BLOB NOT NULL)""",
+        "CREATE INDEX removals_by_tag ON removals (tag)",
         "CREATE TABLE names (slot INTEGER PRIMARY KEY, tag TEXT NOT NULL UNIQUE, sealed BLOB NOT NULL)",
         """CREATE TABLE log (
             number INTEGER PRIMARY KEY, attempt INTEGER NOT NULL, turn INTEGER NOT NULL, name INTEGER,

@@ -42,9 +42,9 @@ class Seal:
         except InvalidTag:
             raise Broken(place) from None
 
-    def tag(self, name: str) -> str:
+    def tag(self, name_digest: str) -> str:
         """Stands for a name in an index, and says nothing of it without the key."""
-        return hmac.digest(self._tag_key, name.encode(), "sha256")[:16].hex()
+        return hmac.digest(self._tag_key, name_digest.encode(), "sha256")[:16].hex()
 
 
 def new_key() -> bytes:

@@ -1,15 +1,12 @@
 """`iriscap log` and `iriscap unlock`: what happened at the reader, and lifting its waits."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from iriscap.cli.output import AsJson, report
-from iriscap.cli.registers import Simulated, open_register, table
-
-if TYPE_CHECKING:
-    from iriscap.access import Line
+from iriscap.cli.registers import Simulated, log_table, open_register
 
 commands = typer.Typer()
 
@@ -29,7 +26,7 @@ def log(
     with open_register(sim) as register:
         lines = register.log(name=name, last=last)
     if csv is None:
-        report("" if as_json else _as_text(lines), {"lines": [line.as_dict() for line in lines]}, as_json)
+        report("" if as_json else log_table(lines), {"lines": [line.as_dict() for line in lines]}, as_json)
     if csv == Path("-"):
         typer.echo(to_csv(lines), nl=False)
         return
@@ -37,29 +34,6 @@ def log(
     with replacing(csv) as file:
         file.write(to_csv(lines).encode("utf-8-sig"))  # Without the mark, Excel garbles other scripts.
     report(f"Wrote {len(lines)} lines to {csv}.", {"file": str(csv), "lines": len(lines)}, as_json)
-
-
-def _as_text(lines: list["Line"]) -> str:
-    if not lines:
-        return "The log has no lines to show."
-    rows = [
-        (
-            f"{line.time.astimezone():%Y-%m-%d %H:%M:%S}{'' if line.clock_set else '?'}",
-            line.event,
-            line.outcome.replace("_", " "),
-            line.name or "-",
-            line.reason or _measured(line),
-        )
-        for line in lines
-    ]
-    footnote = "" if all(line.clock_set for line in lines) else "\n? The clock had not been set."
-    return table([("Time", "Event", "Outcome", "Name", "Detail"), *rows]) + footnote
-
-
-def _measured(line: "Line") -> str:
-    if line.distance is None:
-        return ""
-    return f"Distance {line.distance:.3f}{'' if line.liveness_checked else ', liveness not checked'}."
 
 
 @commands.command()

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, report
-from iriscap.cli.registers import Simulated, open_register, table
+from iriscap.cli.output import AsJson, report, table
+from iriscap.cli.registers import Simulated, open_register
 
 people = typer.Typer(help="List, remove and export enrolled people.", no_args_is_help=True)
 commands = typer.Typer()
