@@ -1,0 +1,179 @@
+import io
+import random
+from contextlib import suppress
+
+import pytest
+
+from iriscap import BadInput, Register
+from iriscap.access import restoring
+from iriscap.store import archive
+from iriscap.store.archive import Archive, Part, write_archive
+from tests.access.visitors import PASSPHRASE, enrol, eye, eyes, fresh, names
+
+
+@pytest.fixture(autouse=True)
+def quick_passphrases(monkeypatch):
+    monkeypatch.setattr(archive, "_SCRYPT_COST", 2)
+
+
+@pytest.fixture
+def backup(register, tmp_path):
+    enrol(register, 1, 2)
+    assert register.backup(tmp_path / "backup", PASSPHRASE) == 2
+    return tmp_path / "backup"
+
+
+@pytest.fixture
+def blank(tmp_path):
+    with Register.open(tmp_path / "blank") as register:
+        yield register
+
+
+def test_everything_moves_to_a_blank_card(register, blank, backup, tmp_path):
+    old, new = tmp_path / "old.toml", tmp_path / "new.toml"
+    old.write_text("calibrated")
+    new.write_text("default")
+    log = register.log()
+    register.backup(backup, PASSPHRASE, files={"config": old, "absent": tmp_path / "absent"})
+    assert b"visitor" not in backup.read_bytes()
+    assert backup.stat().st_mode & 0o077 == 0
+
+    assert blank.restore(backup, PASSPHRASE, files={"config": new}).files == ("config",)
+    assert blank.people() == register.people()
+    assert blank.log()[: len(log)] == log
+    assert blank.identify(fresh(2)).name == "visitor-2"
+    assert (new.read_text(), (tmp_path / "new.toml.before-restore").read_text()) == ("calibrated", "default")
+
+    log = blank.log()
+    assert blank.restore(backup, PASSPHRASE).already_here == ("visitor-1", "visitor-2")
+    assert blank.log() == log
+
+
+@pytest.mark.parametrize("forget", [False, True])
+def test_a_removed_person_comes_back_only_by_name(register, backup, forget):
+    register.remove("visitor-1", forget)
+    enrol(register, 3)
+    assert register.restore(backup, PASSPHRASE).skipped == {"visitor-1": "removed from this register"}
+    assert names(register) == ["visitor-2", "visitor-3"]
+    assert bool(register.log(name="visitor-1")) is not forget
+    with pytest.raises(BadInput, match="nobody named visitor-9"):
+        register.restore(backup, PASSPHRASE, bring_back=["visitor-9"])
+    assert register.restore(backup, PASSPHRASE, bring_back=["visitor-1"]).people == ("visitor-1",)
+    assert register.identify(fresh(1))
+
+
+def test_a_removed_name_stays_out_whichever_register_enrolled_it(blank, backup):
+    enrol(blank, 1)
+    blank.remove("visitor-1")
+    assert blank.restore(backup, PASSPHRASE).people == ("visitor-2",)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_removals_travel_with_a_backup(register, blank, backup, tmp_path, order):
+    register.remove("visitor-1")
+    register.remove("visitor-2")
+    enrol(register, 2)
+    register.backup(tmp_path / "later", PASSPHRASE)
+    for file in [backup, tmp_path / "later"][::order]:
+        blank.restore(file, PASSPHRASE)
+    assert [person.id for person in blank.people()] == [register.person("visitor-2").id]
+
+
+def test_a_restore_overwrites_no_name_and_gives_no_eye_two(blank, backup):
+    blank.enrol("visitor-1", eyes(3))
+    blank.enrol("another name", eyes(2))
+    assert blank.restore(backup, PASSPHRASE).skipped == {
+        "visitor-1": "another enrolment has this name",
+        "visitor-2": "the eye is enrolled under another name",
+    }
+    assert blank.verify("visitor-1", fresh(3))
+
+
+def test_an_enrolment_during_a_restore_is_respected(blank, backup, monkeypatch):
+    plan = restoring._plan
+
+    def plan_then_enrol(*arguments):
+        planned = plan(*arguments)
+        if not blank.people():
+            blank.enrol("another name", eyes(2))
+        return planned
+
+    monkeypatch.setattr(restoring, "_plan", plan_then_enrol)
+    assert blank.restore(backup, PASSPHRASE).people == ("visitor-1",)
+
+
+def test_health_knows_the_last_backup(register, blank, backup):
+    assert blank.check().backup_age_s is None
+    health = register.check()
+    assert (health.people, health.problems, health.changed_since_backup) == (2, (), False)
+    assert health.backup_age_s >= 0
+    register.remove("visitor-1")
+    assert register.check().changed_since_backup
+
+
+def test_a_backup_needs_a_passphrase_and_replaces_only_a_backup(register, folder, tmp_path):
+    (tmp_path / "notes").write_text("mine")
+    with pytest.raises(BadInput, match="8 characters"):
+        register.backup(tmp_path / "backup", "short")
+    for path in (tmp_path / "notes", folder / "register.key", folder / "register.db-wal", tmp_path):
+        with pytest.raises(BadInput, match="will not be overwritten"):
+            register.backup(path, PASSPHRASE)
+    with pytest.raises(BadInput, match="cannot write"):
+        register.backup(tmp_path / "absent" / "backup", PASSPHRASE)
+
+
+def test_each_refusal_names_the_file_and_the_cause(blank, backup):
+    whole, header = backup.read_bytes(), len(archive.MAGIC)
+    with pytest.raises(BadInput, match="backup: the passphrase is wrong"):
+        blank.restore(backup, "another passphrase")
+    for content, cause in {
+        b"": "empty",
+        b"a letter": "not an iriscap backup",
+        whole[:-33]: "cut off",
+        whole[:header] + b"\2" + whole[header + 1 :]: "upgrade iriscap",
+        whole[:500] + bytes(8) + whole[508:]: "damaged",
+    }.items():
+        backup.write_bytes(content)
+        with pytest.raises(BadInput, match=f"backup: .*{cause}"):
+            blank.restore(backup, PASSPHRASE)
+
+
+def mutate(data, chance):
+    at = chance.randrange(min(len(data), chance.choice([60, 600, len(data)])))
+    return chance.choice(
+        [
+            data[:at],
+            data[:at] + bytes([data[at] ^ 1 << chance.randrange(8)]) + data[at + 1 :],
+            data[:at] + chance.randbytes(chance.randint(1, 9)) + data[at:],
+            data[:at] + data[at + chance.randint(1, 99) :],
+        ]
+    )
+
+
+def test_no_damaged_backup_restores_anything(blank, backup):
+    whole, chance = backup.read_bytes(), random.Random(1)
+    for _ in range(400):
+        backup.write_bytes(mutate(whole, chance))
+        with pytest.raises(BadInput):
+            blank.restore(backup, PASSPHRASE)
+    assert (blank.people(), blank.log()) == ([], [])
+
+
+def test_malformed_records_under_the_right_passphrase_give_only_bad_input(register, tmp_path):
+    backup, chance = tmp_path / "backup", random.Random(2)
+    enrol(register, 2)
+    register.remove("visitor-2")
+    register.enrol("visitor-1", eye(1))
+    register.backup(backup, PASSPHRASE, files={"key": register.store.folder / "register.key"})
+    parts = [each for each in Archive(io.BytesIO(backup.read_bytes()), PASSPHRASE) if each[1]]
+    for number in range(120):
+        index = chance.randrange(len(parts))
+        part, content = parts[index]
+        changed = (chance.choice(list(Part)), content) if number % 5 == 0 else (part, mutate(content, chance))
+        with backup.open("wb") as file:
+            write_archive(file, PASSPHRASE, [*parts[:index], changed, *parts[index + 1 :]])
+        with Register.open(tmp_path / str(number)) as target:
+            with suppress(BadInput):
+                target.restore(backup, PASSPHRASE)
+            assert len(target.people()) <= 1
+            assert not any("tampered" in problem for problem in target.check().problems)

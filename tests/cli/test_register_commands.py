@@ -1,0 +1,96 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from iriscap import Register
+from iriscap.cli.main import app
+from tests.access.visitors import PASSPHRASE, enrol, fresh
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("IRISCAP_HOME", str(tmp_path / "home"))
+    with Register.open() as register:
+        enrol(register, 1, 2)
+    return tmp_path / "home"
+
+
+def run(*arguments, status=0, stdin=None):
+    result = CliRunner().invoke(app, [str(each) for each in arguments], input=stdin)
+    assert result.exit_code == status, result.output
+    return json.loads(result.stdout) if "--json" in arguments else result.output
+
+
+def listed(*options):
+    return [person["name"] for person in run("people", "list", "--json", *options)["people"]]
+
+
+def test_list_and_remove():
+    assert "visitor-2  1     3" in run("people", "list")
+    run("people", "remove", "visitor-1")
+    assert listed() == ["visitor-2"]
+    assert "not enrolled" in run("people", "remove", "visitor-1", status=2)
+    assert "visitor-1" in run("log")
+    run("people", "remove", "visitor-1", "--forget")
+    assert "visitor-1" not in run("log")
+
+
+def test_the_simulator_has_its_own_people():
+    assert listed("--sim") == []
+
+
+def test_an_exported_record_enrols_elsewhere(home, tmp_path):
+    assert run("people", "export", "visitor-1", "-o", tmp_path / "record", "--json")["images"] == 3
+    assert run("log", "--last", 1, "--json")["lines"][0]["event"] == "export"
+    with Register.open(tmp_path / "elsewhere") as register:
+        assert register.enrol("visitor-1", tmp_path / "record").samples == 3
+        assert register.verify("visitor-1", fresh(1))
+
+
+def test_no_export_overwrites_the_key(home):
+    run("people", "export", "visitor-1", "-o", home / "register.key", status=2)
+    run("log", "--csv", home / "register.db", status=2)
+    assert listed() == ["visitor-1", "visitor-2"]
+
+
+def test_log_as_csv(tmp_path):
+    run("log", "--name", "visitor-2", "--csv", tmp_path / "log.csv")
+    header, row = (tmp_path / "log.csv").read_text("utf-8-sig").splitlines()
+    assert '"enrol","done","visitor-2"' in row
+    assert run("log", "--csv", "-").splitlines()[::2] == [header, row]
+
+
+def test_unlock():
+    with Register.open() as register:
+        for _ in range(5):
+            register.identify(fresh(3))
+        assert register.wait_s() > 0
+        run("unlock")
+        assert register.identify(fresh(1))
+
+
+def test_backup_and_restore(home, tmp_path, monkeypatch):
+    backup, secret = tmp_path / "backup", tmp_path / "passphrase"
+    secret.write_bytes(f"\ufeff{PASSPHRASE}\r\n".encode())
+    (home / "config.toml").write_text("# calibrated\n")
+    assert "--passphrase-file" in run("backup", backup, status=2)
+    assert run("backup", backup, "--passphrase-file", secret, "--json")["people"] == 2
+    run("people", "remove", "visitor-1")
+    assert "Left out visitor-1: removed" in run("restore", backup, stdin=PASSPHRASE)
+
+    monkeypatch.setenv("IRISCAP_HOME", str(tmp_path / "card"))
+    assert "no register" in run("backup", backup, "--passphrase-file", secret, status=2)
+    run("restore", backup, stdin="not the passphrase", status=2)
+    run("restore", backup, "--passphrase-file", secret)
+    assert listed() == ["visitor-1", "visitor-2"]
+    assert (tmp_path / "card" / "config.toml").read_text() == "# calibrated\n"
+
+
+def test_listing_loads_no_image_code():
+    script = (
+        "import sys, iriscap; iriscap.Register.open().people(); print({'numba', 'cv2'} & set(sys.modules))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

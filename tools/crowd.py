@@ -1,0 +1,50 @@
+"""Large registers for benchmarks, and their measures."""
+
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from iriscap import Register, sim
+from iriscap.access.enrolment import Chosen, choose
+from iriscap.access.timekeeping import wall_time
+from iriscap.store import Person
+from iriscap.store.records import new_id
+from iriscap.template import MASK, Template
+from iriscap.values import Grey
+
+
+def pictures(seed: int, shots: range = range(3)) -> list[Grey]:
+    person = sim.Person(seed)
+    return [person.eye_image(side="left", shot=shot) for shot in shots] + [
+        person.eye_image(side="right", shot=shot) for shot in shots
+    ]
+
+
+@cache
+def _model() -> Chosen:
+    return choose(pictures(0))
+
+
+def grow(register: Register, people: int) -> None:
+    """Fill up with people who share one simulated person's six pictures, and have random codes."""
+    model, store = _model(), register.store
+    for start in range(len(store.people), people, 100):
+        with store.writing():
+            for number in range(start, min(start + 100, people)):
+                person = Person(new_id(), f"crowd-{number}", wall_time(), model.eyes, len(model.samples))
+                store.people.put(person, model.samples)
+                chance = np.random.default_rng(number)
+                register.matcher.keep(person.id, [_scrambled(each, chance) for each in model.templates])
+
+
+def _scrambled(template: Template, chance: np.random.Generator) -> Template:
+    words = chance.integers(2**64, size=template.words.shape, dtype=np.uint64)
+    words[MASK] = template.words[MASK]
+    return replace(template, words=words)
+
+
+def peak_mb() -> float:
+    """Of this process alone: getrusage would carry over its parent's."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024

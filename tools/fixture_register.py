@@ -1,0 +1,33 @@
+"""Write the fixture of the current stored format: `python -m tools.fixture_register`.
+
+Run it once for each new format. The fixtures of earlier formats stay as they are.
+"""
+
+from pathlib import Path
+
+from iriscap import Register, sim
+from iriscap.formats import pixels
+from iriscap.iris import find_eye
+from iriscap.store.records import IRIS
+from iriscap.store.schema import MIGRATIONS
+
+
+def main() -> None:
+    folder = Path(__file__).parents[1] / "tests" / "store" / "fixtures" / f"format-{len(MIGRATIONS)}"
+    folder.mkdir(parents=True)
+    with Register.open(folder) as register:
+        for seed, name in enumerate(["visitor-1", "訪問者-2"], 1):
+            enrolled, probe = (sim.Person(seed).eye_image(side="left", shot=shot) for shot in (0, 1))
+            register.enrol("removed", enrolled)
+            register.remove("removed")
+            register.enrol(name, enrolled, groups=["lab"] if seed == 2 else [])
+            register.verify(name, probe)
+            # As if from an encoder that is gone, so that the test never depends on today's bits.
+            register.store.people.put_codes(register.person(name).id, IRIS, "0", [b"outdated"])
+            (folder / f"probe-{seed}.png").write_bytes(pixels.encode(find_eye(probe).image, "PNG"))
+        register.verify("visitor-1", probe)
+        register.backup(folder / "backup", "the fixture's passphrase")
+
+
+if __name__ == "__main__":
+    main()
