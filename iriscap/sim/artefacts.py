@@ -57,14 +57,14 @@ class Print(_Picture):
     def highlights(self, view: View) -> list[Highlight]:
         if not self.glossy:
             return []
-        # Dents in the gloss sparkle under one LED or the other, some of them in the pupils.
-        rng = np.random.default_rng([view.seed, 4])
-        sparkles = []
-        for eye in self.eyes(view.look):
-            for x, y, facing in rng.normal(0, 4, (6, 3)):
-                power = view.light.right if facing > 0 else view.light.left
-                sparkles.append(Highlight((eye.iris.x + x, eye.iris.y + y), 0.1, 0.3 * power))
-        return in_sheet(view) + sparkles
+        # Flaws all over the gloss sparkle under one LED or the other: about one on each iris.
+        flaws = np.random.default_rng([view.seed, 4]).uniform((-45, -15), (45, 15), (2, 12, 2))
+        return in_sheet(view) + [
+            Highlight((x, y), 0.1, 0.3 * power)
+            for power, places in zip((view.light.right, view.light.left), flaws, strict=True)
+            for x, y in places
+            if power > 0
+        ]
 
 
 @dataclass(frozen=True)

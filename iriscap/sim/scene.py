@@ -183,7 +183,7 @@ class Scene:
         ]
 
     def _beams(self, rig: Rig) -> Floats:
-        """The grey level that each source gives a unit of reflectance, by column. Each favours its own side."""
+        """The grey level that each source gives a unit of reflectance, by column: most on its side."""
         across = np.linspace(-1, 1, rig.width)
         slopes = np.array([[0.08], [-0.08], [0.25 * math.cos(self._phase)]])
         return np.asarray((1 + slopes * across - 0.08 * across**2) * NOMINAL_SKIN / SKIN, np.float32)

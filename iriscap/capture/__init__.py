@@ -1,0 +1,7 @@
+"""From a burst of five frames to the living eyes in it."""
+
+from iriscap.capture.drawing import draw
+from iriscap.capture.examine import examine, find_eyes, warm
+from iriscap.capture.findings import Findings, Sighting
+
+__all__ = ["Findings", "Sighting", "draw", "examine", "find_eyes", "warm"]

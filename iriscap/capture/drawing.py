@@ -1,0 +1,123 @@
+"""A burst's stages as one picture."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.capture.findings import Findings, Sighting
+from iriscap.capture.focus import WIDEST_EDGE_MM
+from iriscap.capture.frames import Point, around, cut
+from iriscap.capture.limits import FASTEST_MM_S, limits_of
+from iriscap.capture.registration import STILL
+from iriscap.values import Circle, Grey
+
+Picture = NDArray[np.uint8]
+
+WIDTH = 1024
+TILE = 256
+GOOD, BAD, NOTE, TEXT = (80, 220, 120), (255, 90, 80), (255, 200, 60), (235, 235, 235)
+_LINE = 22
+
+
+def draw(findings: Findings) -> Picture:
+    """RGB: the verdict, the frame with its band and sites, the registered difference, and each eye seen."""
+    rows = [_verdict(findings), _overview(findings), _difference(findings)]
+    return np.vstack(rows + [_close_up(findings, sighting) for sighting in findings.sightings[:2]])
+
+
+def _verdict(findings: Findings) -> Picture:
+    picture = np.zeros((2 * _LINE + 10, WIDTH, 3), np.uint8)
+    eyes = "One living eye" if len(findings.eyes) == 1 else "Two living eyes"
+    _write(picture, [str(findings.retry or eyes)], BAD if findings.retry else GOOD)
+    levels = f"Band: grey level {findings.lit_level:.0f} lit, {findings.ambient_level:.0f} with the LEDs off"
+    _write(picture, ["", levels], TEXT)
+    return picture
+
+
+def _overview(findings: Findings) -> Picture:
+    picture, zoom = _fitted(findings.frames.right)
+    for row in findings.rig.band:
+        cv2.line(picture, (0, round(row * zoom)), (WIDTH, round(row * zoom)), NOTE)
+    for x, y in findings.sites:
+        cv2.drawMarker(picture, (round(x * zoom), round(y * zoom)), NOTE, cv2.MARKER_SQUARE, 16)
+    for sighting in findings.sightings:
+        _outline(picture, sighting, (0, 0), zoom)
+    _write(picture, ["Second frame, with the band and the sites looked at"], TEXT)
+    return picture
+
+
+def _difference(findings: Findings) -> Picture:
+    shift = findings.sightings[0].shift if findings.sightings else STILL
+    (top, bottom), width = findings.rig.band, findings.rig.width
+    left = cut(findings.frames.left, round(shift.x), top + round(shift.y), width, bottom - top)
+    picture, _ = _fitted(_halved_difference(findings.frames.right[top:bottom], left))
+    _write(picture, ["Right LED less left LED, registered"], TEXT)
+    return picture
+
+
+def _close_up(findings: Findings, sighting: Sighting) -> Picture:
+    frames, centre, limits = findings.frames, sighting.centre, limits_of(findings.rig)
+    reach = round(1.3 * sighting.iris.radius) if sighting.iris else limits.pixels(9)
+    eye = _tile(around(frames.right, centre, reach))
+    _outline(eye, sighting, (round(centre[0]) - reach, round(centre[1]) - reach), TILE / (2 * reach + 1))
+    _write(eye, ["Circles"], TEXT)
+    near = limits.pixels(2)
+    glints = _tile(
+        _halved_difference(
+            around(frames.right, centre, near), around(frames.left, sighting.shift.of(centre), near)
+        )
+    )
+    _write(glints, ["Glints"], TEXT)
+    result = _tile(sighting.eye.image if sighting.eye else np.zeros((1, 1), np.uint8))
+    _write(result, ["To the encoder" if sighting.eye else ""], TEXT)
+
+    notes = np.zeros((TILE, WIDTH - 3 * TILE, 3), np.uint8)
+    measures = (
+        ("glints {:.1f} px apart", sighting.pair and sighting.pair.spacing),
+        ("distance {:.0f} mm", sighting.distance_mm),
+        (f"speed {{:.1f}} of {FASTEST_MM_S:.0f} mm/s", sighting.speed_mm_s),
+        (f"edge {{:.2f}} of {WIDEST_EDGE_MM} mm", sighting.edge_mm),
+        ("pupil radius {:.1f} px", sighting.pupil and sighting.pupil.radius),
+        ("iris radius {:.1f} px", sighting.iris and sighting.iris.radius),
+    )
+    _write(notes, ["", *(text.format(value) for text, value in measures if value is not None)], TEXT)
+    _write(notes, [sighting.retry.reason.name if sighting.retry else "LIVE"], BAD if sighting.retry else GOOD)
+    return np.hstack([eye, glints, result, notes])
+
+
+def _outline(picture: Picture, sighting: Sighting, origin: Point, zoom: float) -> None:
+    for circle in (sighting.pupil, sighting.iris or Circle(*sighting.centre, 20 / zoom)):
+        if circle:
+            x, y = (
+                round(16 * ((at - start + 0.5) * zoom - 0.5))
+                for at, start in zip((circle.x, circle.y), origin, strict=True)
+            )
+            colour = BAD if sighting.retry else GOOD
+            cv2.circle(picture, (x, y), round(16 * zoom * circle.radius), colour, 1, cv2.LINE_AA, shift=4)
+
+
+def _halved_difference(right: Grey, left: Grey) -> Grey:
+    return np.asarray(cv2.addWeighted(right, 0.5, left, -0.5, 127), np.uint8)
+
+
+def _fitted(image: Grey) -> tuple[Picture, float]:
+    zoom = WIDTH / image.shape[1]
+    return _resized(image, WIDTH, max(round(zoom * len(image)), 1)), zoom
+
+
+def _tile(image: Grey) -> Picture:
+    side = min(image.shape)
+    return _resized(
+        cut(image, (image.shape[1] - side) // 2, (len(image) - side) // 2, side, side), TILE, TILE
+    )
+
+
+def _resized(image: Grey, width: int, height: int) -> Picture:
+    resized = cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA)
+    return np.asarray(cv2.cvtColor(resized, cv2.COLOR_GRAY2RGB), np.uint8)
+
+
+def _write(picture: Picture, lines: list[str], colour: tuple[int, int, int]) -> None:
+    for row, line in enumerate(lines, 1):
+        for place, ink in (((9, row * _LINE + 1), (0, 0, 0)), ((8, row * _LINE), colour)):
+            cv2.putText(picture, line, place, cv2.FONT_HERSHEY_SIMPLEX, 0.5, ink, 1, cv2.LINE_AA)

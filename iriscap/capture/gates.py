@@ -1,0 +1,87 @@
+"""Refusals that the visitor can put right. Each gate raises `Retry` or returns."""
+
+import math
+
+from iriscap.capture.focus import WIDEST_EDGE_MM
+from iriscap.capture.frames import Frames, Point, around
+from iriscap.capture.light import clipped_share
+from iriscap.capture.limits import FASTEST_MM_S, limits_of
+from iriscap.capture.registration import Shift
+from iriscap.errors import Reason, Retry
+from iriscap.optics import IRIS_DIAMETER_MM, Rig
+from iriscap.values import Circle, Grey
+
+MOST_CLIPPED_BAND = 0.9
+MOST_CLIPPED_EYE = 0.4
+LEAST_LIKENESS = 0.5
+MOST_GLARE = 0.06
+
+
+def check_ambient(dark_band: Grey) -> None:
+    share = clipped_share(dark_band)
+    if share > MOST_CLIPPED_BAND:
+        raise Retry(Reason.TOO_BRIGHT, "share of the band that ambient light clips", share, MOST_CLIPPED_BAND)
+
+
+def check_exposure(frames: Frames, centre: Point, scale: float) -> None:
+    reach = round(scale * IRIS_DIAMETER_MM / 3)
+    share = min(clipped_share(around(frame, centre, reach)) for frame in (frames.right, frames.left))
+    if share > MOST_CLIPPED_EYE:
+        raise Retry(Reason.TOO_BRIGHT, "share of the iris that is clipped", share, MOST_CLIPPED_EYE)
+
+
+def check_position(centre: Point, scale: float, rig: Rig) -> None:
+    """The eye's centre must lie in the band, and nearly all of its iris in the frame."""
+    edge = 0.8 * scale * IRIS_DIAMETER_MM / 2
+    top, bottom = max(rig.band[0], edge), min(rig.band[1], rig.height - edge)
+    x, y = rig.mark
+    for side, away, limit in (
+        ("above", y - centre[1], y - top),
+        ("below", centre[1] - y, bottom - y),
+        ("left of", x - centre[0], x - edge),
+        ("right of", centre[0] - x, x - edge),
+    ):
+        if away > limit:
+            raise Retry(Reason.OFF_CENTRE, f"mm {side} the mark in the image", away / scale, limit / scale)
+
+
+def check_distance(distance_mm: float, rig: Rig, tolerance: float = 1) -> None:
+    """The working range is stretched as far as a flat or a steep cornea could mislead."""
+    far, near = (rig.distance_mm(spacing) for spacing in limits_of(rig).working_spacings)
+    if distance_mm > far * tolerance:
+        raise Retry(Reason.CLOSER, "distance in mm", distance_mm, rig.working_range_mm[1])
+    if distance_mm < near / tolerance:
+        raise Retry(Reason.FURTHER, "distance in mm", distance_mm, rig.working_range_mm[0])
+
+
+def speed_mm_s(shift: Shift, frames_apart: int, scale: float, rig: Rig) -> float:
+    return math.hypot(shift.x, shift.y) / scale / (frames_apart * rig.frame_period_us / 1e6)
+
+
+def check_motion(shift: Shift, speed: float, leeway: float = 1) -> None:
+    """A blink between two frames, or a jump too long to follow, leaves them unlike."""
+    if shift.likeness < LEAST_LIKENESS:
+        raise Retry(Reason.HOLD_STILL, "likeness of the eye between frames", shift.likeness, LEAST_LIKENESS)
+    if speed > FASTEST_MM_S * leeway:
+        raise Retry(Reason.HOLD_STILL, "speed in mm/s", speed, FASTEST_MM_S * leeway)
+
+
+def check_focus(edge_mm: float, distance_mm: float | None, rig: Rig) -> None:
+    """Before a fixed lens, a blurred eye that is clearly off the focus is told which way to go."""
+    if edge_mm <= WIDEST_EDGE_MM:
+        return
+    reason = Reason.OUT_OF_FOCUS
+    if distance_mm is not None and rig.focus_mm is not None and not rig.motorised:
+        if abs(distance_mm - rig.focus_mm) > rig.depth_of_field_mm() / 2:
+            reason = Reason.CLOSER if distance_mm > rig.focus_mm else Reason.FURTHER
+    raise Retry(reason, "width of the pupil's edge in mm", edge_mm, WIDEST_EDGE_MM)
+
+
+def check_glints_could_show(frames: Frames, pupil: Circle, iris: Circle, shift: Shift) -> None:
+    """Glare or a lid may hide a living eye's glints, and then their absence proves nothing."""
+    centre = pupil.x, pupil.y
+    reach = round(iris.radius / 4)
+    views = (frames.right, centre), (frames.left, shift.of(centre))
+    glare = max(clipped_share(around(frame, at, reach)) for frame, at in views)
+    if glare > MOST_GLARE:
+        raise Retry(Reason.GLARE, "share of the pupil's middle under glare", glare, MOST_GLARE)

@@ -1,0 +1,41 @@
+"""How bright a burst is, and what exposure would suit it better."""
+
+import cv2
+import numpy as np
+
+from iriscap.capture.frames import WHITE
+from iriscap.optics import Rig
+from iriscap.values import Grey
+
+EYE_LEVEL = 85
+"""The best mean for pupil and iris together: skin and sclera then stay clear of white."""
+SKIN_LEVEL = 135
+SOMEONE_THERE = 6
+"""The least that an LED adds to the band when it has more than a far wall to light."""
+WIDEST_STEP = 4
+
+
+def band_sample(frame: Grey, rig: Rig) -> Grey:
+    top, bottom = rig.band
+    return frame[top : bottom : max((bottom - top) // 12, 1)]
+
+
+def mean(image: Grey) -> float:
+    return cv2.mean(image)[0]
+
+
+def clipped_share(image: Grey) -> float:
+    return int(np.count_nonzero(image >= WHITE)) / image.size
+
+
+def exposure_factor(lit: Grey, dark: Grey, eye_level: float | None) -> float:
+    """From samples of the band under an LED and under none, and the level of the eye if one was seen."""
+    if eye_level is not None:
+        factor = EYE_LEVEL / max(eye_level, 1)
+    elif mean(lit) - mean(dark) >= SOMEONE_THERE or mean(lit) > SKIN_LEVEL:
+        factor = SKIN_LEVEL / max(float(np.percentile(lit[:, ::8], 80)), 1)
+    else:
+        return 1.0
+    if clipped_share(lit) > 0.5:  # A clipped level understates the light.
+        factor /= 2
+    return min(max(factor, 1 / WIDEST_STEP), WIDEST_STEP)

@@ -1,0 +1,54 @@
+"""What the rig's optics allow, in the pixels that the stages work in."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+from iriscap.optics import CORNEA_RADII_MM, HAND_SPEED_MM_S, Rig
+from iriscap.values import Span
+
+GUIDED_RANGE = (0.55, 1.6)
+"""Visitors are guided in from this far outside the working range, as multiples of its ends."""
+SPACING_ERROR_PX = 0.5
+FASTEST_MM_S = 1.25 * math.sqrt(2) * HAND_SPEED_MM_S
+"""A steady hand along both axes at once, and a quarter more."""
+GLINT_BLOOM_MM = 0.45
+"""A glint is so bright that its faint skirt clips too."""
+WIDEST_GLINT_MM = 2.0
+"""Any wider, and it could not be told from the pupil around it."""
+
+
+@dataclass(frozen=True)
+class Limits:
+    scale: float
+    """Pixels per millimetre at the ideal distance."""
+    cell: int
+    """The side of the blocks to which the frames are reduced."""
+    widest_glint: int
+    working_spacings: Span
+    """The glint spacings that some cornea gives within the working range."""
+    guided_spacings: Span
+    longest_shift: int
+    """How far registration follows an eye between the two LEDs' frames."""
+
+    def pixels(self, millimetres: float) -> int:
+        return max(round(millimetres * self.scale), 1)
+
+
+@lru_cache(maxsize=16)
+def limits_of(rig: Rig) -> Limits:
+    near, far = rig.working_range_mm
+    guided = GUIDED_RANGE[1] * far, GUIDED_RANGE[0] * near
+    scale = rig.pixels_per_mm(rig.ideal_distance_mm)
+    blur_mm = max(rig.defocus_mm(distance) for distance in guided) + GLINT_BLOOM_MM
+    return Limits(
+        scale=scale,
+        cell=max(round(0.33 * scale), 1),
+        widest_glint=math.ceil(min(rig.glint_axes_px(near, blur_mm)[1], WIDEST_GLINT_MM * scale)) + 2,
+        working_spacings=(
+            max(rig.glint_spacing_px(far, CORNEA_RADII_MM[0]) - SPACING_ERROR_PX, 1),
+            rig.glint_spacing_px(near, CORNEA_RADII_MM[1]) + SPACING_ERROR_PX,
+        ),
+        guided_spacings=(max(rig.glint_spacing_px(guided[0]), 1), rig.glint_spacing_px(guided[1])),
+        longest_shift=math.ceil(2.4 * FASTEST_MM_S * rig.frame_period_us / 1e6 * rig.pixels_per_mm(near)),
+    )

@@ -1,0 +1,48 @@
+"""The best picture of one eye that a burst can give."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames, Pixel, Point, around, cut
+from iriscap.capture.light import clipped_share
+from iriscap.capture.registration import Shift
+from iriscap.kernel import kernel
+from iriscap.values import Grey
+
+REACH = (1.6, 1.4)
+"""Across and down, in iris radii."""
+GLARE_THAT_MATTERS = 0.002
+
+
+def portrait(
+    frames: Frames, shifts: Sequence[Shift], centre: Point, iris_radius: float, less_ambient: bool
+) -> tuple[Grey, Pixel]:
+    """The mean of one LED's two frames, aligned with the second frame, and where its top left pixel lies."""
+    right, left = (
+        clipped_share(around(frames[index], shifts[index].of(centre), round(iris_radius))[::2])
+        for index in (RIGHT, LEFT)
+    )
+    lit = (LEFT, LAST) if left < right - GLARE_THAT_MATTERS else (RIGHT, FIRST)
+    (x, x_end), (y, y_end) = (
+        (max(round(at - reach * iris_radius), 0), min(round(at + reach * iris_radius), size))
+        for at, reach, size in zip(centre, REACH, frames.right.shape[::-1], strict=True)
+    )
+    one, other, dark = (
+        np.ascontiguousarray(
+            cut(frames[index], x + round(shifts[index].x), y + round(shifts[index].y), x_end - x, y_end - y)
+        )
+        for index in (*lit, DARK)
+    )
+    image = np.empty_like(one)
+    _fuse(one.ravel(), other.ravel(), dark.ravel(), int(less_ambient), image.ravel())
+    return image, (x, y)
+
+
+@kernel
+def _fuse(one: Grey, other: Grey, dark: Grey, dark_weight: int, image: Grey) -> None:
+    """A clipped pixel stays white, so that the encoder still masks it."""
+    weight = np.int16(dark_weight)
+    for i in range(len(image)):
+        level = np.int16((np.int16(one[i]) + np.int16(other[i]) + 1 >> 1) - weight * np.int16(dark[i]))
+        image[i] = 255 if max(one[i], other[i]) >= WHITE else max(level, 0)

@@ -1,0 +1,223 @@
+"""The figures of docs/capture.md.
+
+    python -m tools.measure_capture simulated | artefacts | hints | speed
+    python -m tools.measure_capture relit | pasted --images FOLDER
+
+Seeds below 100,000 are for tuning, and the default seeds only for reporting.
+"""
+
+import argparse
+import math
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+import cv2
+import cv2.data
+import numpy as np
+from rich.progress import track
+
+from iriscap import capture, iris
+from iriscap.errors import Retry
+from iriscap.formats.images import read_image
+from iriscap.optics import HAND_SPEED_MM_S, PRESETS, Rig
+from iriscap.sim import Person, Photo, Print, Scene, Screen, Subject
+from iriscap.values import Circle, Eye, Grey
+from tools.crude_bursts import pasted_burst
+
+PARK = Rig.preset("park2008")
+FOUND_WITHIN = 0.25
+"""Of the iris's radius. An eye that is further than this from every true eye is a false one."""
+
+ARTEFACTS: dict[str, tuple[Callable[[Person], Subject], bool]] = {
+    f"{finish} print, glints {glints}, {hold}": (
+        partial(Print, glints=glints, glossy=finish == "glossy"),
+        hold == "held",
+    )
+    for finish in ("matt", "glossy")
+    for glints in range(3)
+    for hold in ("fixed", "held")
+} | {"screen, still": (partial(Screen, glints=2), True), "screen, video": (partial(Screen, video=True), True)}
+"""How to make each from a person, and whether it moves."""
+
+
+@dataclass
+class Tally:
+    bursts: int = 0
+    eyes: int = 0
+    false_eyes: int = 0
+    refusals: Counter[str] = field(default_factory=Counter)
+    errors: list[list[float]] = field(default_factory=list)
+    """For each eye found: the error in the centre and radius of its pupil, then of its iris."""
+
+    def add(self, frames: list[Grey], rig: Rig, truth: list[tuple[Circle, Circle]]) -> None:
+        findings = capture.examine(frames, rig)
+        self.bursts += 1
+        self.eyes += len(truth)
+        if findings.retry:
+            self.refusals[findings.retry.reason.name] += 1
+        for eye in findings.eyes:
+            near = [true for true in truth if _error(eye.iris, true[1])[0] < FOUND_WITHIN * true[1].radius]
+            if near:
+                self.errors.append([*_error(eye.pupil, near[0][0]), *_error(eye.iris, near[0][1])])
+            else:
+                self.false_eyes += 1
+
+    def __str__(self) -> str:
+        rms = np.sqrt(np.mean(np.square(self.errors), axis=0))
+        return (
+            f"{self.bursts} bursts: {len(self.errors)} of {self.eyes} eyes found "
+            f"({len(self.errors) / self.eyes:.2%}), {self.false_eyes} false; RMS px: pupil centre {rms[0]:.2f}, "
+            f"radius {rms[1]:.2f}, iris centre {rms[2]:.2f}, radius {rms[3]:.2f}; refused {dict(self.refusals)}"
+        )
+
+
+def visit(subject: Subject, rig: Rig, seed: int) -> Scene:
+    """Anywhere in the working range, at up to a hand's speed. Half are in the sun, and half wear glasses."""
+    rng = np.random.default_rng([seed, 99])
+    return Scene(
+        subject,
+        distance_mm=rng.uniform(*rig.working_range_mm),
+        offset_mm=(rng.uniform(-1, 1), rng.uniform(-2, 2)),
+        roll_deg=rng.uniform(-8, 8),
+        speed_mm_s=rng.uniform(0, HAND_SPEED_MM_S),
+        defocus_mm=0 if rig.focus_mm else rng.uniform(0, 0.2),
+        sunlight=seed % 2 * rng.uniform(0.5, 1.2),
+        glasses=seed % 4 >= 2,
+        seed=seed,
+    )
+
+
+def artefact_burst(kind: str, rig: Rig, seed: int) -> list[Grey]:
+    if kind == "frozen camera":
+        return [visit(Person(seed // 8), rig, seed).burst(rig)[seed % 2 * 2 + 1]] * 5
+    make, moves = ARTEFACTS[kind]
+    scene = replace(visit(make(Person(seed // 8)), rig, seed), glasses=False)
+    return (scene if moves else replace(scene, speed_mm_s=0)).burst(rig)
+
+
+def detection(scenes: Iterable[Scene], rig: Rig) -> dict[str, Tally]:
+    tallies = {"no glasses": Tally(), "glasses": Tally()}
+    for scene in scenes:
+        truth = [(eye.pupil, eye.iris) for eye in scene.truth(rig)]
+        tallies["glasses" if scene.glasses else "no glasses"].add(scene.burst(rig), rig, truth)
+    return tallies
+
+
+def refusals(bursts: Iterable[list[Grey]], rig: Rig) -> Counter[str]:
+    retries = (capture.examine(frames, rig).retry for frames in bursts)
+    return Counter(retry.reason.name if retry else "ACCEPTED" for retry in retries)
+
+
+def real_eyes(folder: Path, seeds: Iterable[int]) -> Iterator[tuple[int, Grey, Eye]]:
+    """Images of a folder, each with the circles that `find_eye` gives it, which stand in for the truth."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    np.random.default_rng(0).shuffle(files)  # type: ignore[arg-type]
+    for seed in seeds:
+        # Reporting seeds count from the front of the folder, and tuning seeds from the back.
+        image = read_image(files[(seed - 100_000 if seed >= 100_000 else -1 - seed) % len(files)])
+        try:
+            yield seed, image, iris.find_eye(image)
+        except Retry as retry:
+            print(f"seed {seed} has no truth: {retry}")
+
+
+def hints(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
+    near, far = rig.working_range_mm
+    for name, distance, offset in (
+        ("50 mm too near", near - 50, (0, 0)),
+        ("50 mm too far", far + 50, (0, 0)),
+        ("25 mm too high", None, (0, -25)),
+        ("50 mm too low", None, (0, 50)),
+        ("50 mm to one side", None, (50, 0)),
+    ):
+        scenes = (
+            replace(visit(Person(seed), rig, seed), distance_mm=distance, offset_mm=offset) for seed in seeds
+        )
+        yield name, dict(refusals((scene.burst(rig, focus_mm=rig.focus_mm) for scene in scenes), rig))
+
+
+def speed(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
+    haar = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_eye.xml"))
+
+    def to_templates(frames: list[Grey]) -> object:
+        return [iris.encode(eye) for eye in capture.examine(frames, rig).eyes]
+
+    faults: dict[str, dict[str, object]] = {
+        "two eyes": {},
+        "moving": {"speed_mm_s": 30},
+        "blurred": {"defocus_mm": 1},
+        "too far": {"distance_mm": 1.25 * rig.working_range_mm[1]},
+        "too bright": {"sunlight": 12},
+        "eyes shut": {"openness": 0},
+        "nobody": {"subject": None},
+    }
+    times: dict[str, list[float]] = {name: [] for name in ("Haar search", "two templates", *faults)}
+    for seed in seeds:
+        scene = visit(Person(seed), rig, seed)
+        times["Haar search"].append(_milliseconds(haar.detectMultiScale, Person(seed).eye_image()))
+        times["two templates"].append(_milliseconds(to_templates, scene.burst(rig)))
+        for name, fault in faults.items():
+            frames = replace(scene, **fault).burst(rig)  # type: ignore[arg-type]
+            times[name].append(_milliseconds(capture.examine, frames, rig))
+    for name, each in times.items():
+        yield (
+            name,
+            f"{np.median(each):.2f} ms, 1/{np.median(times['Haar search']) / np.median(each):.1f} of Haar",
+        )
+
+
+def measure(what: str, rig: Rig, seeds: range, images: Path) -> Iterator[tuple[str, object]]:
+    shown = track(seeds, what, transient=True)
+    if what == "simulated":
+        yield from detection((visit(Person(seed), rig, seed) for seed in shown), rig).items()
+    elif what == "relit":
+        eyes = real_eyes(images, shown)
+        scenes = (visit(Photo(image, eye.pupil, eye.iris), rig, seed) for seed, image, eye in eyes)
+        yield from detection(scenes, rig).items()
+    elif what == "pasted":
+        tally = Tally()
+        for seed, image, eye in real_eyes(images, shown):
+            frames, *circles = pasted_burst(image, eye.pupil, eye.iris, seed)
+            tally.add(frames, PARK, [(circles[0], circles[1])])
+        yield "pasted", tally
+    elif what == "artefacts":
+        for kind in (*ARTEFACTS, "frozen camera"):
+            bursts = (artefact_burst(kind, rig, seed) for seed in track(seeds, kind, transient=True))
+            yield kind, dict(refusals(bursts, rig))
+    else:
+        yield from {"hints": hints, "speed": speed}[what](rig, seeds)
+
+
+def _error(found: Circle, true: Circle) -> tuple[float, float]:
+    return math.hypot(found.x - true.x, found.y - true.y), found.radius - true.radius
+
+
+def _milliseconds(function: Callable[..., object], *arguments: object) -> float:
+    start = time.thread_time()
+    function(*arguments)
+    return 1000 * (time.thread_time() - start)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("what", choices=("simulated", "relit", "pasted", "artefacts", "hints", "speed"))
+    parser.add_argument("--rig", choices=PRESETS, default="park2008")
+    parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=100_000)
+    parser.add_argument("--images", type=Path, help="real eye images, in any folders below this one")
+    args = parser.parse_args()
+    if args.what in ("relit", "pasted") and not (args.images and args.images.is_dir()):
+        parser.error(f"{args.what} needs --images FOLDER")
+    cv2.setNumThreads(1)
+    capture.warm()
+    seeds = range(args.first_seed, args.first_seed + args.count)
+    for name, result in measure(args.what, Rig.preset(args.rig), seeds, args.images):
+        print(f"{name}: {result}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
