@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from iriscap.evaluate.scores import Scores
+from iriscap.evaluate.scores import Progress, Scores
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -56,7 +56,7 @@ class Rates:
     by_default: Decisions | None
 
 
-def measure(scores: Scores, threshold: float | None = None) -> Rates:
+def measure(scores: Scores, threshold: float | None = None, progress: Progress = lambda *_: None) -> Rates:
     subjects = int(scores.subjects.max()) + 1
     # A row says how often each subject is drawn. The first row is the set itself.
     draws = np.random.default_rng(0).multinomial(subjects, np.full(subjects, 1 / subjects), RESAMPLES)
@@ -66,7 +66,7 @@ def measure(scores: Scores, threshold: float | None = None) -> Rates:
     probes = ~np.isnan(ranks)
     # A draw may hold no pair of one kind. Its figures are then NaN, and left out of the interval.
     with np.errstate(divide="ignore", invalid="ignore"):
-        eer, *fnmrs = _error_rates(scores, weights, genuine[0], impostor[0]).T
+        eer, *fnmrs = _error_rates(scores, weights, genuine[0], impostor[0], progress).T
         hits, tries = (weights @ np.bincount(scores.subjects, each) for each in (ranks == 1, probes))
         rank_1, d_prime = hits / tries, _d_prime(genuine, impostor)
     return Rates(
@@ -120,7 +120,9 @@ def _within(distances: NDArray[np.float32], thresholds: NDArray[np.float32]) -> 
     return np.searchsorted(distances, thresholds, side="right")
 
 
-def _error_rates(scores: Scores, weights: Floats, genuine_pairs: Floats, impostor_pairs: Floats) -> Floats:
+def _error_rates(
+    scores: Scores, weights: Floats, genuine_pairs: Floats, impostor_pairs: Floats, progress: Progress
+) -> Floats:
     """For each row of weights, the EER and then the FNMR at each fixed FMR."""
     # Only the closest impostors decide these figures, so only they are weighed again for each draw.
     fmr, fnmr = det_curve(scores)
@@ -140,6 +142,7 @@ def _error_rates(scores: Scores, weights: Floats, genuine_pairs: Floats, imposto
         fmr, fnmr = false_matches / impostor_total, 1 - true_matches / genuine_total
         at_fixed = [fnmr[fmr <= limit].min() if impostor_total else np.nan for limit in FIXED_FMRS]
         figures.append([np.maximum(fmr, fnmr).min(), *at_fixed])
+        progress(len(figures), len(weights))
     return np.array(figures)
 
 

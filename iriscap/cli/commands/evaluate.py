@@ -47,7 +47,8 @@ def evaluate(
             templates, failures = encode_all(samples, trait, progress)
         with progress_bar("Comparing") as progress:
             scores = Scores(samples, compare_all(templates, len(samples), trait, progress), failures)
-        rates = measure(scores, trait.threshold)
+        with progress_bar("Measuring") as progress:
+            rates = measure(scores, trait.threshold, progress)
         if csv:
             with progress_bar("Writing  ") as progress:
                 write_csv(scores, csv, progress)
