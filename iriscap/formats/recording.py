@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from io import BytesIO
 from os import PathLike
+from pathlib import Path
 from typing import IO, Annotated, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -74,6 +75,8 @@ def read_recording(path: str | PathLike[str]) -> Recording:
 
 def is_recording(path: str | PathLike[str]) -> bool:
     """Whether a file begins as a recording does, and so is no image."""
+    if not Path(path).is_file():  # A look into a pipe would use it up.
+        return False
     with opened(path) as file:
         return file.peek().startswith(b"PK\3\4")
 
