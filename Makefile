@@ -11,10 +11,10 @@ demo: $(VENV)/.core
 	$(BIN)/iriscap demo
 
 test: $(VENV)/.dev
-	$(PYTEST) -m "not long" $(PYTEST_ARGS)
+	$(PYTEST) -m "not long and not hardware" $(PYTEST_ARGS)
 
 test-long: $(VENV)/.dev
-	$(PYTEST) -m long $(PYTEST_ARGS)
+	$(PYTEST) -m "long and not hardware" $(PYTEST_ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
