@@ -1,12 +1,13 @@
 """Writing a backup."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
 from iriscap.access.changes import note
+from iriscap.access.results import Progress
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import replacing
@@ -29,7 +30,7 @@ def back_up(
     path: Path,
     passphrase: str,
     files: Mapping[str, Path],
-    progress: Callable[[int, int], None] | None,
+    progress: Progress | None,
 ) -> int:
     """A person at a time, so that memory stays small and the door keeps working."""
     if len(passphrase) < SHORTEST_PASSPHRASE:

@@ -1,10 +1,12 @@
 """Changes to a store with their audit lines, for the register, a restore and a site alike."""
 
+from dataclasses import replace
+
 from iriscap.access.lockout import Lockout
 from iriscap.access.timekeeping import clock_is_set, wall_time
 from iriscap.clock import SystemClock
 from iriscap.store import Line, Removal, Store
-from iriscap.store.records import new_id
+from iriscap.store.records import name_digest, new_id
 
 
 def note(
@@ -22,6 +24,21 @@ def note(
         new_id(), wall_time(), clock_is_set(), event, outcome, name, reason, distance, liveness_checked
     )
     store.audit.add(line)
+
+
+def order_removal(store: Store, name: str, forget: bool) -> bool:
+    """Returns False if there was nobody to remove and nothing to forget."""
+    digest = name_digest(name)
+    if id := store.people.id_of(name):
+        erase(store, Removal(id, digest, forget, orders=(new_id(),)), name)
+        return True
+    remembered = [removal for removal in store.people.removals_of(name) if not removal.forget]
+    if not (forget and (store.audit.forget(digest) or remembered)):
+        return False
+    # A removal that says so carries the request to the other readers of a site.
+    for removal in remembered or [Removal(new_id(), digest)]:
+        erase(store, replace(removal, forget=True))
+    return True
 
 
 def erase(store: Store, removal: Removal, name: str | None = None, reason: str = "") -> None:

@@ -1,10 +1,11 @@
 """The stored people's templates: rebuilt when the encoder changes, and searched in memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from iriscap.access.results import Progress
 from iriscap.access.samples import Sources, from_stored, look
 from iriscap.iris import encode
 from iriscap.match import Gallery, distances, threshold
@@ -34,7 +35,7 @@ class Finding:
 
 
 class Matcher:
-    def __init__(self, store: Store, false_accept_rate: float, progress: Callable[[int, int], None]) -> None:
+    def __init__(self, store: Store, false_accept_rate: float, progress: Progress) -> None:
         self._store = store
         self._rate = false_accept_rate
         self._progress = progress
@@ -67,12 +68,10 @@ class Matcher:
             found = self._search(probes, self._rate, len(probes) * bursts)
             if found:
                 best = min(found, key=found.__getitem__)
-                return (
-                    Finding(best, found[best]) if len(found) == 1 else Finding(None, found[best], _TWO_PEOPLE)
-                )
-            nearest = [
-                each.distance for probe in probes if (each := self._gallery.nearest(probe)) is not None
-            ]
+                if len(found) > 1:
+                    return Finding(None, found[best], _TWO_PEOPLE)
+                return Finding(best, found[best])
+            nearest = [each.distance for each in map(self._gallery.nearest, probes) if each]
             if not nearest:
                 return Finding(None, reason="Nobody is enrolled.")
             return _no_match(min(nearest), threshold(self._rate, len(self._gallery) * len(probes) * bursts))
@@ -115,11 +114,10 @@ class Matcher:
             if (change := people.last_change) == self._change:
                 return
             self.rebuild()
+            for removal in people.removals(self._change) if self._loaded else ():
+                self._load(removal.id, [])
             for id in people.changed_since(self._change):
                 self._load(id, self.templates(id))
-            if self._change:
-                for removal in people.removals(self._change):
-                    self._load(removal.id, [])
             self._change = change
 
     def _load(self, person_id: str, templates: list[Template]) -> None:

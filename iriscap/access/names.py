@@ -27,5 +27,5 @@ def clean_name(name: object) -> str:
     return cleaned
 
 
-def clean_groups(groups: Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted(set(map(clean_name, [groups] if isinstance(groups, str) else groups))))
+def clean_names(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(map(clean_name, [names] if isinstance(names, str) else names))))

@@ -1,7 +1,7 @@
 """People on disk, and the decisions about them."""
 
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -10,24 +10,23 @@ from typing import TYPE_CHECKING, Self
 
 from iriscap.access import backups, lockout
 from iriscap.access.attempts import Attempt
-from iriscap.access.changes import erase, note
+from iriscap.access.changes import note, order_removal
 from iriscap.access.health import check
-from iriscap.access.names import clean_groups, clean_name
-from iriscap.access.results import Decision, Enrolled, Health, Restored
+from iriscap.access.names import clean_name, clean_names
+from iriscap.access.results import Decision, Enrolled, Health, Progress, Restored
 from iriscap.access.samples import Sources, eye_of
 from iriscap.access.terms import Terms
 from iriscap.access.timekeeping import wall_time
 from iriscap.clock import Clock, SystemClock
 from iriscap.errors import BadInput, DeviceFault, Retry
 from iriscap.home import home
-from iriscap.store import Line, Person, Removal, Store
-from iriscap.store.records import IRIS, name_digest, new_id
+from iriscap.store import Line, Person, Store
+from iriscap.store.records import IRIS, new_id
 from iriscap.values import Eye
 
 if TYPE_CHECKING:
+    from iriscap.access.enrolment import Chosen
     from iriscap.access.matcher import Matcher
-
-Progress = Callable[[int, int], None]
 
 
 def _log_progress(done: int, total: int) -> None:
@@ -97,7 +96,7 @@ class Register:
         """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match."""
         from iriscap.access.enrolment import choose, require_confirmation
 
-        name, groups = self.require_enrolable(name), clean_groups(groups)
+        name, groups = self.require_enrolable(name), clean_names(groups)
         try:
             chosen = choose(sources)
             if confirm is not None:
@@ -105,37 +104,22 @@ class Register:
         except Retry as retry:
             note(self.store, "enrol", name, str(retry), outcome="refused")
             raise
-        self.warm()
-        with self.store.writing():
-            self.require_enrolable(name)
-            follows = self.store.people.orders_against(name)
-            person = Person(
-                new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups, follows=follows
-            )
-            owners = [
-                owner for id in self.matcher.owners(chosen.templates) if (owner := self.store.people.get(id))
-            ]
-            if owners:
-                note(self.store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
-            else:
-                self.store.people.put(person, chosen.samples)
-                self.matcher.keep(person.id, chosen.templates)
-                note(self.store, "enrol", name, liveness_checked=chosen.live)
-        if owners:
-            raise BadInput(f"This eye is already enrolled as {owners[0].name}.")
-        return Enrolled(name, person.eyes, person.samples, tuple(chosen.skipped))
+        if owner_id := self._add_unless_enrolled(name, groups, chosen):
+            note(self.store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
+            owner = self.store.people.get(owner_id)
+            raise BadInput(f"This eye is already enrolled as {owner.name if owner else 'someone else'}.")
+        return Enrolled(name, chosen.eyes, len(chosen.samples), tuple(chosen.skipped))
 
-    def verify(self, name: str, sources: Sources, *, bursts: int = 1, final: bool = True) -> Decision:
-        """One attempt, 1:1. Raises Retry if no source shows a usable eye.
+    def verify(self, name: str, sources: Sources, *, bursts: int = 1) -> Decision:
+        """One attempt, 1:1. Logs and raises Retry if no source shows a usable eye.
 
-        `bursts` is how many such comparisons the visitor gets for one press. With `final=False` a Retry is
-        not logged, for a caller who will capture again and in the end call `refuse`.
+        `bursts` is how many such comparisons the visitor gets for one press.
         """
-        return self._decide(self.person(name), sources, bursts, final)
+        return self._decide(self.person(name), sources, bursts)
 
-    def identify(self, sources: Sources, *, bursts: int = 1, final: bool = True) -> Decision:
+    def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
         """One attempt, 1:N. Otherwise as `verify`."""
-        return self._decide(None, sources, bursts, final)
+        return self._decide(None, sources, bursts)
 
     def refuse(self, name: str | None, retry: Retry) -> Decision:
         """Log an attempt whose capture ended in a Retry. Only a failed liveness check counts as a failure."""
@@ -173,26 +157,16 @@ class Register:
         with self.store.writing():
             Terms.of(self.store).require_station()
             person = self.person(name)
-            person = replace(person, groups=clean_groups(groups), version=person.version + 1)
+            person = replace(person, groups=clean_names(groups), version=person.version + 1)
             self.store.people.put(person)
             note(self.store, "groups", person.name, ", ".join(person.groups) or "Every door.")
         return person
 
     def remove(self, name: str, forget: bool = False) -> None:
         """Erase a person. `forget` also takes their name out of the log, even after their removal."""
-        name = clean_name(name)
-        digest = name_digest(name)
         with self.store.writing():
             Terms.of(self.store).require_station()
-            earlier = self.store.people.removals_of(name)
-            if id := self.store.people.id_of(name):
-                erase(self.store, Removal(id, digest, forget, orders=(new_id(),)), name)
-            elif forget and (
-                self.store.audit.forget(digest) or (earlier and not any(each.forget for each in earlier))
-            ):
-                for removal in earlier or [Removal(new_id(), digest)]:
-                    erase(self.store, replace(removal, forget=True))
-            else:
+            if not order_removal(self.store, name := clean_name(name), forget):
                 raise _not_enrolled(name)
 
     def log(self, *, name: str | None = None, last: int | None = None) -> list[Line]:
@@ -221,16 +195,34 @@ class Register:
         *,
         files: Mapping[str, Path] | None = None,
         bring_back: Iterable[str] = (),
+        progress: Progress | None = None,
     ) -> Restored:
         """Add a backup's people, all or none. Whoever was removed here stays out, unless in `bring_back`."""
         from iriscap.access.restoring import restore
 
-        return restore(self, Path(path), passphrase, files or {}, set(map(clean_name, bring_back)))
+        return restore(self, Path(path), passphrase, files or {}, set(clean_names(bring_back)), progress)
+
+    def _add_unless_enrolled(self, name: str, groups: tuple[str, ...], chosen: "Chosen") -> str | None:
+        """Returns the id of whoever has one of these eyes already."""
+        people = self.store.people
+        # Search before taking the lock, which a door would wait for, and under it only after a race.
+        searched, owners = people.last_change, self.matcher.owners(chosen.templates)
+        with self.store.writing():
+            self.require_enrolable(name)
+            if people.last_change != searched:
+                owners = self.matcher.owners(chosen.templates)
+            if owners:
+                return min(owners)
+            person = Person(new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups)
+            people.put(replace(person, follows=people.orders_against(name)), chosen.samples)
+            self.matcher.keep(person.id, chosen.templates)
+            note(self.store, "enrol", name, liveness_checked=chosen.live)
+        return None
 
     def _attempt(self, name: str | None) -> Attempt:
         return Attempt(self.store, self.clock, None if name is None else self.person(name))
 
-    def _decide(self, claimed: Person | None, sources: Sources, bursts: int, final: bool) -> Decision:
+    def _decide(self, claimed: Person | None, sources: Sources, bursts: int) -> Decision:
         if bursts < 1:
             raise BadInput(f"bursts must be 1 or more, not {bursts}.")
         attempt = Attempt(self.store, self.clock, claimed)
@@ -244,8 +236,7 @@ class Register:
                 finding = self.matcher.verify(claimed.id, probes.templates, bursts)
             return attempt.decide(finding, probes.live)
         except Retry as retry:
-            if final:
-                attempt.refuse(retry)
+            attempt.refuse(retry)
             raise
         except DeviceFault:
             attempt.note_fault()

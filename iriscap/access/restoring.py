@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from iriscap.access.changes import erase, note
 from iriscap.access.names import clean_name
-from iriscap.access.results import Restored
+from iriscap.access.results import Progress, Restored
 from iriscap.access.samples import eye_of
 from iriscap.access.terms import Terms
 from iriscap.errors import BadInput, DeviceFault
@@ -34,12 +34,17 @@ class _Plan:
 
 
 def restore(
-    register: "Register", path: Path, passphrase: str, files: Mapping[str, Path], bring_back: set[str]
+    register: "Register",
+    path: Path,
+    passphrase: str,
+    files: Mapping[str, Path],
+    bring_back: set[str],
+    progress: Progress | None,
 ) -> Restored:
     store = register.store
     Terms.of(store).require_station()
     with opened(path) as file:
-        archive = Archive(file, passphrase)
+        archive = Archive(file, passphrase, progress)
         while True:
             plan = _plan(register, archive, bring_back)
             labels = tuple(label for label in plan.files if label in files)

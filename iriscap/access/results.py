@@ -1,10 +1,14 @@
 """What a register answers."""
 
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from enum import Enum
 
 from iriscap.access.timekeeping import wall_time
+
+Progress = Callable[[int, int], None]
+"""Called with (done, total)."""
 
 
 class Outcome(Enum):

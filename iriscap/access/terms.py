@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from iriscap.access.timekeeping import Moment, boot_id, wall_time
+from iriscap.access.timekeeping import Moment, boot_id, clock_is_set, wall_time
 from iriscap.clock import Clock
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.store import Person, Store
@@ -17,18 +17,19 @@ class Contact:
     """When this copy was last known to hold everything that the server did."""
 
     time: datetime
+    clock_set: bool
     counted_s: float
     """The time since then, up to `counted_at`. Adding to it as we go carries it across reboots."""
     counted_at: Moment
 
     @staticmethod
     def now(clock: Clock) -> "Contact":
-        return Contact(wall_time(), 0.0, Moment.now(clock))
+        return Contact(wall_time(), clock_is_set(), 0.0, Moment.now(clock))
 
     def age_s(self, clock: Clock) -> float:
         running_s = self.counted_s + self.counted_at.age_s(clock)
-        if self.counted_at.boot == boot_id():
-            return running_s
+        if self.counted_at.boot == boot_id() and not self.clock_set:
+            return running_s  # Setting the clock would look like time without contact.
         # Only the wall clock can tell how long the power was off, and it may only add to the age.
         return max(running_s, (wall_time() - self.time).total_seconds())
 
@@ -84,5 +85,7 @@ def count_time_offline(store: Store, clock: Clock) -> None:
     with store.writing():
         terms = Terms.of(store)
         if terms.contact:
-            contact = Contact(terms.contact.time, terms.contact.age_s(clock), Moment.now(clock))
+            contact = replace(
+                terms.contact, counted_s=terms.contact.age_s(clock), counted_at=Moment.now(clock)
+            )
             replace(terms, contact=contact).keep(store)

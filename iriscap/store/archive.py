@@ -5,7 +5,7 @@ A frame opens only at its own number and the last one says so, which catches any
 
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from itertools import chain, count
 from typing import IO
@@ -50,14 +50,19 @@ def write_archive(file: IO[bytes], passphrase: str, parts: Iterable[tuple[Part, 
 class Archive:
     """Reads a frame at a time, from the start on each iteration."""
 
-    def __init__(self, file: IO[bytes], passphrase: str) -> None:
+    def __init__(
+        self, file: IO[bytes], passphrase: str, progress: Callable[[int, int], None] | None = None
+    ) -> None:
+        """`progress` is told the megabytes of each pass, if there are many."""
         self._file = file
+        self._progress = progress
         if file.read(len(MAGIC)) != MAGIC:
             raise BadInput("not an iriscap backup")
         if (found := self._read(1)[0]) != FORMAT:
             raise BadInput(f"the backup has format {found}, and this iriscap reads {FORMAT}: upgrade iriscap")
         self._seal = _seal(passphrase, self._read(_SALT_BYTES))
         self._start = file.tell()
+        self._megabytes = file.seek(0, os.SEEK_END) >> 20
 
     def __iter__(self) -> Iterator[tuple[Part, bytes]]:
         self._file.seek(self._start)
@@ -68,6 +73,8 @@ class Archive:
             except Broken:
                 cause = "the passphrase is wrong" if number == 0 else "the backup is damaged"
                 raise BadInput(cause) from None
+            if self._progress and self._megabytes >= 10:
+                self._progress(self._file.tell() >> 20, self._megabytes)
             part = Part(frame[:1])
             if part is Part.END:
                 return

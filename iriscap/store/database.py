@@ -16,6 +16,7 @@ from iriscap.store.sealing import KEY_FILE, Broken, Seal, find_key, new_key
 DATABASE_FILE = "register.db"
 BUSY_TIMEOUT_S = 30
 _KEY_CHECK = "key check"
+_SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000")
 
 
 class Database:
@@ -104,7 +105,8 @@ class Database:
                 "Remove that person, or restore a backup into an empty folder."
             ) from error
         except (sqlite3.Error, OSError) as error:
-            raise DeviceFault(f"The register {self.path} cannot be used: {error}.") from error
+            hint = " Is the disk full or worn out?" if "disk I/O" in str(error) else ""
+            raise DeviceFault(f"The register {self.path} cannot be used: {error}.{hint}") from error
 
     def _create(self) -> None:
         """The key comes first and the file appears whole, so an empty or keyless file is always damage."""
@@ -154,7 +156,7 @@ class Database:
 
     def _prepare(self) -> None:
         if self._writable:
-            for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
+            for setting in _SETTINGS:
                 self.rows(f"PRAGMA {setting}")
             # Finish any erasure that a power cut interrupted, but wait for nobody.
             self.rows("PRAGMA busy_timeout = 0")

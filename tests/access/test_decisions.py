@@ -137,11 +137,8 @@ def test_threads_share_one_register(register):
     assert names(register) == ["visitor-1", "visitor-3"]
 
 
-def test_a_retry_is_logged_with_its_measure_unless_the_caller_will_capture_again(register):
+def test_a_retry_is_logged_with_its_measure(register):
     blank = np.zeros((480, 640), np.uint8)
-    with pytest.raises(Retry):
-        register.identify(blank, final=False)
-    assert register.log()[-1].event == "enrol"
     with pytest.raises(Retry) as caught:
         register.identify(blank)
     assert (register.log()[-1].outcome, register.log()[-1].reason) == ("no_usable_eye", str(caught.value))

@@ -7,6 +7,7 @@ from PIL import Image
 
 from iriscap import BadInput, Reason, Register, Retry
 from iriscap.access import enrolment
+from iriscap.access.matcher import Matcher
 from iriscap.formats.iso import write_record
 from iriscap.store import Sample
 from tests.access.visitors import enrol, eye, eyes, fresh, live, names, picture
@@ -97,8 +98,16 @@ def test_an_eye_has_one_name_even_as_a_second_eye(register):
 
 @pytest.mark.parametrize("rival", [("visitor-2", 1), ("visitor-1", 2)], ids=["one eye", "one name"])
 def test_of_two_racing_enrolments_one_wins(folder, monkeypatch, rival):
-    both_ready, warm, refusals = threading.Barrier(2, timeout=120), Register.warm, []
-    monkeypatch.setattr(Register, "warm", lambda self: (warm(self), both_ready.wait()))
+    both_searched, owners, waited, refusals = threading.Barrier(2, timeout=120), Matcher.owners, set(), []
+
+    def search_then_wait(self, templates):
+        found = owners(self, templates)
+        if self not in waited:
+            waited.add(self)
+            both_searched.wait()
+        return found
+
+    monkeypatch.setattr(Matcher, "owners", search_then_wait)
 
     def race(name, sources):
         with Register.open(folder) as register:
