@@ -9,6 +9,7 @@ import typer
 from iriscap.cli.output import AsJson, report
 from iriscap.cli.progress import progress_bar
 from iriscap.cli.registers import open_register
+from iriscap.cli.sites import tell_site
 from iriscap.errors import BadInput
 from iriscap.home import home
 
@@ -39,9 +40,16 @@ def restore(
     as_json: AsJson = False,
 ) -> None:
     """Add a backup's people to the register, and put back its configuration and calibration."""
-    passphrase = read_passphrase(passphrase_file)
-    with open_register() as register:
-        done = register.restore(file, passphrase, files=_settings(), bring_back=bring_back or ())
+    from iriscap.access import Register
+    from iriscap.access.terms import MEMBERSHIP_FILE
+
+    passphrase, files = read_passphrase(passphrase_file), _settings()
+    with progress_bar("Restoring") as show, Register.open(progress=show) as register:
+        if register.store.people.last_change or files[MEMBERSHIP_FILE].exists():
+            del files[MEMBERSHIP_FILE]  # Only a blank card takes another reader's place in a site.
+        done = register.restore(file, passphrase, files=files, bring_back=bring_back or (), progress=show)
+        if MEMBERSHIP_FILE not in done.files:
+            tell_site(register)
     text = [f"People restored: {len(done.people)}. Already here: {len(done.already_here)}."]
     text += [f"Left out {name}: {why}." for name, why in done.skipped.items()]
     text += [f"Removed {name}, as the backup records." for name in done.removed]
@@ -50,7 +58,10 @@ def restore(
 
 
 def _settings() -> dict[str, Path]:
-    return {name: home() / name for name in ("config.toml",)}
+    from iriscap.access.terms import MEMBERSHIP_FILE
+    from iriscap.config import config_path
+
+    return {"config.toml": config_path(), MEMBERSHIP_FILE: home() / MEMBERSHIP_FILE}
 
 
 def read_passphrase(file: Path | None, twice: bool = False) -> str:

@@ -7,6 +7,7 @@ import typer
 
 from iriscap.cli.output import AsJson, report, table
 from iriscap.cli.registers import Simulated, open_register
+from iriscap.cli.sites import tell_site
 
 people = typer.Typer(help="List, remove and export enrolled people.", no_args_is_help=True)
 commands = typer.Typer()
@@ -42,6 +43,7 @@ def remove(
     """Erase a person's samples and codes."""
     with open_register(sim) as register:
         register.remove(name, forget)
+        tell_site(register)
     text = f"Removed {name}, and took the name out of the log." if forget else f"Removed {name}."
     report(text, {"removed": name, "forgotten": forget}, as_json)
 
@@ -75,6 +77,7 @@ def groups(
     """Limit a person to some groups of a site's doors."""
     with open_register() as register:
         person = register.set_groups(name, groups or ())
+        tell_site(register)
     report(
         f"{person.name} is admitted at: {', '.join(person.groups) or 'every door'}.",
         person.as_dict(),

@@ -1,0 +1,211 @@
+"""`iriscap site`: many doors, one register."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from iriscap.cli.output import AsJson, report, table
+from iriscap.cli.progress import progress_bar
+from iriscap.cli.registers import log_table, open_register
+from iriscap.cli.sites import sync_site
+
+if TYPE_CHECKING:
+    from iriscap.site.link import Link
+
+site = typer.Typer(help="Share one register among many doors, on PostgreSQL.", no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(site, name="site")
+
+Groups = Annotated[list[str] | None, typer.Option("--group", help="A group that the door is in. May repeat.")]
+
+
+@contextmanager
+def _link() -> Iterator["Link"]:
+    from iriscap.site.link import Link
+
+    with open_register() as register, Link(register.store) as link:
+        yield link
+
+
+@site.command()
+def init(
+    url: Annotated[
+        str, typer.Argument(help="postgresql://owner@host/database. PGPASSWORD may give the password.")
+    ],
+    name: Annotated[str, typer.Option(help="This reader's name in the site.")] = "station",
+    as_json: AsJson = False,
+) -> None:
+    """Make a site, with this reader as its first enrolment station."""
+    from iriscap.site import admin
+
+    with open_register() as register:
+        admin.init(register.store, url, name)
+        sync_site(register)
+        people = len(register.store.people)
+    report(
+        f"Made the site, with {name} as its station. People: {people}.",
+        {"reader": name, "people": people},
+        as_json,
+    )
+
+
+@site.command()
+def invite(
+    name: str,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The invitation to write. Keep it secret.")],
+    station: Annotated[bool, typer.Option("--station", help="Let it enrol and remove people.")] = False,
+    groups: Groups = None,
+    url: Annotated[
+        str | None, typer.Option(help="How it reaches the server, if not as this station does.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """At a station: give a new reader its own role and keys."""
+    from iriscap.site import admin
+
+    with _link() as link:
+        admin.invite(link, name, output, station=station, groups=groups or (), url=url)
+    text = f"Take {output} to {name}, run `iriscap site join` on it there, and delete it."
+    report(text, {"reader": name, "file": str(output)}, as_json)
+
+
+@site.command()
+def join(
+    invitation: Path,
+    station_credentials: Annotated[
+        Path | None,
+        typer.Option(help="A station's site/membership.json, to merge this reader's people. Not kept."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """At a new reader: join the site and catch up."""
+    from iriscap.site import joining
+
+    with open_register() as register, progress_bar("Catching up") as show:
+        joined = joining.join(register, invitation, station_credentials=station_credentials, progress=show)
+    text = [
+        f"Joined as {joined.reader}. People: {joined.people}, of whom merged from here: {len(joined.merged)}."
+    ]
+    text += [f"Withdrew {name}, whom the site already has or has removed." for name in joined.withdrawn]
+    report("\n".join(text), asdict(joined), as_json)
+
+
+@site.command()
+def sync(as_json: AsJson = False) -> None:
+    """Get in step once. The service does so by itself."""
+    with open_register() as register:
+        sync_site(register)
+        people = len(register.store.people)
+    report(f"In step with the site. People: {people}.", {"people": people}, as_json)
+
+
+@site.command()
+def status(as_json: AsJson = False) -> None:
+    """Show each reader's last contact and lag. A door shows its own, and needs no server for it."""
+    from iriscap.access.terms import Terms
+    from iriscap.site import admin
+    from iriscap.site.membership import Membership
+
+    with open_register() as register:
+        membership, contact = Membership.of(register.store.folder), Terms.of(register.store).contact
+        age_s = contact.age_s(register.clock) if contact else None
+    me, hours = membership.me, membership.offline_hours
+    text = f"This is {me.name}. Last in step: {_ago(age_s)}. It may decide alone for {hours:g} h."
+    facts: dict[str, object] = {"reader": me.name, "last_contact_s": age_s, "offline_hours": hours}
+    if me.station:
+        with _link() as link:
+            readers = admin.status(link)
+        rows = [
+            (
+                r.name,
+                "station" if r.station else "door",
+                ", ".join(r.groups) or "-",
+                _ago(r.last_contact_s),
+                str(r.lag),
+            )
+            for r in readers
+        ]
+        text += "\n\n" + table([("Reader", "Role", "Groups", "Last contact", "Lag"), *rows])
+        facts["readers"] = [asdict(reader) for reader in readers]
+    report(text, facts, as_json)
+
+
+def _ago(seconds: float | None) -> str:
+    if seconds is None:
+        return "never"
+    return f"{seconds:.0f} s ago" if seconds < 3600 else f"{seconds / 3600:.1f} h ago"
+
+
+@site.command()
+def log(
+    last: Annotated[int, typer.Option("--last", "-n", min=1, help="How many lines.")] = 1000,
+    as_json: AsJson = False,
+) -> None:
+    """At a station: show the newest audit lines of all readers."""
+    from iriscap.site import audit
+
+    with _link() as link:
+        lines = audit.read(link, last)
+    facts = {"lines": [{"reader": reader, **line.as_dict()} for reader, line in lines]}
+    report(log_table([line for _, line in lines], [reader for reader, _ in lines]), facts, as_json)
+
+
+@site.command("groups")
+def set_groups(
+    reader: str, groups: Annotated[list[str] | None, typer.Argument()] = None, as_json: AsJson = False
+) -> None:
+    """At a station: set the groups that a door is in."""
+    from iriscap.site import admin
+
+    with _link() as link:
+        admin.set_groups(link, reader, groups or ())
+    report(
+        f"Groups of {reader}: {', '.join(groups or ['none'])}.",
+        {"reader": reader, "groups": groups or []},
+        as_json,
+    )
+
+
+@site.command()
+def revoke(reader: str, as_json: AsJson = False) -> None:
+    """At a station: shut a reader out, and rotate the keys."""
+    from iriscap.site import admin
+
+    with _link() as link:
+        admin.revoke(link, reader)
+    report(f"Revoked {reader}, and rotated the keys.", {"revoked": reader}, as_json)
+
+
+@site.command()
+def rotate(as_json: AsJson = False) -> None:
+    """At a station: replace the site key and the signing key."""
+    from iriscap.site import admin
+
+    with _link() as link:
+        admin.rotate(link)
+    report("Rotated the keys.", {"epoch": link.membership.roster.epoch}, as_json)
+
+
+@site.command("offline-limit")
+def offline_limit(hours: float, as_json: AsJson = False) -> None:
+    """Set how many hours this reader may decide without contact. Readers that it invites inherit it."""
+    from iriscap.site.membership import Membership, site_folder
+    from iriscap.store.files import locked
+
+    with open_register() as register, locked(site_folder(register.store.folder)):
+        replace(Membership.of(register.store.folder), offline_hours=hours).keep(register.store)
+    report(f"This reader may decide alone for {hours:g} h.", {"offline_hours": hours}, as_json)
+
+
+@site.command()
+def leave(as_json: AsJson = False) -> None:
+    """Stand alone again, with the people of this copy. The site's removals then no longer reach it."""
+    from iriscap.site import membership
+
+    with open_register() as register:
+        membership.leave(register.store)
+    report("This reader stands alone. Revoke it at a station too.", {"left": True}, as_json)

@@ -1,0 +1,32 @@
+"""What a command does for a reader that belongs to a site."""
+
+from typing import TYPE_CHECKING
+
+import typer
+
+from iriscap.cli.output import printable
+from iriscap.cli.progress import progress_bar
+from iriscap.errors import Error
+
+if TYPE_CHECKING:
+    from iriscap.access import Register
+
+
+def sync_site(register: "Register") -> None:
+    from iriscap.site.link import Link
+    from iriscap.site.sync import sync
+
+    with Link(register.store) as link, progress_bar("Getting in step") as show:
+        sync(register, link, show)
+
+
+def tell_site(register: "Register") -> None:
+    """After a change, since a station need not run the service. Nothing happens outside a site."""
+    from iriscap.access.terms import MEMBERSHIP_FILE
+
+    if (register.store.folder / MEMBERSHIP_FILE).exists():
+        try:
+            sync_site(register)
+        except Error as error:
+            warning = f"The doors do not know yet: the service or `iriscap site sync` will tell them. {error}"
+            typer.echo(printable(warning), err=True)

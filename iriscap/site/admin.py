@@ -1,0 +1,174 @@
+"""What a station does to its site: found it, and invite, regroup, revoke and watch its readers."""
+
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib.resources import files
+from pathlib import Path
+
+from iriscap.access.changes import note
+from iriscap.access.names import clean_name, clean_names
+from iriscap.errors import BadInput
+from iriscap.formats.files import replacing
+from iriscap.site import entries
+from iriscap.site.keys import Keys, new_secret, public_key, wrap
+from iriscap.site.link import Link, write_rosters
+from iriscap.site.membership import DEFAULT_OFFLINE_HOURS, Membership, leave, require_no_site
+from iriscap.site.roster import Chain, Member, Roster, SignedRoster, extended
+from iriscap.site.server import Connection, connect, faults, one, parse_url, sql
+from iriscap.store import Store
+from iriscap.store.records import dump
+from iriscap.store.sealing import Broken
+
+
+@dataclass(frozen=True)
+class ReaderStatus:
+    name: str
+    station: bool
+    groups: tuple[str, ...]
+    last_contact_s: float | None
+    """How long ago, by the server's clock."""
+    lag: int
+    """How many of the server's changes it had not taken in by then."""
+
+
+def init(store: Store, url: str, name: str, offline_hours: float = DEFAULT_OFFLINE_HOURS) -> None:
+    """Make a site in the URL's database, with this reader as its station. The URL's user is not kept."""
+    require_no_site(store)
+    address, user, password = parse_url(url)
+    keys = Keys((new_secret(),), new_secret())
+    with connect(address, user, password) as connection, faults():
+        if one(connection, "SELECT to_regnamespace('iriscap') IS NOT NULL"):
+            raise BadInput("That database already holds a site. Ask one of its stations for an invitation.")
+        try:
+            with connection.transaction():
+                _make_schema(connection)
+                member, password, private_key = _new_member(connection, keys, name, True, ())
+                chain = (SignedRoster.of(Roster(1, 0, keys.verifying, (member,)), keys),)
+                write_rosters(connection, chain)
+                Membership(offline_hours, address, member.role, password, private_key, chain).keep(store)
+        except BaseException:
+            leave(store)
+            raise
+    note(store, "site", reason="Founded.")
+
+
+def invite(
+    link: Link,
+    name: str,
+    path: Path,
+    *,
+    station: bool = False,
+    groups: Iterable[str] = (),
+    url: str | None = None,
+) -> None:
+    """Add a reader with a role of its own, and write the file with which it joins."""
+    if path.exists():
+        raise BadInput(f"{path} exists already.")
+    address = parse_url(url)[0] if url else link.membership.address
+    with _amending(link, f"Invited {clean_name(name)}.") as roster:
+        if clean_name(name) in (member.name for member in roster.members):
+            raise BadInput(f"The site already has a reader named {name}.")
+        member, password, key = _new_member(link.connection, link.membership.keys, name, station, groups)
+        chain = _publish(link, replace(roster, members=(*roster.members, member)))
+        with replacing(path) as file:
+            file.write(
+                dump(Membership(link.membership.offline_hours, address, member.role, password, key, chain))
+            )
+
+
+def set_groups(link: Link, name: str, groups: Iterable[str]) -> None:
+    with _amending(link, f"Changed the groups of {clean_name(name)}.") as roster:
+        door = roster.named(clean_name(name))
+        members = (
+            replace(door, groups=clean_names(groups)) if each == door else each for each in roster.members
+        )
+        _publish(link, replace(roster, members=tuple(members)))
+
+
+def revoke(link: Link, name: str) -> None:
+    """Drop a reader's role, and replace the keys that it knew."""
+    with _amending(link, f"Revoked {clean_name(name)} and rotated the keys.") as roster:
+        gone = roster.named(clean_name(name))
+        if gone == link.membership.me:
+            raise BadInput("A station cannot revoke itself: do it from another.")
+        link.connection.execute("SELECT iriscap.drop_reader(%s)", [gone.role])
+        _rotate(link, replace(roster, members=tuple(each for each in roster.members if each != gone)))
+
+
+def rotate(link: Link) -> None:
+    with _amending(link, "Rotated the keys.") as roster:
+        _rotate(link, roster)
+
+
+def status(link: Link) -> list[ReaderStatus]:
+    statement = """SELECT role, extract(epoch FROM now() - last_contact)::float, head.change - readers.change
+                   FROM iriscap.readers, iriscap.head"""
+    link.membership.keys.require_station()
+    with link.turn(), link.reading():
+        seen = {role: facts for role, *facts in link.connection.execute(statement)}
+    members = link.membership.roster.members
+    return [
+        ReaderStatus(each.name, each.station, each.groups, *seen.get(each.role, (None, 0)))
+        for each in members
+    ]
+
+
+@contextmanager
+def _amending(link: Link, what: str) -> Iterator[Roster]:
+    with link.turn():
+        with link.writing():
+            yield link.membership.roster
+        note(link.store, "site", reason=what)
+        with link.reading():  # Takes up the new roster.
+            pass
+
+
+def _publish(link: Link, roster: Roster) -> Chain:
+    signed = SignedRoster.of(replace(roster, version=roster.version + 1), link.membership.keys)
+    chain = extended(link.membership.rosters, signed)
+    write_rosters(link.connection, chain)
+    return chain
+
+
+def _rotate(link: Link, roster: Roster) -> None:
+    keys, signed = link.membership.keys.rotated(), []
+    for id, header, signature in link.connection.execute("SELECT id, header, signature FROM iriscap.records"):
+        try:
+            entry = entries.open_header(link.membership, id, header, signature)
+        except Broken:
+            continue  # A forgery must not gain a signature.
+        signed.append((*entries.seal_header(keys, id, entry), id))
+    link.connection.cursor().executemany(
+        "UPDATE iriscap.records SET header = %s, signature = %s WHERE id = %s", signed
+    )
+    members = tuple(
+        replace(each, wrapped_keys=wrap(keys, each.station, each.public_key)) for each in roster.members
+    )
+    _publish(link, Roster(roster.version, roster.epoch + 1, keys.verifying, members))
+
+
+def _new_member(
+    connection: Connection, keys: Keys, name: str, station: bool, groups: Iterable[str]
+) -> tuple[Member, str, str]:
+    """The member, its password and its private key. The server sees only the password's verifier."""
+    password, private_key = new_secret(), new_secret()
+    verifier = connection.pgconn.encrypt_password(password.encode(), b"", b"scram-sha-256").decode()
+    role = one(connection, "SELECT iriscap.add_reader(%s, %s)", station, verifier)
+    public = public_key(private_key)
+    member = Member(clean_name(name), role, station, clean_names(groups), public, wrap(keys, station, public))
+    return member, password, private_key
+
+
+def _make_schema(connection: Connection) -> None:
+    site = secrets.token_hex(4)  # Roles belong to the whole server, which may hold several sites.
+    doors, stations = f"iriscap_doors_{site}", f"iriscap_stations_{site}"
+    script = sql.SQL(files("iriscap.site").joinpath("schema.sql").read_text()).format(
+        database=sql.Identifier(connection.info.dbname),
+        doors=sql.Identifier(doors),
+        stations=sql.Identifier(stations),
+        doors_name=doors,
+        stations_name=stations,
+    )
+    connection.execute(script)

@@ -1,0 +1,58 @@
+"""The site's audit log: every reader's lines, each once, sealed, with names that can be taken out."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from iriscap.site.link import Link
+from iriscap.store import Line
+from iriscap.store.records import dump, load, name_digest
+from iriscap.store.sealing import Broken
+
+KEPT_DAYS = 400
+
+
+def send(link: Link) -> None:
+    """A line that is sent again after a crash has the same id, and the server drops it."""
+    membership = link.membership
+    seal = membership.keys.seal
+    statement = """INSERT INTO iriscap.audit (id, epoch, line, name_tag, name)
+                   VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING"""
+
+    def row(line: Line) -> tuple[object, ...]:
+        place = f"{membership.role} {line.id}"
+        sealed = seal.close(dump(replace(line, name=None)), f"line {place}")
+        tag = line.name and seal.tag(name_digest(line.name))
+        name = line.name and seal.close(line.name.encode(), f"name {place}")
+        return line.id, membership.roster.epoch, sealed, tag, name
+
+    for page in link.store.audit.after(link.cursor.logged):
+        with link.connection.transaction():
+            link.connection.cursor().executemany(statement, [row(line) for _, line in page])
+        link.advance(replace(link.cursor, logged=page[-1][0]))
+    if membership.me.station:
+        link.connection.execute(
+            "DELETE FROM iriscap.audit WHERE received < now() - %s * interval '1 day'", [KEPT_DAYS]
+        )
+
+
+def forget(link: Link, digest: str) -> None:
+    tags = [seal.tag(digest) for seal in link.membership.keys.seals]
+    link.connection.execute(
+        "UPDATE iriscap.audit SET name = NULL, name_tag = NULL WHERE name_tag = ANY(%s)", [tags]
+    )
+
+
+def read(link: Link, last: int) -> list[tuple[str, Line]]:
+    """The newest lines in the order of their arrival, each with its reader. Forged ones are left out."""
+    statement = "SELECT role, id, epoch, line, name FROM iriscap.audit ORDER BY number DESC LIMIT %s"
+    link.membership.keys.require_station()
+    with link.turn(), link.reading():
+        rows = link.connection.execute(statement, [last], binary=True).fetchall()
+    readers = {member.role: member.name for member in link.membership.roster.members}
+    seals, lines = link.membership.keys.seals, []
+    for role, id, epoch, sealed, sealed_name in reversed(rows):
+        with suppress(Broken, IndexError, ValueError):
+            line = load(Line, seals[epoch].open(sealed, f"line {role} {id}"))
+            name = sealed_name and seals[epoch].open(sealed_name, f"name {role} {id}").decode()
+            lines.append((readers.get(role, f"revoked ({role})"), replace(line, name=name)))
+    return lines

@@ -1,0 +1,96 @@
+"""Joining a site, and bringing along the people whom a reader already has."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from iriscap.access import Register
+from iriscap.access.changes import note
+from iriscap.access.results import Progress
+from iriscap.errors import BadInput
+from iriscap.site import entries
+from iriscap.site.link import Link
+from iriscap.site.membership import Membership, require_no_site
+from iriscap.site.sync import sync
+from iriscap.site.unpublished import unknown_to
+
+
+@dataclass(frozen=True)
+class Joined:
+    reader: str
+    people: int
+    merged: tuple[str, ...]
+    withdrawn: tuple[str, ...]
+    """This reader's people whom the site already has, or has removed."""
+
+
+def join(
+    register: Register,
+    invitation: Path,
+    *,
+    station_credentials: Path | None = None,
+    offline_hours: float | None = None,
+    progress: Progress | None = None,
+) -> Joined:
+    store, membership = register.store, Membership.read(invitation)
+    require_no_site(store)
+    if offline_hours is not None:
+        membership = replace(membership, offline_hours=offline_hours)
+    with Link(store, membership) as link, link.turn():
+        own = unknown_to(link.connection, store.people.changed_since(0))
+        names = {id: person.name for id in own if (person := store.people.get(id))}
+        own_removals = unknown_to(link.connection, [removal.id for removal in store.people.removals()])
+
+    station = Membership.read(station_credentials) if station_credentials else membership
+    if station.rosters[0] != membership.rosters[0]:
+        raise BadInput(f"{station_credentials} belongs to another site.")
+    if own and not station.me.station:
+        raise BadInput(
+            f"The site does not have {len(own)} of this reader's people. "
+            "Merge them with --station-credentials, or remove them first."
+        )
+    with Link(store, replace(station, address=membership.address)) as link:
+        if own:
+            _refuse_namesakes(register, link, names)
+        _start_afresh(register, own, own_removals)
+        if station.me.station:
+            sync(register, link, progress)
+
+    membership.keep(store)
+    note(store, "site", reason="Joined.")
+    with Link(store) as link:
+        sync(register, link, progress)
+    merged = sorted(name for id, name in names.items() if store.people.get(id))
+    return Joined(
+        membership.me.name, len(store.people), tuple(merged), tuple(sorted({*names.values()} - {*merged}))
+    )
+
+
+def _refuse_namesakes(register: Register, link: Link, names: dict[str, str]) -> None:
+    """Of two people with one name the merge would drop ours, so ask the administrator first."""
+    ids, clashes = {name: id for id, name in names.items()}, []
+    with link.turn(), link.reading():
+        for (id,) in link.connection.execute("SELECT id FROM iriscap.records").fetchall():
+            entry = entries.read_entry(link.connection, link.membership, id)
+            if entry.person and entry.person.name in ids:
+                theirs = register.matcher.encode_samples(
+                    entries.read_body(link.connection, id, entry).samples
+                )
+                if ids[entry.person.name] not in register.matcher.owners(theirs):
+                    clashes.append(entry.person.name)
+    if clashes:
+        raise BadInput(
+            f"The site has other eyes under these names: {', '.join(sorted(clashes))}. "
+            "Remove those people here, and enrol them under other names."
+        )
+
+
+def _start_afresh(register: Register, own: set[str], own_removals: set[str]) -> None:
+    """An order given before joining was about this reader's person, never the site's of the same name."""
+    people = register.store.people
+    with register.store.writing():
+        for removal in people.removals():
+            if removal.id in own_removals:
+                people.remove(replace(removal, orders=(), forget=False))
+        for id in own:
+            if (person := people.get(id)) and person.follows:
+                people.put(replace(person, follows=()))

@@ -1,0 +1,104 @@
+"""What makes a reader a member: one private file. An invitation is that file, before it is put in place."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from iriscap.access.terms import MEMBERSHIP_FILE, Contact, Terms
+from iriscap.errors import BadInput, DeviceFault
+from iriscap.formats.files import opened
+from iriscap.site.keys import Keys, unwrap
+from iriscap.site.roster import Chain, Member, Roster
+from iriscap.store import Store
+from iriscap.store.files import locked, make_folder, write_private
+from iriscap.store.records import dump, load
+
+DEFAULT_OFFLINE_HOURS = 72.0
+
+
+class Revoked(DeviceFault):
+    def __str__(self) -> str:
+        return "This reader has been revoked from its site."
+
+
+@dataclass(frozen=True)
+class Address:
+    conninfo: str
+    """The server, in libpq's form, with no user or password."""
+    authority: str | None
+    """The certificate that vouches for the server, in PEM."""
+
+
+@dataclass(frozen=True)
+class Membership:
+    offline_hours: float
+    address: Address
+    role: str
+    password: str = field(repr=False)
+    private_key: str = field(repr=False)
+    rosters: Chain = field(repr=False)
+
+    def __post_init__(self) -> None:
+        if not 0 < self.offline_hours < math.inf:
+            raise BadInput(f"The offline limit must be a finite time above 0, not {self.offline_hours}.")
+
+    @property
+    def roster(self) -> Roster:
+        return self.rosters[-1].roster
+
+    @cached_property
+    def me(self) -> Member:
+        for member in self.roster.members:
+            if member.role == self.role:
+                return member
+        raise Revoked
+
+    @cached_property
+    def keys(self) -> Keys:
+        return unwrap(self.me.wrapped_keys, self.private_key)
+
+    @staticmethod
+    def read(path: Path) -> "Membership":
+        with opened(path) as file:
+            try:
+                membership = load(Membership, file.read())
+                membership.roster  # noqa: B018  Parsed now, so that damage is laid to this file.
+            except (ValueError, IndexError):  # Their messages would quote the secrets.
+                raise BadInput("not a valid invitation or membership of a site") from None
+        return membership
+
+    @staticmethod
+    def of(folder: Path) -> "Membership":
+        if not (folder / MEMBERSHIP_FILE).exists():
+            raise BadInput("This reader belongs to no site: see `iriscap site --help`.")
+        return Membership.read(folder / MEMBERSHIP_FILE)
+
+    def keep(self, store: Store) -> None:
+        write_private(site_folder(store.folder) / Path(MEMBERSHIP_FILE).name, dump(self))
+        self.keep_terms(store)
+
+    def keep_terms(self, store: Store, contact: Contact | None = None) -> None:
+        """Write into the register what binds all of its callers. Without `contact`, the last one stands."""
+        with store.writing():
+            Terms(
+                self.me.station, self.me.groups, self.offline_hours * 3600, contact or Terms.of(store).contact
+            ).keep(store)
+
+
+def require_no_site(store: Store) -> None:
+    if (store.folder / MEMBERSHIP_FILE).exists():
+        raise BadInput("This reader already belongs to a site: run `iriscap site leave` first.")
+
+
+def leave(store: Store) -> None:
+    """The file goes last, and until it does the reader refuses to decide."""
+    with locked(site_folder(store.folder)):
+        Terms.drop(store)
+        store.drop("site *")
+        (store.folder / MEMBERSHIP_FILE).unlink(missing_ok=True)
+
+
+def site_folder(folder: Path) -> Path:
+    make_folder(path := (folder / MEMBERSHIP_FILE).parent)
+    return path

@@ -1,0 +1,39 @@
+"""A station's enrolments that the server has not got yet, whose eyes another station may enrol first."""
+
+from iriscap.access import Register
+from iriscap.access.matcher import DUPLICATE_RATE
+from iriscap.match import Gallery
+from iriscap.site.server import Connection
+from iriscap.template import Template
+
+
+def unknown_to(connection: Connection, ids: list[str]) -> set[str]:
+    rows = connection.execute("SELECT id FROM iriscap.records WHERE id = ANY(%s)", [ids]) if ids else ()
+    return set(ids) - {id for (id,) in rows}
+
+
+class Unpublished:
+    def __init__(self, register: Register, change: int) -> None:
+        self._register = register
+        self._gallery = Gallery()
+        self.change = change
+        """How far the register has been looked through."""
+
+    def catch_up(self, connection: Connection) -> None:
+        people = self._register.store.people
+        change = people.last_change
+        for id in unknown_to(connection, people.changed_since(self.change)):
+            for template in self._register.matcher.templates(id):
+                self._gallery.add(id, template)
+        self.change = change
+
+    def owners(self, codes: list[bytes]) -> set[str]:
+        if not len(self._gallery):
+            return set()
+        found = (
+            self._gallery.identify(
+                Template.from_bytes(code), false_accept_rate=DUPLICATE_RATE, probes=len(codes)
+            )
+            for code in codes
+        )
+        return {each.name for each in found if each is not None}
