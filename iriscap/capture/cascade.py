@@ -18,7 +18,10 @@ from iriscap.capture.frames import Point
 from iriscap.kernel import helper, kernel
 from iriscap.values import Grey
 
-STAGES_NEEDED = 12
+SURE = 19
+"""Of the cascade's 24 stages. Nearly every real eye passes them all."""
+PLAUSIBLE = 10
+"""An eye with its surroundings hidden may get no further than this, and then needs other evidence."""
 
 _SIDE = 20
 _ONE = 1 << 16
@@ -41,7 +44,7 @@ class _Cascade(NamedTuple):
     """A threshold, the votes below and above it, and three rectangles: four corners and a weight each."""
 
 
-def stages_passed(frame: Grey, centre: Point, pixels_per_mm: float, enough: int = STAGES_NEEDED) -> int:
+def stages_passed(frame: Grey, centre: Point, pixels_per_mm: float, enough: int = SURE) -> int:
     """How far into the cascade the best window around a point gets. The search ends once one gets `enough`."""
     steps = (np.arange(_SAMPLES) - (_SAMPLES - 1) / 2) * _SAMPLE_MM * pixels_per_mm
     columns, rows = (

@@ -1,7 +1,7 @@
 """The whole search of a burst: where to look, in what order, and which refusal to pass on."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -78,25 +78,22 @@ def warm() -> None:
 def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:
     """Glints in the band lead to living eyes. Only if they fail is the whole frame searched, for a hint."""
     frame, limits = scrutiny.frames.right, scrutiny.limits
-    sightings = _visit(glint_sites(frame, scrutiny.rig.band, limits), scrutiny, visited, glints_needed=True)
-    return sightings or _visit(pupil_sites(frame, limits), scrutiny, visited, glints_needed=False)
 
+    def visit(sites: list[Pixel], sight: Callable[[Pixel], Sighting | None]) -> list[Sighting]:
+        scrutiny.watch.lap("sites")
+        sightings: list[Sighting] = []
+        for site in sites:
+            if any(_too_near(site, each, limits.scale) for each in sightings):
+                continue
+            visited.append(site)
+            if sighting := sight(site):
+                sightings.append(sighting)
+                if [each.reason for each in sightings].count(sighting.reason) == 2:
+                    break  # A face has no third eye to say otherwise.
+        return sightings
 
-def _visit(
-    sites: list[Pixel], scrutiny: Scrutiny, visited: list[Pixel], *, glints_needed: bool
-) -> list[Sighting]:
-    scrutiny.watch.lap("sites")
-    sightings: list[Sighting] = []
-    for site in sites:
-        if any(_too_near(site, each, scrutiny.limits.scale) for each in sightings):
-            continue
-        visited.append(site)
-        if sighting := scrutiny.sight(site, glints_needed=glints_needed):
-            verdicts = [each.retry and each.retry.reason for each in (*sightings, sighting)]
-            sightings.append(sighting)
-            if verdicts.count(verdicts[-1]) == 2:  # A face has no third eye to say otherwise.
-                break
-    return sightings
+    paired = visit(glint_sites(frame, scrutiny.rig.band, limits), scrutiny.from_glint)
+    return paired or visit(pupil_sites(frame, limits), scrutiny.from_pupil)
 
 
 def _too_near(site: Pixel, sighting: Sighting, scale: float) -> bool:
@@ -108,5 +105,4 @@ def _too_near(site: Pixel, sighting: Sighting, scale: float) -> bool:
 
 
 def _rank(sighting: Sighting) -> tuple[bool, bool, bool]:
-    reason = sighting.retry and sighting.retry.reason
-    return reason is not None, sighting.pair is None, reason is not Reason.NOT_LIVE
+    return sighting.eye is None, sighting.pair is None, sighting.reason is not Reason.NOT_LIVE

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from iriscap.capture.frames import Frames, Pixel, Point
 from iriscap.capture.glints import Pair
 from iriscap.capture.registration import Shift
-from iriscap.errors import Retry
+from iriscap.errors import Reason, Retry
 from iriscap.optics import Rig
 from iriscap.values import Circle, Eye
 
@@ -29,6 +29,10 @@ class Sighting:
     iris: Circle | None = None
     eye: Eye | None = None
     retry: Retry | None = None
+
+    @property
+    def reason(self) -> Reason | None:
+        return self.retry.reason if self.retry else None
 
 
 @dataclass(frozen=True, eq=False)

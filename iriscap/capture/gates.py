@@ -6,14 +6,15 @@ from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.capture.frames import Frames, Point, around
 from iriscap.capture.light import clipped_share
 from iriscap.capture.limits import FASTEST_MM_S, limits_of
-from iriscap.capture.registration import Shift
+from iriscap.capture.registration import LEAST_LIKENESS, Shift
 from iriscap.errors import Reason, Retry
 from iriscap.optics import IRIS_DIAMETER_MM, Rig
 from iriscap.values import Circle, Grey
 
 MOST_CLIPPED_BAND = 0.9
 MOST_CLIPPED_EYE = 0.4
-LEAST_LIKENESS = 0.5
+IRIS_SIZE_ERROR = 1.08
+"""How much further than glints the size of an iris can mislead about distance."""
 MOST_GLARE = 0.06
 
 
@@ -45,8 +46,9 @@ def check_position(centre: Point, scale: float, rig: Rig) -> None:
             raise Retry(Reason.OFF_CENTRE, f"mm {side} the mark in the image", away / scale, limit / scale)
 
 
-def check_distance(distance_mm: float, rig: Rig, tolerance: float = 1) -> None:
+def check_distance(distance_mm: float, rig: Rig, *, rough: bool) -> None:
     """The working range is stretched as far as a flat or a steep cornea could mislead."""
+    tolerance = IRIS_SIZE_ERROR if rough else 1
     far, near = (rig.distance_mm(spacing) for spacing in limits_of(rig).working_spacings)
     if distance_mm > far * tolerance:
         raise Retry(Reason.CLOSER, "distance in mm", distance_mm, rig.working_range_mm[1])
@@ -60,25 +62,26 @@ def speed_mm_s(shift: Shift, frames_apart: int, scale: float, rig: Rig) -> float
 
 def check_motion(shift: Shift, speed: float, leeway: float = 1) -> None:
     """A blink between two frames, or a jump too long to follow, leaves them unlike."""
-    if shift.likeness < LEAST_LIKENESS:
+    if not shift.trusted:
         raise Retry(Reason.HOLD_STILL, "likeness of the eye between frames", shift.likeness, LEAST_LIKENESS)
     if speed > FASTEST_MM_S * leeway:
         raise Retry(Reason.HOLD_STILL, "speed in mm/s", speed, FASTEST_MM_S * leeway)
 
 
-def check_focus(edge_mm: float, distance_mm: float | None, rig: Rig) -> None:
+def check_focus(edge_mm: float, distance_mm: float, rig: Rig, leeway: float = 1) -> None:
     """Before a fixed lens, a blurred eye that is clearly off the focus is told which way to go."""
-    if edge_mm <= WIDEST_EDGE_MM:
+    limit = WIDEST_EDGE_MM * leeway
+    if edge_mm <= limit:
         return
     reason = Reason.OUT_OF_FOCUS
-    if distance_mm is not None and rig.focus_mm is not None and not rig.motorised:
-        if abs(distance_mm - rig.focus_mm) > rig.depth_of_field_mm() / 2:
-            reason = Reason.CLOSER if distance_mm > rig.focus_mm else Reason.FURTHER
-    raise Retry(reason, "width of the pupil's edge in mm", edge_mm, WIDEST_EDGE_MM)
+    beyond_mm = distance_mm - rig.focus_mm if rig.focus_mm and not rig.motorised else 0
+    if abs(beyond_mm) > rig.depth_of_field_mm() / 2:
+        reason = Reason.CLOSER if beyond_mm > 0 else Reason.FURTHER
+    raise Retry(reason, "width of the pupil's edge in mm", edge_mm, limit)
 
 
-def check_glints_could_show(frames: Frames, pupil: Circle, iris: Circle, shift: Shift) -> None:
-    """Glare or a lid may hide a living eye's glints, and then their absence proves nothing."""
+def check_glare(frames: Frames, pupil: Circle, iris: Circle, shift: Shift) -> None:
+    """Glare may hide a living eye's glints, and then their absence proves nothing."""
     centre = pupil.x, pupil.y
     reach = round(iris.radius / 4)
     views = (frames.right, centre), (frames.left, shift.of(centre))

@@ -10,13 +10,13 @@ from iriscap.capture.registration import Shift
 from iriscap.kernel import kernel
 from iriscap.values import Grey
 
-REACH = (1.6, 1.4)
-"""Across and down, in iris radii."""
+REACH = (2.0, 1.6)
+"""Across and down, in iris radii: room for a larger iris than expected, off the glints, and its margin."""
 GLARE_THAT_MATTERS = 0.002
 
 
 def portrait(
-    frames: Frames, shifts: Sequence[Shift], centre: Point, iris_radius: float, less_ambient: bool
+    frames: Frames, shifts: Sequence[Shift], centre: Point, iris_radius: float, *, less_ambient: bool
 ) -> tuple[Grey, Pixel]:
     """The mean of one LED's two frames, aligned with the second frame, and where its top left pixel lies."""
     right, left = (

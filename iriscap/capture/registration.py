@@ -3,17 +3,20 @@
 Unregistered, a moving print with one printed glint would show a perfect pair.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from iriscap.capture.frames import Pixel, Point, cut, square
+from iriscap.capture.frames import WHITE, Pixel, Point, cut, square
 from iriscap.capture.limits import Limits
 from iriscap.kernel import helper, kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey
+
+LEAST_LIKENESS = 0.6
 
 _ONE = 1 << 20
 _COARSE = 4
@@ -26,6 +29,10 @@ class Shift(NamedTuple):
     likeness: float
     """The squared correlation of the two frames once they are aligned: 1 if they differ only in gain."""
 
+    @property
+    def trusted(self) -> bool:
+        return self.likeness >= LEAST_LIKENESS
+
     def of(self, point: Point) -> Point:
         return point[0] + self.x, point[1] + self.y
 
@@ -37,6 +44,7 @@ class Patch:
     """The surroundings of a site in one frame: reduced, with everything as small as a glint taken out."""
 
     def __init__(self, frame: Grey, site: Pixel, limits: Limits) -> None:
+        self.site = site
         reach = limits.pixels(0.55 * PUPIL_DIAMETERS_MM[1]) + limits.longest_shift
         self.step = max(-(-2 * reach // _LARGEST_SIDE), 1)
         """Frame pixels to one of the patch's."""
@@ -49,11 +57,20 @@ class Patch:
         self.matt: Grey = np.asarray(
             cv2.morphologyEx(small, cv2.MORPH_OPEN, square(limits.widest_glint // self.step)), np.uint8
         )
+        self._glare_fringe = limits.widest_glint // self.step + 2 * _COARSE
         self.level = cv2.mean(self.middle)[0]
         # Cut off at the iris's level, glare counts for nothing and the pupil for most.
         _, shadows = cv2.threshold(self.matt, self.level, 0, cv2.THRESH_TRUNC)
         self.fine: Grey = np.asarray(cv2.GaussianBlur(shadows, (5, 5), 0), np.uint8)
         self.coarse: Grey = np.ascontiguousarray(self.fine[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE])
+
+    @cached_property
+    def clear(self) -> Grey | None:
+        """255 wherever no glare is near; None if that is everywhere."""
+        if self.matt.max() < WHITE:
+            return None
+        _, unclipped = cv2.threshold(self.matt, WHITE - 1, 255, cv2.THRESH_BINARY_INV)
+        return np.asarray(cv2.erode(unclipped, square(self._glare_fringe)), np.uint8)
 
     @property
     def middle(self) -> Grey:
@@ -63,14 +80,19 @@ class Patch:
 
     def shift_to(self, other: "Patch") -> Shift:
         scores = np.empty((2 * self.margin + 1,) * 2, np.int32)
-        _correlate(self.coarse, other.coarse, self.margin, 0, 0, scores)
+        _correlate(self.coarse, other.coarse, _inside(len(self.coarse), self.margin), self.margin, 0, 0, scores)
         y, x = (_COARSE * (at - self.margin) for at in divmod(int(scores.argmax()), len(scores)))
 
         margin = self.margin * _COARSE
+        counted = _inside(len(self.fine), margin)
+        # Glare takes a different bite out of the pupil in each frame, so neither bite may count.
+        for patch, at in ((self, (0, 0)), (other, (x, y))):
+            if patch.clear is not None:
+                counted &= cut(patch.clear, *at, *counted.shape)
         near = np.empty((3, 3), np.int32)
         for _ in range(2 * _COARSE):
             x, y = (min(max(at, 1 - margin), margin - 1) for at in (x, y))
-            _correlate(self.fine, other.fine, margin, x, y, near)
+            _correlate(self.fine, other.fine, counted, margin, x, y, near)
             down, across = divmod(int(near.argmax()), 3)
             if near[down, across] == near[1, 1]:
                 break
@@ -79,6 +101,12 @@ class Patch:
             return Shift(x * self.step, y * self.step, 0)
         x_part, y_part = _vertex(*near[1].tolist()), _vertex(*near[:, 1].tolist())
         return Shift((x + x_part) * self.step, (y + y_part) * self.step, int(near[1, 1]) / _ONE)
+
+
+def _inside(side: int, margin: int) -> Grey:
+    mask = np.zeros((side, side), np.uint8)
+    mask[margin:-margin, margin:-margin] = 255
+    return mask
 
 
 def _vertex(before: int, peak: int, after: int) -> float:
@@ -98,19 +126,16 @@ def _sums(pixels: Grey, weights: Grey, fixed: Grey) -> tuple[int, int, int]:
 
 
 @kernel
-def _correlate(fixed: Grey, moving: Grey, margin: int, x: int, y: int, scores: NDArray[np.int32]) -> None:
-    """The squared correlation of `fixed`, less its margin, with `moving` at each shift around (x, y).
+def _correlate(fixed: Grey, moving: Grey, counted: Grey, margin: int, x: int, y: int, scores: NDArray[np.int32]) -> None:
+    """The squared correlation of the counted pixels of `fixed` with `moving` at each shift around (x, y).
 
     Both are read as one long row, with the margins masked out, so that the inner loop is vectorised.
     """
     side = len(fixed)
-    inner = side - 2 * margin
     start = margin * (side + 1)
-    weights = np.zeros((inner - 1) * side + inner, np.uint8)
-    for row in range(inner):
-        weights[row * side : row * side + inner] = 255
+    weights = counted.ravel()[start : side * side - start]
     template, pixels = fixed.ravel()[start:], moving.ravel()
-    count = inner * inner
+    count = max(_sums(weights, weights, weights)[0] // 255, 1)
     own_total, own_squares, _ = _sums(template, weights, template)
     own_spread = own_squares - own_total * own_total // count + 1
     reach = len(scores) // 2

@@ -2,26 +2,26 @@
 
 from dataclasses import dataclass, replace
 
-from iriscap.capture import gates, liveness
-from iriscap.capture.cascade import STAGES_NEEDED, stages_passed
+from iriscap.capture import cascade, gates, liveness
+from iriscap.capture.boundaries import check_anatomy, find_boundaries
 from iriscap.capture.findings import Sighting
-from iriscap.capture.focus import edge_width
-from iriscap.capture.frames import Frames, Pixel, Point
+from iriscap.capture.focus import edge_width_mm
+from iriscap.capture.frames import Frames, Pixel
 from iriscap.capture.glints import Pair, find_pair
 from iriscap.capture.limits import Limits
 from iriscap.capture.portrait import portrait
 from iriscap.capture.registration import STILL, Patch, Shift
 from iriscap.capture.stopwatch import Stopwatch
 from iriscap.errors import Reason, Retry
-from iriscap.iris import crop_eye, locate_near
-from iriscap.optics import IRIS_DIAMETER_MM, PUPIL_DIAMETERS_MM, Rig
-from iriscap.values import Circle, Grey, Span
+from iriscap.iris import crop_eye
+from iriscap.optics import IRIS_DIAMETER_MM, Rig
+from iriscap.values import Circle
 
-IRIS_SEARCH: Span = (0.55, 1.7)
-"""Times the radius expected. Wide, or the circle found would agree with the glints whatever they were."""
+IRIS_RADIUS_MM = IRIS_DIAMETER_MM / 2
 WEAK_AMBIENT = 0.15
 """Below this share of the light, taking the dark frame off would add more noise than it removes."""
-UNKNOWN_SCALES = (1.0, 0.65, 1.5)
+UNKNOWN_SCALES = (1.0, 0.7, 1.4)
+"""Times the scale at the ideal distance: with the cascade's own range, every distance that visitors try."""
 
 
 @dataclass(frozen=True)
@@ -31,76 +31,97 @@ class Scrutiny:
     limits: Limits
     watch: Stopwatch
 
-    def sight(self, site: Pixel, *, glints_needed: bool) -> Sighting | None:
-        """None if no eye is there, living or not."""
-        patch = Patch(self.frames.right, site, self.limits)
-        shift = patch.shift_to(Patch(self.frames.left, site, self.limits))
-        self.watch.lap("registration")
-        registered = shift.likeness >= gates.LEAST_LIKENESS
-        pair = find_pair(self.frames, site, shift, self.limits) if registered else None
-        self.watch.lap("glints")
-        if pair is None and glints_needed:
+    def from_glint(self, site: Pixel) -> Sighting | None:
+        """The eye at a bright point, if a pair of glints is there."""
+        patch, sighting = self._register(site)
+        if sighting.pair is None or sighting.distance_mm is None:
             return None
-
-        sighting = Sighting(pair.middle if pair else site, shift, patch.level, pair)
-        if pair:
-            sighting.distance_mm = self.rig.distance_mm(abs(pair.spacing))
-        scale = self._scale_of_eye(sighting)
+        scale = self.rig.pixels_per_mm(sighting.distance_mm)
+        stages = cascade.stages_passed(self.frames.right, sighting.centre, scale)
         self.watch.lap("cascade")
-        if scale is None:
+        if stages < cascade.PLAUSIBLE:
             return None
         try:
             self._pass_gates(sighting, patch, scale)
-            if pair:
-                self._accept(sighting, pair, site, patch, scale)
-            else:
-                self._explain_missing_glints(sighting, scale)
+            self._accept(sighting, sighting.pair, patch, scale, doubtful=stages < cascade.SURE)
+        except Retry as retry:
+            self.watch.lap("gates")
+            # No hint is better than one about a spectacle rim.
+            if retry.reason is Reason.NO_EYE or (stages < cascade.SURE and sighting.iris is None):
+                return None
+            sighting.retry = retry.with_traceback(None)
+        return sighting
+
+    def from_pupil(self, site: Pixel) -> Sighting | None:
+        """The eye at a dark disc. Without glints it is called a forgery, but only if no other cause is left."""
+        frame = self.frames.right
+        scales = (factor * self.limits.scale for factor in UNKNOWN_SCALES)
+        seen_at = next((each for each in scales if cascade.stages_passed(frame, site, each) == cascade.SURE), None)
+        self.watch.lap("cascade")
+        if seen_at is None:
+            return None
+        try:
+            found = find_boundaries(frame, site, seen_at * IRIS_RADIUS_MM)
+            check_anatomy(found, lids_needed=True)
+        except Retry:
+            return None
+        finally:
+            self.watch.lap("circles")
+        centre = round(found.pupil.x), round(found.pupil.y)
+        patch, sighting = self._register(centre)
+        if sighting.pair and (paired := self.from_glint(centre)):
+            return paired
+
+        scale = found.iris.radius / IRIS_RADIUS_MM
+        sighting = replace(sighting, pair=None, pupil=found.pupil, iris=found.iris)
+        sighting.distance_mm = self.rig.pixels_per_mm(1) / scale
+        try:
+            self._pass_gates(sighting, patch, scale)
+            gates.check_glare(self.frames, found.pupil, found.iris, sighting.shift)
+            sighting.retry = Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2)
         except Retry as retry:
             sighting.retry = retry.with_traceback(None)
         self.watch.lap("gates")
-        return None if sighting.retry and sighting.retry.reason is Reason.NO_EYE else sighting
+        return sighting
 
-    def _scale_of_eye(self, sighting: Sighting) -> float | None:
-        """The scale at which the cascade sees an eye. One of the wrong size for its glints is still an eye."""
-        scales = [factor * self.limits.scale for factor in UNKNOWN_SCALES]
-        if sighting.distance_mm:
-            scales = [self.rig.pixels_per_mm(sighting.distance_mm)]
-        for scale in scales:
-            if stages_passed(self.frames.right, sighting.centre, scale) == STAGES_NEEDED:
-                return scale
-        return None
+    def _register(self, site: Pixel) -> tuple[Patch, Sighting]:
+        patch = Patch(self.frames.right, site, self.limits)
+        shift = patch.shift_to(Patch(self.frames.left, site, self.limits))
+        self.watch.lap("registration")
+        pair = find_pair(self.frames, site, shift, self.limits) if shift.trusted else None
+        self.watch.lap("glints")
+        if pair is None:
+            return patch, Sighting(site, shift, patch.level)
+        return patch, Sighting(pair.middle, shift, patch.level, pair, self.rig.distance_mm(abs(pair.spacing)))
 
     def _pass_gates(self, sighting: Sighting, patch: Patch, scale: float) -> None:
+        distance_mm, rough = self.rig.pixels_per_mm(1) / scale, sighting.pair is None
         sighting.speed_mm_s = gates.speed_mm_s(sighting.shift, 2, scale, self.rig)
-        sighting.edge_mm = edge_width(patch, self.limits) / scale
         gates.check_position(sighting.centre, scale, self.rig)
         gates.check_exposure(self.frames, sighting.centre, scale)
-        if sighting.distance_mm:
-            gates.check_distance(sighting.distance_mm, self.rig)
+        gates.check_distance(distance_mm, self.rig, rough=rough)
         gates.check_motion(sighting.shift, sighting.speed_mm_s)
-        if sighting.distance_mm:
-            gates.check_focus(sighting.edge_mm, sighting.distance_mm, self.rig)
+        sighting.edge_mm = edge_width_mm(patch, scale)
+        # A blur that would do for matching may be what has hidden the glints.
+        gates.check_focus(sighting.edge_mm, distance_mm, self.rig, leeway=0.8 if rough else 1)
         self.watch.lap("gates")
 
-    def _accept(self, sighting: Sighting, pair: Pair, site: Pixel, patch: Patch, scale: float) -> None:
-        radius = scale * IRIS_DIAMETER_MM / 2
+    def _accept(self, sighting: Sighting, pair: Pair, patch: Patch, scale: float, *, doubtful: bool) -> None:
+        radius = scale * IRIS_RADIUS_MM
         share = liveness.led_share(self.frames, Circle(*pair.middle, radius))
-        ambient = 1 - share > WEAK_AMBIENT
-        shifts = self._shifts(site, patch, sighting.shift, scale, ambient)
+        ambient = liveness.LEAST_USEFUL_LED_SHARE <= share < 1 - WEAK_AMBIENT
+        shifts = self._shifts(patch, sighting.shift, scale, ambient)
         self.watch.lap("registration")
-        largest = min(IRIS_SEARCH[1] * radius, 1.1 * self.rig.iris_radii_px(self.rig.working_range_mm[0])[1])
-        useful = share >= liveness.LEAST_USEFUL_LED_SHARE
-        image, (x, y) = portrait(self.frames, shifts, pair.middle, largest, ambient and useful)
+        image, (x, y) = portrait(self.frames, shifts, pair.middle, radius, less_ambient=ambient)
         self.watch.lap("portrait")
-        pupil, iris = _circles(
-            image, (pair.middle[0] - x, pair.middle[1] - y), (IRIS_SEARCH[0] * radius, largest)
-        )
-        sighting.pupil, sighting.iris = pupil.moved(x, y), iris.moved(x, y)
-        eye = crop_eye(image, pupil, iris)
+        found = find_boundaries(image, (pair.middle[0] - x, pair.middle[1] - y), radius)
+        check_anatomy(found, lids_needed=doubtful)
+        sighting.pupil, sighting.iris = found.pupil.moved(x, y), found.iris.moved(x, y)
         self.watch.lap("circles")
         liveness.check_lit_by_leds(share)
         liveness.check_sequence(self.frames, pair, shifts)
         liveness.check_cornea(pair, sighting.iris, self.rig)
+        eye = crop_eye(image, found.pupil, found.iris)
         sighting.eye = replace(
             eye,
             origin=(eye.origin[0] + x, eye.origin[1] + y),
@@ -112,37 +133,15 @@ class Scrutiny:
         )
         self.watch.lap("liveness")
 
-    def _shifts(self, site: Pixel, patch: Patch, to_left: Shift, scale: float, ambient: bool) -> list[Shift]:
+    def _shifts(self, patch: Patch, to_left: Shift, scale: float, ambient: bool) -> list[Shift]:
         """From the second frame to each of the five."""
-        left = round(site[0] + to_left.x), round(site[1] + to_left.y)
-        to_first = patch.shift_to(Patch(self.frames.first, site, self.limits))
-        onward = patch.shift_to(Patch(self.frames.last, left, self.limits))
+        x, y = round(to_left.x), round(to_left.y)
+        to_first = patch.shift_to(Patch(self.frames.first, patch.site, self.limits))
+        onward = patch.shift_to(Patch(self.frames.last, (patch.site[0] + x, patch.site[1] + y), self.limits))
         for shift in (to_first, onward):
-            # A hand's speed was measured over two frames; over one it varies more.
+            # The limit is for a speed measured over two frames; over one it varies more.
             gates.check_motion(shift, gates.speed_mm_s(shift, 1, scale, self.rig), leeway=2)
-        to_last = onward._replace(x=onward.x + left[0] - site[0], y=onward.y + left[1] - site[1])
-        to_dark = patch.shift_to(Patch(self.frames.dark, site, self.limits)) if ambient else None
-        if to_dark is None or to_dark.likeness < gates.LEAST_LIKENESS:
+        to_dark = patch.shift_to(Patch(self.frames.dark, patch.site, self.limits)) if ambient else None
+        if to_dark is None or not to_dark.trusted:
             to_dark = Shift(to_left.x / 2, to_left.y / 2, 0)
-        return [to_first, STILL, to_dark, to_left, to_last]
-
-    def _explain_missing_glints(self, sighting: Sighting, scale: float) -> None:
-        """An eye without a pair is called a forgery only when no innocent cause is left."""
-        radius = self.limits.scale * IRIS_DIAMETER_MM / 2
-        pupil, iris = _circles(self.frames.right, sighting.centre, (0.45 * radius, 1.9 * radius))
-        self.watch.lap("circles")
-        sighting.pupil, sighting.iris = pupil, iris
-        sighting.distance_mm = self.rig.ideal_distance_mm * radius / iris.radius
-        sighting.edge_mm = (sighting.edge_mm or 0) * scale / self.rig.pixels_per_mm(sighting.distance_mm)
-        gates.check_distance(sighting.distance_mm, self.rig, tolerance=1.08)
-        gates.check_focus(sighting.edge_mm, sighting.distance_mm, self.rig)
-        gates.check_glints_could_show(self.frames, pupil, iris, sighting.shift)
-        raise Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2)
-
-
-def _circles(image: Grey, near: Point, iris_radii: Span) -> tuple[Circle, Circle]:
-    least, most = (
-        radius * pupil / IRIS_DIAMETER_MM
-        for radius, pupil in zip(iris_radii, PUPIL_DIAMETERS_MM, strict=True)
-    )
-    return locate_near(image, *near, (least, most), iris_radii)
+        return [to_first, STILL, to_dark, to_left, onward._replace(x=onward.x + x, y=onward.y + y)]
