@@ -12,8 +12,8 @@ import numpy as np
 from iriscap.capture.frames import square
 from iriscap.capture.registration import Patch
 
-WIDEST_EDGE_MM = 0.42
-"""What a blur circle of about 0.7 mm makes of a step."""
+WIDEST_EDGE_MM = 0.52
+"""What a blur circle of about 0.9 mm makes of a step. Past it, real irises begin to fail to match."""
 _EDGE_LENGTH_MM = 5.0
 """Most of the smallest pupil's rim."""
 _STEP_SPAN_MM = 1.1
@@ -27,7 +27,7 @@ def edge_width_mm(patch: Patch, pixels_per_mm: float) -> float:
     span = square(max(round(_STEP_SPAN_MM * scale), 3))
     darkest, brightest = cv2.erode(image, span).ravel(), cv2.dilate(image, span).ravel()
     # Glare clips, which sharpens its edges, so only those that rise out of the dark count.
-    slopes = (across * across + down * down) * (darkest <= int(int(darkest.min()) + patch.level) // 2)
+    slopes = (across * across + down * down) * (darkest <= patch.shadow_level)
     count = min(math.ceil(_EDGE_LENGTH_MM * scale), len(slopes))
     steepest = slopes >= np.partition(slopes, -count)[-count]
     heights = (brightest[steepest] - darkest[steepest]).astype(np.int64)

@@ -31,19 +31,21 @@ def check_exposure(frames: Frames, centre: Point, scale: float) -> None:
         raise Retry(Reason.TOO_BRIGHT, "share of the iris that is clipped", share, MOST_CLIPPED_EYE)
 
 
-def check_position(centre: Point, scale: float, rig: Rig) -> None:
-    """The eye's centre must lie in the band, and nearly all of its iris in the frame."""
+def check_band(centre: Point, scale: float, rig: Rig) -> None:
+    _check_offset(centre[1] - rig.mark[1], (rig.band[1] - rig.band[0]) / 2, ("above", "below"), scale)
+
+
+def check_whole_iris(centre: Point, scale: float, rig: Rig) -> None:
+    """Nearly all of the iris must be in the frame."""
     edge = 0.8 * scale * IRIS_DIAMETER_MM / 2
-    top, bottom = max(rig.band[0], edge), min(rig.band[1], rig.height - edge)
-    x, y = rig.mark
-    for side, away, limit in (
-        ("above", y - centre[1], y - top),
-        ("below", centre[1] - y, bottom - y),
-        ("left of", x - centre[0], x - edge),
-        ("right of", centre[0] - x, x - edge),
-    ):
-        if away > limit:
-            raise Retry(Reason.OFF_CENTRE, f"mm {side} the mark in the image", away / scale, limit / scale)
+    _check_offset(centre[0] - rig.width / 2, rig.width / 2 - edge, ("left of", "right of"), scale)
+    _check_offset(centre[1] - rig.height / 2, rig.height / 2 - edge, ("above", "below"), scale)
+
+
+def _check_offset(offset: float, limit: float, sides: tuple[str, str], scale: float) -> None:
+    if abs(offset) > limit:
+        metric = f"mm {sides[offset > 0]} the middle, in the image"
+        raise Retry(Reason.OFF_CENTRE, metric, abs(offset) / scale, limit / scale)
 
 
 def check_distance(distance_mm: float, rig: Rig, *, rough: bool) -> None:

@@ -5,6 +5,7 @@ Whatever stays put when the LEDs change over cancels: sunlight, its glints, and 
 
 from dataclasses import dataclass
 from itertools import product
+from math import inf
 from typing import NamedTuple
 
 import cv2
@@ -62,22 +63,17 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
         [spot for spot in _spots(gain, threshold) if _is_glint(spot, limits)][:_RIVALS] for gain in gains
     )
     slip = shift.x - round(shift.x), shift.y - round(shift.y)
-    misfit, on_right, on_left = min(
-        ((_misfit(a, b, slip, limits), a, b) for a, b in product(rights, lefts)), default=(None, None, None)
-    )
-    if misfit is None or on_right is None or on_left is None or misfit == float("inf"):
+    rivals = [(misfit, a, b) for a, b in product(rights, lefts) if (misfit := _misfit(a, b, slip, limits)) < inf]
+    if not rivals:
         return None
-
-    a, b = on_right, on_left
-    if _overlap(a, b, right, left, shift, threshold):
-        a, b = _whole(a, right, limits), _whole(b, left, limits)
+    _, *parts = min(rivals)
+    # Where two glints touch, the difference holds only their outer parts, which lie too far apart.
+    wholes = _whole(parts[0], right, limits), _whole(parts[1], left, limits)
+    a, b = wholes if _are_twins(*wholes, max(part.height for part in parts)) else parts
     x, y = site[0] - reach, site[1] - reach
-    pair = Pair(
-        (x + a.x, y + a.y),
-        (x + b.x - slip[0], y + b.y - slip[1]),
-        ((x + on_right.peak[0], y + on_right.peak[1]), (x + on_left.peak[0], y + on_left.peak[1])),
-        min(on_right.contrast, on_left.contrast),
-    )
+    first, second = ((x + part.peak[0], y + part.peak[1]) for part in parts)
+    contrast = min(part.contrast for part in parts)
+    pair = Pair((x + a.x, y + a.y), (x + b.x - slip[0], y + b.y - slip[1]), (first, second), contrast)
     return pair if abs(pair.spacing) >= limits.guided_spacings[0] else None
 
 
@@ -92,25 +88,25 @@ def _misfit(right: Spot, left: Spot, slip: Point, limits: Limits) -> float:
     slant = down / (1.5 + 0.06 * abs(across) + 0.15 * heights[1])
     nearest, widest = limits.guided_spacings
     if slant > 1 or not nearest <= abs(across) <= widest or heights[1] > 2 * heights[0] + 3:
-        return float("inf")
+        return inf
     out_of_range = not limits.working_spacings[0] <= across <= limits.working_spacings[1]
     return slant / 2 + out_of_range + (across < 0) - min(right.contrast, left.contrast) / 64
 
 
-def _overlap(a: Spot, b: Spot, right: Grey, left: Grey, shift: Shift, threshold: int) -> bool:
-    """Whether blur has run the glints together, so that the difference holds only their outer parts."""
-    if max(a.height, b.height) + abs(shift.x) / 2 < 0.6 * abs(a.x - b.x):
-        return False
-    between = round((a.y + b.y) / 2), round((a.x + b.x) / 2)
-    ground = max(int(left[a.peak[::-1]]), int(right[b.peak[::-1]]))
-    return bool(min(right[between], left[between]) > ground + threshold)
-
-
 def _whole(part: Spot, image: Grey, limits: Limits) -> Spot:
-    """The glint of which a spot in the difference is a part."""
-    bright = np.asarray(cv2.morphologyEx(image, cv2.MORPH_TOPHAT, square(limits.widest_glint)))
-    spots = _spots(bright, max(int(bright[part.peak[::-1]]) * 2 // 3, 1))
-    return min(spots, key=lambda spot: (spot.x - part.x) ** 2 + (spot.y - part.y) ** 2, default=part)
+    """The bright patch in one frame of which a spot in the difference is a part."""
+    reach = limits.widest_glint
+    bright = np.asarray(cv2.morphologyEx(around(image, part.peak, reach), cv2.MORPH_TOPHAT, square(reach)))
+    spots = _spots(bright, max(int(bright[reach, reach]) // 2, 1))
+    whole = min(spots, key=lambda spot: (spot.x - reach) ** 2 + (spot.y - reach) ** 2, default=None)
+    return whole._replace(x=whole.x - reach + part.peak[0], y=whole.y - reach + part.peak[1]) if whole else part
+
+
+def _are_twins(right: Spot, left: Spot, height: int) -> bool:
+    """Whether two patches are the glints alone. One that has run into the sun's glint has another shape."""
+    slack = 1 + height // 6
+    alike = abs(right.width - left.width) <= slack and abs(right.height - left.height) <= slack
+    return alike and right.height <= height + 2 * slack
 
 
 def _spots(image: Grey, threshold: int) -> list[Spot]:

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from iriscap.capture.frames import WHITE, Pixel, Point, cut, square
+from iriscap.capture.frames import WHITE, Pixel, Point, around, cut, square
 from iriscap.capture.limits import Limits
 from iriscap.kernel import helper, kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
@@ -77,6 +77,15 @@ class Patch:
         """The part that is looked for in other frames."""
         margin = self.margin * _COARSE
         return self.matt[margin:-margin, margin:-margin]
+
+    @cached_property
+    def shadow_level(self) -> int:
+        """Half way from the darkest pixel to the mean: the pupil lies below it."""
+        return int(int(self.middle.min()) + self.level) // 2
+
+    def in_shadow(self, point: Point) -> bool:
+        x, y = ((at - site) / self.step + len(self.matt) / 2 for at, site in zip(point, self.site, strict=True))
+        return bool(around(self.matt, (x, y), 2).min() <= self.shadow_level)
 
     def shift_to(self, other: "Patch") -> Shift:
         scores = np.empty((2 * self.margin + 1,) * 2, np.int32)

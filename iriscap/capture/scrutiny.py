@@ -41,13 +41,14 @@ class Scrutiny:
         self.watch.lap("cascade")
         if stages < cascade.PLAUSIBLE:
             return None
+        doubtful = stages < cascade.SURE or not patch.in_shadow(sighting.centre)
         try:
             self._pass_gates(sighting, patch, scale)
-            self._accept(sighting, sighting.pair, patch, scale, doubtful=stages < cascade.SURE)
+            self._accept(sighting, sighting.pair, patch, scale, doubtful=doubtful)
         except Retry as retry:
             self.watch.lap("gates")
             # No hint is better than one about a spectacle rim.
-            if retry.reason is Reason.NO_EYE or (stages < cascade.SURE and sighting.iris is None):
+            if retry.reason is Reason.NO_EYE or (doubtful and sighting.iris is None):
                 return None
             sighting.retry = retry.with_traceback(None)
         return sighting
@@ -62,7 +63,7 @@ class Scrutiny:
             return None
         try:
             found = find_boundaries(frame, site, seen_at * IRIS_RADIUS_MM)
-            check_anatomy(found, lids_needed=True)
+            check_anatomy(found, doubtful=True)
         except Retry:
             return None
         finally:
@@ -77,6 +78,7 @@ class Scrutiny:
         sighting.distance_mm = self.rig.pixels_per_mm(1) / scale
         try:
             self._pass_gates(sighting, patch, scale)
+            self._shifts(patch, sighting.shift, scale, ambient=False)  # A blink may have begun or ended.
             gates.check_glare(self.frames, found.pupil, found.iris, sighting.shift)
             sighting.retry = Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2)
         except Retry as retry:
@@ -97,13 +99,14 @@ class Scrutiny:
     def _pass_gates(self, sighting: Sighting, patch: Patch, scale: float) -> None:
         distance_mm, rough = self.rig.pixels_per_mm(1) / scale, sighting.pair is None
         sighting.speed_mm_s = gates.speed_mm_s(sighting.shift, 2, scale, self.rig)
-        gates.check_position(sighting.centre, scale, self.rig)
-        gates.check_exposure(self.frames, sighting.centre, scale)
+        gates.check_band(sighting.centre, scale, self.rig)
         gates.check_distance(distance_mm, self.rig, rough=rough)
+        gates.check_whole_iris(sighting.centre, scale, self.rig)
+        gates.check_exposure(self.frames, sighting.centre, scale)
         gates.check_motion(sighting.shift, sighting.speed_mm_s)
         sighting.edge_mm = edge_width_mm(patch, scale)
         # A blur that would do for matching may be what has hidden the glints.
-        gates.check_focus(sighting.edge_mm, distance_mm, self.rig, leeway=0.8 if rough else 1)
+        gates.check_focus(sighting.edge_mm, distance_mm, self.rig, leeway=0.7 if rough else 1)
         self.watch.lap("gates")
 
     def _accept(self, sighting: Sighting, pair: Pair, patch: Patch, scale: float, *, doubtful: bool) -> None:
@@ -115,7 +118,7 @@ class Scrutiny:
         image, (x, y) = portrait(self.frames, shifts, pair.middle, radius, less_ambient=ambient)
         self.watch.lap("portrait")
         found = find_boundaries(image, (pair.middle[0] - x, pair.middle[1] - y), radius)
-        check_anatomy(found, lids_needed=doubtful)
+        check_anatomy(found, doubtful=doubtful)
         sighting.pupil, sighting.iris = found.pupil.moved(x, y), found.iris.moved(x, y)
         self.watch.lap("circles")
         liveness.check_lit_by_leds(share)

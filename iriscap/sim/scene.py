@@ -82,12 +82,12 @@ class Scene:
             if not 0 <= (getattr(self, name) or 0) <= limit:
                 raise BadInput(f"{name} must be from 0 to {limit}, not {getattr(self, name)!r}")
 
-    def burst(self, rig: Rig, start_s: float = 0.0, *, focus_mm: float | None = None) -> list[Grey]:
+    def burst(self, rig: Rig, start_s: float = 0.0, *, exposure: float = 1.0, focus_mm: float | None = None) -> list[Grey]:
         """Five frames: right, right, off, left, left. A motorised lens is on the eye unless told where."""
         if focus_mm is None and rig.motorised:
             focus_mm = self._distance(rig)
         return [
-            self.frame(rig, start_s + index * rig.frame_period_us / 1e6, right, left, focus_mm=focus_mm)
+            self.frame(rig, start_s + index * rig.frame_period_us / 1e6, right, left, exposure, focus_mm)
             for index, (right, left) in enumerate(BURST_LIGHTS)
         ]
 
