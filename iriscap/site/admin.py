@@ -1,7 +1,7 @@
 """What a station does to its site: found it, and invite, regroup, revoke and watch its readers."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -33,21 +33,21 @@ class ReaderStatus:
     """How many of the server's changes it had not taken in by then."""
 
 
-def init(store: Store, url: str, name: str, offline_hours: float = DEFAULT_OFFLINE_HOURS) -> None:
+def init(store: Store, url: str, name: str, ask_password: Callable[[], str | None] = lambda: None) -> None:
     """Make a site in the URL's database, with this reader as its station. The URL's user is not kept."""
     require_no_site(store)
     address, user, password = parse_url(url)
     keys = Keys((new_secret(),), new_secret())
-    with connect(address, user, password) as connection, faults():
+    with connect(address, user, password or ask_password()) as connection, faults():
         if one(connection, "SELECT to_regnamespace('iriscap') IS NOT NULL"):
             raise BadInput("That database already holds a site. Ask one of its stations for an invitation.")
         try:
             with connection.transaction():
                 _make_schema(connection)
-                member, password, private_key = _new_member(connection, keys, name, True, ())
+                member, password, key = _new_member(connection, keys, name, True, ())
                 chain = (SignedRoster.of(Roster(1, 0, keys.verifying, (member,)), keys),)
                 write_rosters(connection, chain)
-                Membership(offline_hours, address, member.role, password, private_key, chain).keep(store)
+                Membership(DEFAULT_OFFLINE_HOURS, address, member.role, password, key, chain).keep(store)
         except BaseException:
             leave(store)
             raise

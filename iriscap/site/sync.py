@@ -19,7 +19,7 @@ from iriscap.store.records import IRIS
 from iriscap.store.sealing import Broken
 from iriscap.template import ENCODER_VERSION
 
-PAGE = 32
+PAGE = 8
 """People at a time. It bounds memory, and how long either database is locked."""
 _ENCODER = str(ENCODER_VERSION)
 

@@ -1,8 +1,11 @@
 """`iriscap site`: many doors, one register."""
 
+import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
+from getpass import getpass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,11 +34,15 @@ def _link() -> Iterator["Link"]:
         yield link
 
 
+def _ask_password() -> str | None:
+    if "PGPASSWORD" in os.environ or not sys.stdin.isatty():
+        return None
+    return getpass("Password of the database's owner: ") or None
+
+
 @site.command()
 def init(
-    url: Annotated[
-        str, typer.Argument(help="postgresql://owner@host/database. PGPASSWORD may give the password.")
-    ],
+    url: Annotated[str, typer.Argument(help="postgresql://owner@host/database")],
     name: Annotated[str, typer.Option(help="This reader's name in the site.")] = "station",
     as_json: AsJson = False,
 ) -> None:
@@ -43,7 +50,7 @@ def init(
     from iriscap.site import admin
 
     with open_register() as register:
-        admin.init(register.store, url, name)
+        admin.init(register.store, url, name, _ask_password)
         sync_site(register)
         people = len(register.store.people)
     report(
