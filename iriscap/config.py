@@ -55,22 +55,22 @@ class Pins(Section):
 
 
 class CameraOptions(Section):
-    number: int = Field(0, ge=0)
+    number: int = Field(default=0, ge=0)
     tuning: str | None = None
-    gain: float = Field(1.0, ge=1, le=16)
-    lens_offset: float = Field(0.0, ge=-5, le=5)
+    gain: float = Field(default=1.0, ge=1, le=16)
+    lens_offset: float = Field(default=0.0, ge=-5, le=5)
 
 
 class LightLimits(Section):
-    max_on_s: float = Field(0.35, ge=0.1, le=0.4)
-    max_duty: float = Field(0.5, ge=0.1, le=0.9)
+    max_on_s: float = Field(default=0.35, ge=0.1, le=0.4)
+    max_duty: float = Field(default=0.5, ge=0.1, le=0.9)
 
 
 class Access(Section):
-    false_accept_rate: float = Field(1e-6, ge=1e-12, le=1e-2)
-    owner: str | None = Field(None, min_length=1)
-    attempt_s: float = Field(5.0, ge=1, le=30)
-    enrolment_s: float = Field(30.0, ge=5, le=300)
+    false_accept_rate: float = Field(default=1e-6, ge=1e-12, le=1e-2)
+    owner: str | None = Field(default=None, min_length=1)
+    attempt_s: float = Field(default=5.0, ge=1, le=30)
+    enrolment_s: float = Field(default=30.0, ge=5, le=300)
 
 
 def _rig(value: object) -> Rig:
@@ -107,7 +107,7 @@ class Config(Section):
 
     @classmethod
     def load(cls, path: str | PathLike[str] | None = None) -> Self:
-        """Read a file. With no path, read the one in the data folder, or use the defaults if there is none."""
+        """Read a file: by default the one in the data folder, without which the defaults hold."""
         file = Path(path or config_path())
         if not path and not file.exists() and not file.is_symlink():
             return cls()

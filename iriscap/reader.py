@@ -13,9 +13,10 @@ from gpiozero import Factory
 from iriscap import capture, iris, match
 from iriscap.access import Decision, Enrolled, Register
 from iriscap.config import Config
-from iriscap.device import Camera, Lights, board
+from iriscap.device import Camera, Lights, board, doctor, recorder
 from iriscap.device.callbacks import Callbacks
-from iriscap.device.controller import Controller, State
+from iriscap.device.checks import Check
+from iriscap.device.controller import Controller
 from iriscap.device.enrolment import Progress
 from iriscap.device.guard import Guard
 from iriscap.device.imager import Imager
@@ -174,6 +175,15 @@ class Reader:
         """Capture now, and search everyone. Raises Retry if no usable eye is seen."""
         return self.controller.decide(None)
 
+    def self_test(self, unattended: bool = False) -> list[Check]:
+        """What `iriscap doctor` prints. Unless `unattended`, someone must look into the reader meanwhile."""
+        return doctor.self_test(self.controller, self.register, unattended)
+
+    def record(self, path: str | PathLike[str], bursts: int = 5) -> list[str]:
+        """Save bursts, good or bad, for `replaying`. Tells what each one showed."""
+        with self.controller.testing() as imager:
+            return recorder.record(imager, path, bursts)
+
     def run(self) -> None:
         """Serve presses until `stop` or `close` is called. Faults are logged and recovered from."""
         while not self._stopping.is_set():
@@ -184,7 +194,6 @@ class Reader:
 
     def step(self) -> Decision | DeviceFault | None:
         """One turn of `run`: wait a moment for a press, serve it, and tell what came of it."""
-        known_fault = self.controller.state is State.FAULT
         event: Decision | DeviceFault | None
         try:
             event = self.controller.step()
@@ -193,7 +202,7 @@ class Reader:
         if isinstance(event, Decision):
             log.info("Press: %s. %s", event.outcome.value, event.reason)
             self._tell(self.when_accepted if event else self.when_denied, event)
-        elif event is not None and not known_fault and not self._stopping.is_set():
+        elif event is not None and not self._stopping.is_set():
             self._tell(self.when_fault, event)
         return event
 

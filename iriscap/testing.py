@@ -3,8 +3,8 @@
 With `pytest_plugins = ["iriscap.testing"]` in a conftest.py, each test can ask for the `bench` fixture.
 """
 
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, Self
 
 from iriscap.access import Decision, Enrolled
@@ -16,7 +16,7 @@ from iriscap.reader import Reader
 from iriscap.sim import Person, Print, Scene, Screen, Subject
 from iriscap.sim.camera import Delivery
 from iriscap.sim.faults import Fault
-from iriscap.sim.pins import Pulse, WatchedPin
+from iriscap.sim.pins import History, Pulse
 from iriscap.sim.visitor import Visitor
 
 __all__ = ["Bench", "Delivery", "Fault", "Person", "Print", "Pulse", "Scene", "Screen", "Signal"]
@@ -32,6 +32,7 @@ class Bench:
         if self.reader.simulator is None:
             raise BadInput("a Bench needs a reader from Reader.simulated or Reader.replaying")
         self.simulator = self.reader.simulator
+        self.clock = self.simulator.clock
         self.present, self.inject, self.repair = (
             self.simulator.present,
             self.simulator.inject,
@@ -66,7 +67,7 @@ class Bench:
         `follow_signals`, whoever stands there moves as the buzzer says.
         """
         self.forget_history()
-        clock, visitor = self.simulator.clock, Visitor(self.simulator) if follow_signals else None
+        clock, visitor = self.clock, Visitor(self.simulator) if follow_signals else None
         self.simulator.press(hold_s)
         released_ns = clock.now_ns() + round((hold_s + 3 * DEBOUNCE_S) * 1e9)
         clock.wait(self.reader.controller.button.pressed, 3 * DEBOUNCE_S)
@@ -81,7 +82,7 @@ class Bench:
 
     def advance(self, seconds: float) -> list[Decision | DeviceFault]:
         """Let the reader run for this much simulated time, and give whatever came of it."""
-        clock, events = self.simulator.clock, []
+        clock, events = self.clock, []
         until_ns = clock.now_ns() + round(seconds * 1e9)
         while clock.now_ns() < until_ns:
             if (event := self.reader.step()) is not None:
@@ -91,23 +92,23 @@ class Bench:
 
     def forget_history(self) -> None:
         """Make `pulses` and `signals` start from now, as each press does."""
-        self._since_ns = self.simulator.clock.now_ns()
+        self._since_ns = self.clock.now_ns()
 
-    def pin(self, name: str | int) -> WatchedPin:
-        """A mock pin, by its key in the configuration or by its BCM number."""
-        return self.simulator.pins[name] if isinstance(name, str) else self.simulator.factory.pin(name)
+    def history(self, pin: str | int) -> History:
+        """All that a pin has done, by its key in the configuration or by its BCM number."""
+        return self.simulator.pin(pin).history
 
     def pulses(self, pin: str | int) -> list[Pulse]:
         """When a pin has been high since the last press began."""
-        return self.pin(pin).pulses(self._since_ns)
+        return self.history(pin).pulses(self._since_ns)
 
     def signals(self) -> list[Signal]:
         """Let the panel finish, and give what the status LED has shown since the last press began."""
-        self.simulator.clock.wait(self.reader.controller.indicator.finished, 5)
-        return self.pin("status_led").signals(self._since_ns)
+        self.clock.wait(self.reader.controller.indicator.finished, 5)
+        return self.history("status_led").signals(self._since_ns)
 
 
-with suppress(ImportError):  # Bench needs no pytest.
+if "pytest" in sys.modules:  # Bench needs no pytest.
     import pytest
 
     @pytest.fixture

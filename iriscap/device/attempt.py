@@ -1,9 +1,10 @@
 """Bursts, one after another, until one is good or the time is up."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TypeVar
 
+from iriscap.capture import Findings
 from iriscap.device.imager import Imager
 from iriscap.errors import Reason, Retry
 from iriscap.values import Eye
@@ -29,11 +30,9 @@ class Attempt:
     def capture(self, make: Callable[[Eye], T]) -> list[T]:
         """What `make` gives for the eyes of the next good burst. It refuses an eye by raising `Retry`."""
         while True:
-            findings = self._imager.find()
-            made, retry = _each(findings.eyes, make)
+            made, retry = _make_each(self._imager.find(), make)  # No name keeps the frames alive.
             if made:
                 return made
-            retry = retry or findings.retry
             assert retry is not None
             self._counts[retry.reason] += 1
             self._latest[retry.reason] = retry
@@ -50,9 +49,9 @@ class Attempt:
         return self._latest[max(self._latest, key=weight)]
 
 
-def _each(eyes: Iterable[Eye], make: Callable[[Eye], T]) -> tuple[list[T], Retry | None]:
-    made, refusal = [], None
-    for eye in eyes:
+def _make_each(findings: Findings, make: Callable[[Eye], T]) -> tuple[list[T], Retry | None]:
+    made, refusal = [], findings.retry
+    for eye in findings.eyes:
         try:
             made.append(make(eye))
         except Retry as retry:

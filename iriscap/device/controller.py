@@ -3,8 +3,9 @@
 import logging
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from enum import Enum
+from functools import partial
 
 from iriscap.access import Decision, Enrolled, Outcome, Register
 from iriscap.device.attempt import Attempt
@@ -68,6 +69,10 @@ class Controller:
         self._queue, self._lock = threading.Lock(), threading.Lock()
         self._check_at_ns = 0
 
+    @property
+    def is_waiting(self) -> bool:
+        return self.state in (State.IDLE, State.AWAITING_RELEASE)
+
     def start(self) -> None:
         with self._turn():
             self._recover()
@@ -81,23 +86,17 @@ class Controller:
             if pressed:
                 with self._working(State.CAPTURING):
                     try:
-                        return self._decide(self._access.owner)
+                        return self._decide(self._access.owner, visitor=True)
                     except BadInput as error:
                         raise DeviceFault(f"access.owner: {error}") from error
-                    except Retry as retry:
-                        return self._register.refuse(self._access.owner, retry)
             if self._clock.now_ns() >= self._check_at_ns:
                 self._check_camera()
             return None
 
     def decide(self, name: str | None) -> Decision:
-        """An administrator's test: verify a person, or with None identify. Raises Retry without a usable eye."""
+        """An administrator's test: verify, or with None identify. Raises Retry without a usable eye."""
         with self._turn(), self._working(State.CAPTURING):
-            try:
-                return self._decide(name)
-            except Retry as retry:
-                self._register.refuse(name, retry)
-                raise
+            return self._decide(name, visitor=False)
 
     def enrol(self, name: str, on_progress: Callable[[Progress], object]) -> Enrolled:
         self._register.require_enrolable(name)
@@ -122,11 +121,11 @@ class Controller:
 
     def preview(self) -> Look | None:
         """A burst for a live view, or None if it would delay a visitor or spend the LEDs' reserve."""
-        if self.state not in (State.IDLE, State.AWAITING_RELEASE):
+        if not self.is_waiting:
             return None
         with self._turn(), self._watching_for_faults():
             pressed = self.button.pressed.is_set
-            if self.state is State.FAULT or pressed() or self.imager.guard.credit_s() < RESERVE_S:
+            if not self.is_waiting or pressed() or self.imager.guard.credit_s() < RESERVE_S:
                 return None
             if look := self.imager.glance(interrupted=pressed):
                 self.imager.adapt(look)
@@ -147,21 +146,26 @@ class Controller:
             self.button.close()
             self.imager.close()
 
-    def _decide(self, name: str | None) -> Decision:
+    def _decide(self, name: str | None, visitor: bool) -> Decision:
         register = self._register
-        eyes: list[Eye] = []
-        if not register.wait_s(name):  # A locked-out attempt is answered without lighting an LED.
-            attempt = Attempt(self.imager, self._access.attempt_s, self._hint)
-            try:
-                eyes = attempt.capture(_encodable)
-            except Retry as retry:
-                if retry.reason is not Reason.NOT_LIVE:
-                    self.indicator.announce(hint_for(retry.reason))
-                    raise
-                return self._announce(register.refuse(name, retry))
-            self.fault = None
+        judge = register.identify if name is None else partial(register.verify, name)
+        if register.wait_s(name):
+            # Answer without lighting an LED. Only if the wait has just ended does the register ask for eyes.
+            with suppress(BadInput):
+                return self._announce(judge([]))
+        try:
+            eyes = Attempt(self.imager, self._access.attempt_s, self._hint).capture(_encodable)
+        except Retry as retry:
+            decision = register.refuse(name, retry)
+            if retry.reason is Reason.NOT_LIVE:
+                return self._announce(decision)
+            self.indicator.announce(hint_for(retry.reason))
+            if visitor:
+                return decision
+            raise
+        self.fault = None
         self._enter(State.DECIDING)
-        return self._announce(register.identify(eyes) if name is None else register.verify(name, eyes))
+        return self._announce(judge(eyes))
 
     def _hint(self, retry: Retry) -> None:
         self.indicator.hint(hint_for(retry.reason))
@@ -171,13 +175,14 @@ class Controller:
         return decision
 
     def _check_camera(self) -> None:
-        with self._watching_for_faults(aloud=self.state is not State.FAULT):
-            if self.state is State.FAULT:
+        if self.state is State.FAULT:
+            with suppress(DeviceFault):  # It has been signalled and logged once.
                 self._recover()
-            else:
-                self.imager.rest()
-                self.imager.frame()
-                self._put_off_check()
+            return
+        with self._watching_for_faults():
+            self.imager.rest()
+            self.imager.frame()
+            self._put_off_check()
 
     def _put_off_check(self) -> None:
         self._check_at_ns = self._clock.now_ns() + round(CHECK_EVERY_S * 1e9)
@@ -223,7 +228,7 @@ class Controller:
             self.button.pressed.clear()
 
     @contextmanager
-    def _watching_for_faults(self, aloud: bool = True) -> Iterator[None]:
+    def _watching_for_faults(self) -> Iterator[None]:
         try:
             yield
         except (Retry, BadInput):
@@ -235,8 +240,7 @@ class Controller:
             if self.state is not State.FAULT:
                 self._check_at_ns = 0
             self.state, self.fault = State.FAULT, str(fault)
-            if aloud:
-                self.indicator.announce(Signal.FAULT)
+            self.indicator.announce(Signal.FAULT)
             if fault is error:
                 raise
             raise fault from error

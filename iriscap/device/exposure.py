@@ -1,20 +1,20 @@
 """The camera's settings for the next burst, from what the last one showed."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from iriscap.capture import Findings
 from iriscap.config import Config
 from iriscap.device.camera import Settings
 from iriscap.values import Burst
-
-if TYPE_CHECKING:
-    from iriscap.capture import Findings
 
 SHORTEST_EXPOSURE_US = 100
 MOST_GAIN = 16.0
 
 TOLERANCE = 1.4
 """An exposure within this factor of the best is left alone: a change spoils the burst that it lands in."""
+
+FAR = 2.5
+"""An exposure that is wrong by this factor is worth another burst."""
 
 
 def resting(config: Config) -> Settings:
@@ -31,7 +31,11 @@ def focused(settings: Settings, distance_mm: float, config: Config) -> Settings:
     return replace(settings, dioptres=dioptres + config.camera.lens_offset)
 
 
-def following(asked: Settings, burst: Burst, findings: "Findings", config: Config) -> Settings:
+def far_from(asked: Settings, burst: Burst) -> bool:
+    return not 1 / FAR < asked.exposure_us * asked.gain / (burst.exposure_us * burst.gain) < FAR
+
+
+def following(asked: Settings, burst: Burst, findings: Findings, config: Config) -> Settings:
     if findings.distance_mm is not None:
         asked = focused(asked, findings.distance_mm, config)
     if 1 / TOLERANCE < findings.exposure_factor < TOLERANCE:

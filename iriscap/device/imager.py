@@ -14,7 +14,9 @@ from iriscap.device.timers import Timers
 from iriscap.errors import DeviceFault
 from iriscap.values import Burst
 
+SETTLING_FRAMES = 12
 MOST_RETAKES = 15
+BURSTS_TO_EXPOSE = 4
 SIGHTINGS_OF_A_FAULT = 3
 """Someone who steps in during a burst can make an LED look dead, but not in this many bursts running."""
 
@@ -54,6 +56,12 @@ class Imager:
             self._camera.adjust(settings)
             self.settings = settings
 
+    def settle(self) -> Frame:
+        """Wait until new settings have surely arrived, and give the frame that has them."""
+        for _ in range(SETTLING_FRAMES):
+            frame = self.frame()
+        return frame
+
     def rest(self) -> None:
         self.adjust(exposure.resting(self.config))
 
@@ -78,11 +86,21 @@ class Imager:
         self.adjust(exposure.following(self.settings, look.burst, look.findings, self.config))
 
     def find(self) -> Findings:
-        """What a burst from sound hardware shows. A broken LED is a fault, never a refusal of the person."""
+        """What the next burst shows, or a later one if its eyes are too badly exposed to be judged."""
+        for _ in range(BURSTS_TO_EXPOSE - 1):
+            look = self._sound_look()
+            if not (look.findings.eyes and exposure.far_from(self.settings, look.burst)):
+                return look.findings
+            del look  # Two bursts of a large sensor do not fit a small board.
+        return self._sound_look().findings
+
+    def _sound_look(self) -> Look:
+        """A broken LED is a fault, never a refusal of the person."""
         for _ in range(SIGHTINGS_OF_A_FAULT):
             look = self.look()
             fault = wiring.fault_in(look.burst, look.findings, self.config.rig, self.config.pins)
             if fault is None:
                 self.adapt(look)
-                return look.findings
+                return look
+            del look
         raise DeviceFault(fault)

@@ -6,7 +6,6 @@ import numpy as np
 
 from iriscap.capture import Findings, examine
 from iriscap.config import Pins
-from iriscap.errors import Reason
 from iriscap.optics import Rig
 from iriscap.values import Burst, Grey
 
@@ -42,7 +41,7 @@ def fault_in(burst: Burst, findings: Findings, rig: Rig, pins: Pins) -> str | No
         frozen(burst, rig)
         or not_switching("right", levels, pins)
         or not_switching("left", levels, pins)
-        or swapped(burst, findings, levels, rig, pins)
+        or swapped(burst, findings, rig, pins)
     )
 
 
@@ -71,12 +70,12 @@ def not_switching(side: str, levels: Levels, pins: Pins) -> str | None:
     return f"{side} LED: dead or covered ({measured}); check its polarity and its wire to pin {pin}"
 
 
-def swapped(burst: Burst, findings: Findings, levels: Levels, rig: Rig, pins: Pins) -> str | None:
+def swapped(burst: Burst, findings: Findings, rig: Rig, pins: Pins) -> str | None:
     """Swapped LEDs show a living eye only when the burst is read backwards."""
-    suspect = findings.retry is not None and findings.retry.reason in (Reason.NO_EYE, Reason.NOT_LIVE)
-    if suspect and levels.best >= CLEAR_RISE and examine(burst.frames[::-1], rig).eyes:
+    backwards = any(each.pair and each.pair.spacing < 0 for each in findings.sightings)
+    if backwards and not findings.eyes and examine(burst.frames[::-1], rig).eyes:
         return (
-            "right and left LEDs: swapped; "
+            "LEDs: right and left are swapped; "
             f"set pins.right_led = {pins.left_led} and pins.left_led = {pins.right_led}"
         )
     return None

@@ -137,7 +137,7 @@ class SimulatedCamera:
     def _light(self, time_ns: int, settings: Settings) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         exposure_ns = settings.exposure_us * 1000
         starts_ns = time_ns - exposure_ns + self._row_delays_ns
-        right, left = (pin.share_high(starts_ns, exposure_ns) for pin in self._leds)
+        right, left = (pin.history.share_high(starts_ns, exposure_ns) for pin in self._leds)
         if Fault.LEDS_SWAPPED in self._faults:
             right, left = left, right
         for share, dead, stuck in (

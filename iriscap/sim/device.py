@@ -31,7 +31,14 @@ class Simulator:
         self.camera = SimulatedCamera(
             self.rig, self.clock, leds, self._film, delivery or Delivery(), self.faults
         )
+        Scene(None).frame(self.rig, 0)  # Compiles the simulator's own kernel now, and not at a press.
         self.present(Person(0))
+
+    def pin(self, pin: str | int) -> WatchedPin:
+        """A mock pin, by its key in the configuration or by its BCM number."""
+        if isinstance(pin, str) and pin not in self.pins:
+            raise BadInput(f"no pin is called {pin!r}: give a number, or one of {', '.join(self.pins)}")
+        return self.pins[pin] if isinstance(pin, str) else self.factory.pin(pin)
 
     def present(self, subject: Subject | Scene | None, **conditions: Any) -> None:
         """Stand someone, something or nobody before the reader. `conditions` are those of a `Scene`."""

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from iriscap.clock import Clock
 from iriscap.device.signals import GAP_S, PAUSE_S, Signal
 
-HISTORY = 4096
-"""How many edges each pin remembers, so that a simulated service can run for ever."""
+REMEMBERED_EDGES = 4096
+"""A bound for each pin, so that a simulated service can run for ever."""
 
 
 class Edge(NamedTuple):
@@ -28,22 +28,25 @@ class Pulse(NamedTuple):
         return (self.end_ns - self.start_ns) / 1e9
 
 
-class WatchedPin(MockPin):  # type: ignore[misc]
-    def __init__(self, factory: "WatchedFactory", info: object) -> None:
-        self.edges: deque[Edge] = deque(maxlen=HISTORY)
-        super().__init__(factory, info)
+class History:
+    """What one pin has done."""
 
-    def _change_state(self, value: bool) -> bool:
-        changed: bool = super()._change_state(value)
-        if changed:
-            self.edges.append(Edge(self.factory.clock.now_ns(), bool(value)))
-            self.clear_states()  # gpiozero's own history is on the real clock, and has no bound.
-        return changed
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._edges: deque[Edge] = deque(maxlen=REMEMBERED_EDGES)
+
+    @property
+    def high(self) -> bool:
+        return bool(self._edges) and self._edges[-1].high
+
+    def note(self, high: bool) -> None:
+        if high != self.high:
+            self._edges.append(Edge(self._clock.now_ns(), high))
 
     def pulses(self, since_ns: int = 0) -> list[Pulse]:
         """Each spell at the high level that ends after `since_ns`. One that goes on is cut off at now."""
-        pulses, end_ns = [], self.factory.clock.now_ns()
-        for edge in reversed(self.edges.copy()):
+        pulses, end_ns = [], self._clock.now_ns()
+        for edge in reversed(self._edges.copy()):
             if end_ns <= since_ns:
                 break
             if edge.high:
@@ -62,18 +65,36 @@ class WatchedPin(MockPin):  # type: ignore[misc]
     def signals(self, since_ns: int = 0) -> list[Signal]:
         """The signals that this pin has played to their end, read from its pulses alone."""
         pulses = self.pulses(since_ns)
-        known = {signal.value: signal for signal in Signal}
-        followers = [*(pulse.start_ns for pulse in pulses[1:]), self.factory.clock.now_ns()]
+        followers = [*(pulse.start_ns for pulse in pulses[1:]), self._clock.now_ns()]
         signals, lengths = [], []
         for pulse, next_ns in zip(pulses, followers, strict=False):
-            lengths.append(round(pulse.seconds, 2))
+            lengths.append(pulse.seconds)
             if (next_ns - pulse.end_ns) / 1e9 > (GAP_S + PAUSE_S) / 2:
-                signals.append(known.get(tuple(lengths)))
+                signals.append(_signal_with(lengths))
                 lengths = []
         return [signal for signal in signals if signal]
+
+
+class WatchedPin(MockPin):  # type: ignore[misc]
+    def __init__(self, factory: "WatchedFactory", info: object) -> None:
+        self.history = History(factory.clock)
+        super().__init__(factory, info)
+
+    def _change_state(self, value: bool) -> bool:
+        changed: bool = super()._change_state(value)
+        self.history.note(bool(value))
+        self.clear_states()  # gpiozero's own history is on the real clock, and has no bound.
+        return changed
 
 
 class WatchedFactory(MockFactory):  # type: ignore[misc]
     def __init__(self, clock: Clock) -> None:
         super().__init__(pin_class=WatchedPin)
         self.clock = clock
+
+
+def _signal_with(lengths_s: list[float]) -> Signal | None:
+    for signal in Signal:
+        if len(signal.value) == len(lengths_s) and np.allclose(lengths_s, signal.value, atol=GAP_S / 3):
+            return signal
+    return None

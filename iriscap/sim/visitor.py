@@ -32,7 +32,7 @@ class Visitor:
         if not self._present:
             return
         clock = self._simulator.clock
-        signals = self._simulator.pins["buzzer"].signals(self._since_ns)
+        signals = self._simulator.pins["buzzer"].history.signals(self._since_ns)
         if len(signals) > self._heard:
             self._heard = len(signals)
             clock.call_later(REACTION_S, lambda: self._obey(signals[-1]))

@@ -1,0 +1,63 @@
+from dataclasses import replace
+
+import pytest
+
+from iriscap.device.checks import Verdict
+from iriscap.testing import Delivery, Fault, Person
+
+QUICK = {"attempt_s": 1.0}
+
+
+def failures(bench, **options):
+    checks = bench.reader.self_test(**options)
+    return {check.name: f"{check.measured}; {check.fix}" for check in checks if check.verdict is Verdict.FAIL}
+
+
+@pytest.mark.parametrize(
+    ("fault", "name", "words"),
+    [
+        (Fault.RIGHT_LED_DEAD, "right LED", "wire to pin 17"),
+        (Fault.LEFT_LED_STUCK, "left LED", "stuck on"),
+        (Fault.LEDS_SWAPPED, "LED order", "pins.right_led = 27"),
+        (Fault.IR_CUT_FILTER, "infrared", "infrared-cut filter"),
+        (Fault.CAMERA_UNPLUGGED, "camera", "cable"),
+        (Fault.CAMERA_FROZEN, "camera", "repeats one frame"),
+        (Fault.LOST_FRAMES, "lost frames", "limit 3"),
+        (Fault.EXPOSURE_IGNORED, "exposure", "the sensor reports 10000"),
+        (Fault.BUTTON_STUCK, "GPIO", "the button is down"),
+    ],
+)
+def test_each_fault_is_the_first_failure_with_its_fix(make_bench, fault, name, words):
+    bench = make_bench(access=QUICK)
+    bench.inject(fault)
+    bench.clock.sleep(0.1)
+    found = failures(bench)
+    assert next(iter(found)) == name
+    assert words in found[name]
+
+
+def test_a_lens_that_is_out_of_focus_is_found(make_bench):
+    bench = make_bench(access=QUICK)
+    bench.present(Person(1), defocus_mm=1.2)
+    found = failures(bench)
+    assert list(found) == ["focus"] and "focus the lens on an eye at 300 mm" in found["focus"]
+
+
+def test_the_calibration_that_it_gives_a_motorised_lens_is_right(make_bench):
+    rig = replace(make_bench().reader.config.rig, motorised=True)
+    bench = make_bench(rig, access=QUICK)
+    bench.inject(Fault.LENS_OFF_SCALE)
+    assert float(failures(bench)["lens scale"].split("camera.lens_offset = ")[1]) == pytest.approx(
+        0.75, abs=0.25
+    )
+
+
+def test_late_frames_are_found(make_bench):
+    assert "frame delay" in failures(make_bench(delivery=Delivery(delay_s=0.3)), unattended=True)
+
+
+def test_with_nobody_there_only_an_unattended_test_passes(make_bench):
+    bench = make_bench(access=QUICK)
+    bench.present(None)
+    assert failures(bench, unattended=True) == {}
+    assert "look into the reader" in failures(bench)["infrared"]
