@@ -1,0 +1,82 @@
+"""`iriscap enrol`, `verify` and `identify`: from the reader, or from files."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from iriscap.cli.output import AsJson, report
+from iriscap.cli.readers import Simulated, ask, report_decision, where
+from iriscap.cli.registers import open_register
+
+commands = typer.Typer()
+
+Files = Annotated[
+    list[Path] | None,
+    typer.Option("--from", metavar="FILE...", help="Images or ISO records, in place of the camera."),
+]
+
+
+class ManyFiles(TyperCommand):
+    """Lets several files follow one --from, as a shell's glob gives them."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words: list[str] = []
+        among_files = False
+        for word in args:
+            if word.startswith("-"):
+                among_files = word.partition("=")[0] == "--from"
+            elif among_files and words[-1] != "--from":
+                words.append("--from")
+            words.append(word)
+        return super().parse_args(ctx, words)
+
+
+@commands.command("enroll", cls=ManyFiles, hidden=True)
+@commands.command(cls=ManyFiles)
+def enrol(name: str, files: Files = None, sim: Simulated = False, as_json: AsJson = False) -> None:
+    """Store a person's irises under a name."""
+    if files:
+        with open_register(sim) as register:
+            facts: dict[str, Any] = register.enrol(name, files).as_dict()
+    else:
+        facts = ask("enrol", sim, _Coach(), name=name)
+    eyes = "both eyes" if facts["eyes"] == 2 else "one eye"
+    samples = f"{facts['samples']} sample{'s' if facts['samples'] > 1 else ''}"
+    lines = [f"Enrolled {facts['name']}: {eyes}, {samples}.{where(facts)}"]
+    report("\n".join(lines + [f"Left out {reason}" for reason in facts["skipped"]]), facts, as_json)
+
+
+@commands.command(cls=ManyFiles)
+def verify(name: str, files: Files = None, sim: Simulated = False, as_json: AsJson = False) -> None:
+    """Check that an eye is this person's."""
+    if files:
+        with open_register(sim) as register:
+            report_decision(register.verify(name, files).as_dict(), as_json)
+    report_decision(ask("verify", sim, name=name), as_json)
+
+
+@commands.command(cls=ManyFiles)
+def identify(files: Files = None, sim: Simulated = False, as_json: AsJson = False) -> None:
+    """Find whose eye this is, among everyone enrolled."""
+    if files:
+        with open_register(sim) as register:
+            report_decision(register.identify(files).as_dict(), as_json)
+    report_decision(ask("identify", sim), as_json)
+
+
+class _Coach:
+    """Tells of each sample, and of each hint once, on stderr."""
+
+    def __init__(self) -> None:
+        self._reason = None
+
+    def __call__(self, progress: dict[str, Any]) -> None:
+        hint = progress["hint"]
+        if hint is None:
+            quality = " and ".join(f"{sample['quality']:.2f}" for sample in progress["samples"])
+            typer.echo(f"Sample {progress['taken']} of {progress['needed']}, quality {quality}.", err=True)
+        elif hint["reason"] != self._reason:
+            typer.echo(hint["message"], err=True)
+        self._reason = hint and hint["reason"]

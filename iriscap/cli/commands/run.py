@@ -1,0 +1,95 @@
+"""`iriscap run`, the firmware service, and the commands that work its simulator."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from iriscap.cli.output import AsJson, report
+from iriscap.cli.readers import ConfigFile, Simulated, open_reader, report_decision
+from iriscap.errors import BadInput
+from iriscap.service import client
+
+commands = typer.Typer()
+
+
+class Artefact(Enum):
+    PRINT = "print"
+    SCREEN = "screen"
+
+
+Who = Annotated[
+    int | None, typer.Option("--person", min=0, help="A simulated person's number; 0 at the start.")
+]
+Nobody = Annotated[bool, typer.Option("--nobody", help="Nobody stands there.")]
+Picture = Annotated[Artefact | None, typer.Option("--as", help="A picture of the person, in their place.")]
+Glasses = Annotated[bool, typer.Option("--glasses", help="They wear glasses.")]
+Sunlight = Annotated[bool, typer.Option("--sunlight", help="They stand in the sun.")]
+Distance = Annotated[float | None, typer.Option("--distance-mm", help="By default, the rig's best.")]
+
+
+@commands.command()
+def run(
+    sim: Simulated = False,
+    replay: Annotated[Path | None, typer.Option(help="Simulate, with a recording as the camera.")] = None,
+    config: ConfigFile = None,
+) -> None:
+    """Run the reader: serve presses and other commands until stopped."""
+    from iriscap.service import run as service
+
+    service.run(lambda: open_reader(sim, config, replay))
+
+
+@commands.command()
+def present(
+    person: Who = None,
+    nobody: Nobody = False,
+    artefact: Picture = None,
+    glasses: Glasses = False,
+    sunlight: Sunlight = False,
+    distance_mm: Distance = None,
+    as_json: AsJson = False,
+) -> None:
+    """Choose who stands before the reader of `iriscap run --sim`."""
+    facts = _present(person, nobody, artefact, glasses, sunlight, distance_mm)
+    who = f"{f'A {artefact.value} of person' if artefact else 'Person'} {facts['person']}"
+    report(f"{'Nobody' if nobody else who} is before the reader.", facts, as_json)
+
+
+@commands.command()
+def press(
+    person: Who = None,
+    nobody: Nobody = False,
+    artefact: Picture = None,
+    glasses: Glasses = False,
+    sunlight: Sunlight = False,
+    distance_mm: Distance = None,
+    as_json: AsJson = False,
+) -> None:
+    """Press the button of `iriscap run --sim`. Without options, whoever stands there stays."""
+    if person is not None or nobody or artefact or glasses or sunlight or distance_mm is not None:
+        _present(person, nobody, artefact, glasses, sunlight, distance_mm)
+    report_decision(_call("press"), as_json)
+
+
+def _present(
+    person: int | None,
+    nobody: bool,
+    artefact: Artefact | None,
+    glasses: bool,
+    sunlight: bool,
+    distance_mm: float | None,
+) -> dict[str, Any]:
+    if nobody and person is not None:
+        raise BadInput("Give --person or --nobody, not both.")
+    conditions = {"glasses": glasses, "sunlight": float(sunlight), "distance_mm": distance_mm}
+    return _call(
+        "present", person=None if nobody else person or 0, artefact=artefact and artefact.value, **conditions
+    )
+
+
+def _call(method: str, **arguments: Any) -> dict[str, Any]:
+    if not client.is_running():
+        raise BadInput("No service is running: start `iriscap run --sim`, with the same IRISCAP_HOME.")
+    return client.call(method, **arguments)

@@ -1,0 +1,70 @@
+"""What the commands on the reader share."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
+
+import typer
+
+from iriscap.cli.output import Status, report
+from iriscap.home import home
+from iriscap.service import client
+
+if TYPE_CHECKING:
+    from iriscap.reader import Reader
+
+Simulated = Annotated[bool, typer.Option("--sim", help="Use the simulator, and its own register.")]
+ConfigFile = Annotated[Path | None, typer.Option("--config", help="By default, config.toml in IRISCAP_HOME.")]
+
+_STATUSES = {"accepted": Status.DONE, "denied": Status.NO_MATCH, "locked_out": Status.LOCKED_OUT}
+
+
+def open_reader(simulated: bool, config_file: Path | None = None, replay: Path | None = None) -> "Reader":
+    from iriscap.config import Config
+
+    config = Config.load(config_file)
+    if not simulated and not replay:
+        from iriscap.device.board import pi_model
+
+        pi_model()  # Off a Pi, say so before the slow imports.
+
+    from iriscap.reader import Reader
+
+    if replay:
+        return Reader.replaying(replay, config, folder=home() / "simulator", paced=True)
+    if simulated:
+        return Reader.simulated(config, folder=home() / "simulator", paced=True)
+    return Reader.open(config)
+
+
+def ask(
+    method: str,
+    simulated: bool,
+    on_progress: Callable[[dict[str, Any]], object] = lambda _: None,
+    **arguments: Any,
+) -> dict[str, Any]:
+    """Call the running service, which owns the camera, or else a reader opened for this one call."""
+    if client.is_running():
+        is_simulator = client.call("status")["simulated"]
+        if is_simulator or not simulated:
+            return client.call(method, on_progress, **arguments) | {"simulated": is_simulator}
+    with open_reader(simulated) as reader:
+        from iriscap.service.api import Api
+
+        return Api(reader).call(method, arguments, on_progress) | {"simulated": simulated}
+
+
+def report_decision(facts: Mapping[str, Any], as_json: bool) -> NoReturn:
+    if facts["matched"]:
+        words = [f"Accepted: {facts['name']} (distance {facts['distance']:.3f})."]
+    else:
+        words = ["Locked out." if facts["outcome"] == "locked_out" else "Denied.", facts["reason"]]
+    if facts["outcome"] == "denied" and facts["wait_s"]:
+        words.append(f"The next attempt must wait {facts['wait_s']:.0f} s.")
+    if facts["distance"] is not None and not facts["liveness_checked"]:
+        words.append("Liveness was not checked.")
+    report(" ".join(words) + where(facts), facts, as_json, _STATUSES[facts["outcome"]])
+
+
+def where(facts: Mapping[str, Any]) -> str:
+    return " (On the simulator.)" if facts.get("simulated") else ""

@@ -1,0 +1,158 @@
+"""All that an administrator can ask of a reader, as plain values in and JSON-ready facts out."""
+
+import itertools
+import queue
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from tempfile import NamedTemporaryFile
+from typing import Annotated, Literal
+
+from pydantic import Field, ValidationError, validate_call
+
+from iriscap.access import Decision
+from iriscap.device.checks import as_facts
+from iriscap.device.controller import State
+from iriscap.errors import BadInput, DeviceFault
+from iriscap.home import home
+from iriscap.reader import Reader
+from iriscap.service import views
+from iriscap.service.wire import Facts
+from iriscap.sim import Person, Print, Screen, Subject
+from iriscap.sim.device import Simulator
+
+CALLS = (
+    *("status", "people", "remove", "log", "unlock"),
+    *("enrol", "verify", "identify", "self_test", "preview", "record"),
+    *("present", "press", "inject", "repair"),
+)
+
+PRESS_TIMEOUT_S = 300.0
+
+
+class Api:
+    """Any thread may call it. Only `press` fires the reader's callbacks, and only a simulator has it."""
+
+    def __init__(self, reader: Reader) -> None:
+        self._reader, self._register, self._controller = reader, reader.register, reader.controller
+        self._visits = itertools.count(1)
+
+    def call(
+        self, method: str, arguments: Facts, on_progress: Callable[[Facts], object] = lambda _: None
+    ) -> Facts:
+        """Call a method by its name, with arguments that come from outside and may be anything."""
+        if method not in CALLS:
+            raise BadInput(f"there is no call {method!r}: choose from {', '.join(CALLS)}")
+        if method == "enrol":
+            arguments = arguments | {"on_progress": on_progress}
+        try:
+            return dict(validate_call(getattr(self, method))(**arguments))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise BadInput(f"{method}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
+
+    def status(self) -> Facts:
+        return {
+            "state": self._controller.state.value,
+            "fault": self._controller.fault,
+            "simulated": self._reader.simulator is not None,
+            "rig": asdict(self._reader.config.rig),
+            "people": len(self._register.store.people),
+            "wait_s": self._register.wait_s(),
+        }
+
+    def people(self) -> Facts:
+        register = self._register
+        return {
+            "people": [each.as_dict() | {"wait_s": register.wait_s(each.name)} for each in register.people()]
+        }
+
+    def remove(self, name: str, forget: bool = False) -> Facts:
+        self._register.remove(name, forget)
+        return {"removed": name, "forgotten": forget}
+
+    def log(self, name: str | None = None, last: Annotated[int, Field(ge=1, le=10**6)] = 100) -> Facts:
+        return {"lines": [line.as_dict() for line in self._register.log(name=name, last=last)]}
+
+    def unlock(self, name: str | None = None) -> Facts:
+        self._register.unlock(name)
+        return {"unlocked": True, "name": name}
+
+    def enrol(self, name: str, on_progress: Callable[[Facts], object] = lambda _: None) -> Facts:
+        """`on_progress` hears of each burst. It cancels the enrolment by raising BadInput."""
+        return self._reader.enrol(name, lambda progress: on_progress(views.of_progress(progress))).as_dict()
+
+    def verify(self, name: str) -> Facts:
+        return self._reader.verify(name).as_dict()
+
+    def identify(self) -> Facts:
+        return self._reader.identify().as_dict()
+
+    def self_test(self, unattended: bool = False) -> Facts:
+        return as_facts(self._reader.self_test(unattended))
+
+    def preview(self) -> Facts:
+        """One burst for a live view, or `"ready": False` while the reader is busy or its LEDs rest."""
+        look = self._controller.preview()
+        return {"ready": True} | views.of_look(look, self._reader.config.rig) if look else {"ready": False}
+
+    def record(self, bursts: Annotated[int, Field(ge=1, le=100)] = 5) -> Facts:
+        """Record into the data folder, where a confined service may write. The caller moves the file."""
+        home().mkdir(mode=0o700, parents=True, exist_ok=True)
+        with NamedTemporaryFile(dir=home(), prefix="recording-", suffix=".zip") as reserved:
+            path = reserved.name
+        return {"file": path, "bursts": self._reader.record(path, bursts)}
+
+    def present(
+        self,
+        person: Annotated[int, Field(ge=0)] | None = 0,
+        artefact: Literal["print", "screen"] | None = None,
+        glasses: bool = False,
+        sunlight: float = 0.0,
+        distance_mm: float | None = None,
+    ) -> Facts:
+        """Stand a simulated person, a picture of them, or with None nobody, before the simulator."""
+        subject: Subject | None = None
+        if person is not None:
+            subject = Person(person)
+            if artefact:
+                subject = Print(subject) if artefact == "print" else Screen(subject)
+        conditions = {"glasses": glasses, "sunlight": sunlight, "distance_mm": distance_mm}
+        self._simulator().present(subject, seed=next(self._visits), **conditions)
+        return {"person": person, "artefact": artefact, **conditions}
+
+    def press(self) -> Facts:
+        """Press the simulator's button, and give the decision. Some thread must be in `Reader.run`."""
+        simulator = self._simulator()
+        if self._controller.state is State.AWAITING_RELEASE:
+            time.sleep(0.3)  # The finger of the press before.
+        if self._controller.state not in (State.IDLE, State.FAULT):
+            raise BadInput(f"the reader takes no press now: its state is {self._controller.state.value}")
+        events: queue.SimpleQueue[Decision | DeviceFault] = queue.SimpleQueue()
+        self._reader.listeners.append(events.put)
+        try:
+            simulator.press()
+            event = events.get(timeout=PRESS_TIMEOUT_S)
+        except queue.Empty:
+            raise DeviceFault("the press was not answered") from None
+        finally:
+            self._reader.listeners.remove(events.put)
+        if isinstance(event, DeviceFault):
+            raise event
+        return event.as_dict()
+
+    def inject(self, fault: str) -> Facts:
+        self._simulator().inject(fault)
+        return self._faults()
+
+    def repair(self, fault: str | None = None) -> Facts:
+        self._simulator().repair(fault)
+        return self._faults()
+
+    def _faults(self) -> Facts:
+        return {"faults": sorted(fault.value for fault in self._simulator().faults)}
+
+    def _simulator(self) -> Simulator:
+        if self._reader.simulator is None:
+            raise BadInput("this is a real reader: only `iriscap run --sim` has a simulator to control")
+        return self._reader.simulator

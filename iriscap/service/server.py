@@ -1,0 +1,91 @@
+"""Exposes the API on a Unix socket, which only its owner may use."""
+
+import fcntl
+import json
+import logging
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
+
+from iriscap.errors import BadInput, DeviceFault, Error
+from iriscap.home import home
+from iriscap.service.api import Api
+from iriscap.service.wire import Facts, address, failure_to_facts, line, socket_path
+
+log = logging.getLogger("iriscap")
+
+LONGEST_REQUEST = 65_536
+
+
+class _Server(ThreadingUnixStreamServer):
+    daemon_threads = True
+    request_queue_size = 64
+    api: Api
+
+    def server_bind(self) -> None:
+        super().server_bind()
+        socket_path().chmod(0o600)  # Nobody can connect before it listens.
+
+
+class _Handler(StreamRequestHandler):
+    server: _Server
+    timeout = 5  # For each read and write, so that a client that hangs cannot hold the camera.
+
+    def handle(self) -> None:
+        with suppress(OSError):
+            if request := self.rfile.readline(LONGEST_REQUEST):
+                self.wfile.write(line(self._answer(request)))
+
+    def _answer(self, request: bytes) -> Facts:
+        try:
+            method, arguments = _parse(request)
+            return {"result": self.server.api.call(method, arguments, self._send_progress)}
+        except Error as error:
+            return {"failure": failure_to_facts(error)}
+        except Exception as error:
+            log.exception("A call failed")
+            return {"failure": failure_to_facts(DeviceFault(f"service: internal error: {error!r}"))}
+
+    def _send_progress(self, progress: Facts) -> None:
+        try:
+            self.wfile.write(line({"progress": progress}))
+        except OSError as error:  # This ends the enrolment: none goes on without its administrator.
+            raise BadInput("the caller has gone") from error
+
+
+def _parse(request: bytes) -> tuple[str, Facts]:
+    try:
+        message = json.loads(request)
+        return str(message["call"]), dict(message.get("arguments", {}))
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise BadInput(
+            'a request is one line of JSON, such as {"call": "status", "arguments": {}}'
+        ) from error
+
+
+@contextmanager
+def sole_service() -> Iterator[None]:
+    """Refuse to be the second service of a data folder. The kernel frees the lock however the first ends."""
+    address()
+    home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    with open(home() / "service.lock", "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise DeviceFault(f"service: one is already running for {home()}") from None
+        yield
+
+
+@contextmanager
+def listening(api: Api) -> Iterator[None]:
+    socket_path().unlink(missing_ok=True)
+    with _Server(address(), _Handler) as server:
+        server.api = api
+        threading.Thread(target=server.serve_forever, args=(0.1,), name="socket", daemon=True).start()
+        try:
+            yield
+        finally:
+            socket_path().unlink(missing_ok=True)
+            server.shutdown()
