@@ -125,6 +125,12 @@ def real_eyes(folder: Path, seeds: Iterable[int]) -> Iterator[tuple[int, Grey, E
             print(f"seed {seed} has no truth: {retry}")
 
 
+def second_burst(scene: Scene, rig: Rig) -> list[Grey]:
+    """As a reader takes it: exposed as the first burst advises, with the lens still at rest."""
+    exposure = capture.examine(scene.burst(rig, focus_mm=rig.focus_mm), rig).exposure_factor
+    return scene.burst(rig, 0.3, exposure=exposure, focus_mm=rig.focus_mm)
+
+
 def hints(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
     near, far = rig.working_range_mm
     for name, distance, offset in (
@@ -137,7 +143,7 @@ def hints(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
         scenes = (
             replace(visit(Person(seed), rig, seed), distance_mm=distance, offset_mm=offset) for seed in seeds
         )
-        yield name, dict(refusals((scene.burst(rig, focus_mm=rig.focus_mm) for scene in scenes), rig))
+        yield name, dict(refusals((second_burst(scene, rig) for scene in scenes), rig))
 
 
 def speed(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
@@ -149,7 +155,7 @@ def speed(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
     faults: dict[str, dict[str, object]] = {
         "two eyes": {},
         "moving": {"speed_mm_s": 30},
-        "blurred": {"defocus_mm": 1},
+        "blurred": {"defocus_mm": 1.2},
         "too far": {"distance_mm": 1.25 * rig.working_range_mm[1]},
         "too bright": {"sunlight": 12},
         "eyes shut": {"openness": 0},

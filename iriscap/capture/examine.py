@@ -9,8 +9,7 @@ from iriscap import iris
 from iriscap.capture import gates, light
 from iriscap.capture.cascade import stages_passed
 from iriscap.capture.glints import find_pair
-from iriscap.capture.portrait import portrait
-from iriscap.capture.registration import STILL, Patch
+from iriscap.capture.registration import Patch
 from iriscap.capture.findings import Findings, Sighting
 from iriscap.capture.frames import Frames, Pixel, check_frames
 from iriscap.capture.limits import limits_of
@@ -72,7 +71,6 @@ def warm() -> None:
     patch = Patch(frames.right, site, limits)
     find_pair(frames, site, patch.shift_to(patch), limits)
     stages_passed(frames.right, site, limits.scale)
-    portrait(frames, [STILL] * len(frames), site, 16, less_ambient=False)
 
 
 def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:

@@ -2,20 +2,25 @@
 
 import math
 
+import cv2
+
 from iriscap.capture.focus import WIDEST_EDGE_MM
-from iriscap.capture.frames import Frames, Point, around
+from iriscap.capture.frames import WHITE, Frames, Point, around, square
 from iriscap.capture.light import clipped_share
 from iriscap.capture.limits import FASTEST_MM_S, limits_of
 from iriscap.capture.registration import LEAST_LIKENESS, Shift
 from iriscap.errors import Reason, Retry
 from iriscap.optics import IRIS_DIAMETER_MM, Rig
-from iriscap.values import Circle, Grey
+from iriscap.values import Grey
 
 MOST_CLIPPED_BAND = 0.9
 MOST_CLIPPED_EYE = 0.4
 IRIS_SIZE_ERROR = 1.08
 """How much further than glints the size of an iris can mislead about distance."""
-MOST_GLARE = 0.06
+LEAST_PUPIL_SEEN = 0.75
+GLARE_REACH_MM = 1.5
+GLARE_THAT_HIDES_A_GLINT = 0.005
+GLARE_THAT_HIDES_A_PUPIL = 0.06
 
 
 def check_ambient(dark_band: Grey) -> None:
@@ -82,11 +87,18 @@ def check_focus(edge_mm: float, distance_mm: float, rig: Rig, leeway: float = 1)
     raise Retry(reason, "width of the pupil's edge in mm", edge_mm, limit)
 
 
-def check_glare(frames: Frames, pupil: Circle, iris: Circle, shift: Shift) -> None:
-    """Glare may hide a living eye's glints, and then their absence proves nothing."""
-    centre = pupil.x, pupil.y
-    reach = round(iris.radius / 4)
-    views = (frames.right, centre), (frames.left, shift.of(centre))
-    glare = max(clipped_share(around(frame, at, reach)) for frame, at in views)
-    if glare > MOST_GLARE:
-        raise Retry(Reason.GLARE, "share of the pupil's middle under glare", glare, MOST_GLARE)
+def check_open(pupil_seen: float) -> None:
+    if pupil_seen < LEAST_PUPIL_SEEN:
+        raise Retry(Reason.EYE_COVERED, "share of the pupil in view", pupil_seen, LEAST_PUPIL_SEEN)
+
+
+def check_glare(frames: Frames, centre: Point, shift: Shift, scale: float, limit: float) -> None:
+    """Glare that comes and goes with an LED may hide a living eye's glints. Printed white stays put."""
+    reach = round(GLARE_REACH_MM * scale)
+    right, left = around(frames.right, centre, reach), around(frames.left, shift.of(centre), reach)
+    glare = max(
+        clipped_share(a * (cv2.dilate(b, square(5)) < WHITE * 3 // 4))
+        for a, b in ((right, left), (left, right))
+    )
+    if glare > limit:
+        raise Retry(Reason.GLARE, "share of the pupil's middle under glare", glare, limit)

@@ -32,6 +32,8 @@ class Pair:
     peaks: tuple[Pixel, Pixel]
     """For each LED, a pixel that only its glint covers."""
     contrast: int
+    diameter: int
+    """In the direction that movement has stretched least."""
 
     @property
     def spacing(self) -> float:
@@ -63,17 +65,23 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
         [spot for spot in _spots(gain, threshold) if _is_glint(spot, limits)][:_RIVALS] for gain in gains
     )
     slip = shift.x - round(shift.x), shift.y - round(shift.y)
-    rivals = [(misfit, a, b) for a, b in product(rights, lefts) if (misfit := _misfit(a, b, slip, limits)) < inf]
+    rivals = [
+        (misfit, a, b) for a, b in product(rights, lefts) if (misfit := _misfit(a, b, slip, limits)) < inf
+    ]
     if not rivals:
         return None
     _, *parts = min(rivals)
     # Where two glints touch, the difference holds only their outer parts, which lie too far apart.
     wholes = _whole(parts[0], right, limits), _whole(parts[1], left, limits)
-    a, b = wholes if _are_twins(*wholes, max(part.height for part in parts)) else parts
+    height = max(part.height for part in parts)
+    a, b = wholes if _are_twins(*wholes, height) else parts
     x, y = site[0] - reach, site[1] - reach
     first, second = ((x + part.peak[0], y + part.peak[1]) for part in parts)
     contrast = min(part.contrast for part in parts)
-    pair = Pair((x + a.x, y + a.y), (x + b.x - slip[0], y + b.y - slip[1]), (first, second), contrast)
+    diameter = min(height, max(whole.width for whole in wholes))
+    pair = Pair(
+        (x + a.x, y + a.y), (x + b.x - slip[0], y + b.y - slip[1]), (first, second), contrast, diameter
+    )
     return pair if abs(pair.spacing) >= limits.guided_spacings[0] else None
 
 
@@ -99,7 +107,9 @@ def _whole(part: Spot, image: Grey, limits: Limits) -> Spot:
     bright = np.asarray(cv2.morphologyEx(around(image, part.peak, reach), cv2.MORPH_TOPHAT, square(reach)))
     spots = _spots(bright, max(int(bright[reach, reach]) // 2, 1))
     whole = min(spots, key=lambda spot: (spot.x - reach) ** 2 + (spot.y - reach) ** 2, default=None)
-    return whole._replace(x=whole.x - reach + part.peak[0], y=whole.y - reach + part.peak[1]) if whole else part
+    return (
+        whole._replace(x=whole.x - reach + part.peak[0], y=whole.y - reach + part.peak[1]) if whole else part
+    )
 
 
 def _are_twins(right: Spot, left: Spot, height: int) -> bool:

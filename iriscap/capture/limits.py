@@ -12,8 +12,8 @@ GUIDED_RANGE = (0.55, 1.6)
 SPACING_ERROR_PX = 0.5
 FASTEST_MM_S = 1.25 * math.sqrt(2) * HAND_SPEED_MM_S
 """A steady hand along both axes at once, and a quarter more."""
-GLINT_BLOOM_MM = 0.45
-"""A glint is so bright that its faint skirt clips too."""
+GLINT_BLUR_MM = 1.3
+"""The most blur that the focus gate passes, and the faint skirt of a glint, which is bright enough to clip."""
 WIDEST_GLINT_MM = 2.0
 """Any wider, and it could not be told from the pupil around it."""
 
@@ -40,7 +40,7 @@ def limits_of(rig: Rig) -> Limits:
     near, far = rig.working_range_mm
     guided = GUIDED_RANGE[1] * far, GUIDED_RANGE[0] * near
     scale = rig.pixels_per_mm(rig.ideal_distance_mm)
-    blur_mm = max(rig.defocus_mm(distance) for distance in guided) + GLINT_BLOOM_MM
+    blur_mm = max(rig.defocus_mm(distance) for distance in guided) + GLINT_BLUR_MM
     return Limits(
         scale=scale,
         cell=max(round(0.33 * scale), 1),

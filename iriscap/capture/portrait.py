@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames, Pixel, Point, around, cut
 from iriscap.capture.light import clipped_share
 from iriscap.capture.registration import Shift
-from iriscap.kernel import kernel
 from iriscap.values import Grey
 
 REACH = (2.0, 1.6)
@@ -29,20 +29,13 @@ def portrait(
         for at, reach, size in zip(centre, REACH, frames.right.shape[::-1], strict=True)
     )
     one, other, dark = (
-        np.ascontiguousarray(
-            cut(frames[index], x + round(shifts[index].x), y + round(shifts[index].y), x_end - x, y_end - y)
-        )
+        cut(frames[index], x + round(shifts[index].x), y + round(shifts[index].y), x_end - x, y_end - y)
         for index in (*lit, DARK)
     )
-    image = np.empty_like(one)
-    _fuse(one.ravel(), other.ravel(), dark.ravel(), int(less_ambient), image.ravel())
-    return image, (x, y)
-
-
-@kernel
-def _fuse(one: Grey, other: Grey, dark: Grey, dark_weight: int, image: Grey) -> None:
-    """A clipped pixel stays white, so that the encoder still masks it."""
-    weight = np.int16(dark_weight)
-    for i in range(len(image)):
-        level = np.int16((np.int16(one[i]) + np.int16(other[i]) + 1 >> 1) - weight * np.int16(dark[i]))
-        image[i] = 255 if max(one[i], other[i]) >= WHITE else max(level, 0)
+    image = cv2.addWeighted(one, 0.5, other, 0.5, 0)
+    if less_ambient:
+        cv2.subtract(image, dark, image)
+    # A clipped pixel stays white, so that the encoder still masks it.
+    clipped = cv2.max(one, other)
+    cv2.threshold(clipped, WHITE - 1, 255, cv2.THRESH_BINARY, clipped)
+    return np.asarray(cv2.max(image, clipped, image), np.uint8), (x, y)

@@ -84,12 +84,16 @@ class Patch:
         return int(int(self.middle.min()) + self.level) // 2
 
     def in_shadow(self, point: Point) -> bool:
-        x, y = ((at - site) / self.step + len(self.matt) / 2 for at, site in zip(point, self.site, strict=True))
+        x, y = (
+            (at - site) / self.step + len(self.matt) / 2 for at, site in zip(point, self.site, strict=True)
+        )
         return bool(around(self.matt, (x, y), 2).min() <= self.shadow_level)
 
     def shift_to(self, other: "Patch") -> Shift:
         scores = np.empty((2 * self.margin + 1,) * 2, np.int32)
-        _correlate(self.coarse, other.coarse, _inside(len(self.coarse), self.margin), self.margin, 0, 0, scores)
+        _correlate(
+            self.coarse, other.coarse, _inside(len(self.coarse), self.margin), self.margin, 0, 0, scores
+        )
         y, x = (_COARSE * (at - self.margin) for at in divmod(int(scores.argmax()), len(scores)))
 
         margin = self.margin * _COARSE
@@ -135,7 +139,9 @@ def _sums(pixels: Grey, weights: Grey, fixed: Grey) -> tuple[int, int, int]:
 
 
 @kernel
-def _correlate(fixed: Grey, moving: Grey, counted: Grey, margin: int, x: int, y: int, scores: NDArray[np.int32]) -> None:
+def _correlate(
+    fixed: Grey, moving: Grey, counted: Grey, margin: int, x: int, y: int, scores: NDArray[np.int32]
+) -> None:
     """The squared correlation of the counted pixels of `fixed` with `moving` at each shift around (x, y).
 
     Both are read as one long row, with the margins masked out, so that the inner loop is vectorised.

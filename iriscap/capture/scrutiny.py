@@ -1,9 +1,10 @@
 """One site's way through the stages, cheapest first: to an eye, to a refusal, or to nothing."""
 
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 from iriscap.capture import cascade, gates, liveness
-from iriscap.capture.boundaries import check_anatomy, find_boundaries
+from iriscap.capture.boundaries import Boundaries, check_anatomy, find_boundaries, pupil_seen
 from iriscap.capture.findings import Sighting
 from iriscap.capture.focus import edge_width_mm
 from iriscap.capture.frames import Frames, Pixel
@@ -54,37 +55,53 @@ class Scrutiny:
         return sighting
 
     def from_pupil(self, site: Pixel) -> Sighting | None:
-        """The eye at a dark disc. Without glints it is called a forgery, but only if no other cause is left."""
+        """The eye at a dark disc, wherever it is and whether or not it has glints."""
         frame = self.frames.right
         scales = (factor * self.limits.scale for factor in UNKNOWN_SCALES)
-        seen_at = next((each for each in scales if cascade.stages_passed(frame, site, each) == cascade.SURE), None)
+        scale = next(
+            (each for each in scales if cascade.stages_passed(frame, site, each) == cascade.SURE), None
+        )
         self.watch.lap("cascade")
-        if seen_at is None:
+        if scale is None:
             return None
         try:
-            found = find_boundaries(frame, site, seen_at * IRIS_RADIUS_MM)
+            found = find_boundaries(frame, site, scale * IRIS_RADIUS_MM)
             check_anatomy(found, doubtful=True)
         except Retry:
-            return None
+            return self._dazzled(site, scale)
         finally:
             self.watch.lap("circles")
         centre = round(found.pupil.x), round(found.pupil.y)
         patch, sighting = self._register(centre)
         if sighting.pair and (paired := self.from_glint(centre)):
             return paired
-
-        scale = found.iris.radius / IRIS_RADIUS_MM
-        sighting = replace(sighting, pair=None, pupil=found.pupil, iris=found.iris)
-        sighting.distance_mm = self.rig.pixels_per_mm(1) / scale
+        sighting = Sighting(centre, sighting.shift, patch.level, pupil=found.pupil, iris=found.iris)
         try:
-            self._pass_gates(sighting, patch, scale)
-            self._shifts(patch, sighting.shift, scale, ambient=False)  # A blink may have begun or ended.
-            gates.check_glare(self.frames, found.pupil, found.iris, sighting.shift)
-            sighting.retry = Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2)
+            self._explain_missing_glints(sighting, patch, found)
         except Retry as retry:
             sighting.retry = retry.with_traceback(None)
         self.watch.lap("gates")
         return sighting
+
+    def _dazzled(self, site: Pixel, scale: float) -> Sighting | None:
+        """An eye whose pupil cannot be made out, if glare is the reason."""
+        try:
+            gates.check_glare(self.frames, site, STILL, scale, gates.GLARE_THAT_HIDES_A_PUPIL)
+        except Retry as retry:
+            level = Patch(self.frames.right, site, self.limits).level
+            return Sighting(site, STILL, level, retry=retry.with_traceback(None))
+        return None
+
+    def _explain_missing_glints(self, sighting: Sighting, patch: Patch, found: Boundaries) -> NoReturn:
+        """An eye without a pair is called a forgery only when no innocent cause is left."""
+        gates.check_open(pupil_seen(self.frames.right, found.pupil))
+        scale = found.iris.radius / IRIS_RADIUS_MM
+        sighting.distance_mm = self.rig.pixels_per_mm(1) / scale
+        self._pass_gates(sighting, patch, scale)
+        self._shifts(patch, sighting.shift, scale, ambient=False)  # A blink may have begun or ended.
+        liveness.check_lit_by_leds(liveness.led_share(self.frames, found.iris))
+        gates.check_glare(self.frames, sighting.centre, sighting.shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
+        raise Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2)
 
     def _register(self, site: Pixel) -> tuple[Patch, Sighting]:
         patch = Patch(self.frames.right, site, self.limits)
@@ -104,7 +121,7 @@ class Scrutiny:
         gates.check_whole_iris(sighting.centre, scale, self.rig)
         gates.check_exposure(self.frames, sighting.centre, scale)
         gates.check_motion(sighting.shift, sighting.speed_mm_s)
-        sighting.edge_mm = edge_width_mm(patch, scale)
+        sighting.edge_mm = edge_width_mm(patch, sighting.pair, scale)
         # A blur that would do for matching may be what has hidden the glints.
         gates.check_focus(sighting.edge_mm, distance_mm, self.rig, leeway=0.7 if rough else 1)
         self.watch.lap("gates")

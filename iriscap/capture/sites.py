@@ -6,7 +6,7 @@ Averaging a frame down would erase a glint, so each block keeps its brightest pi
 import cv2
 import numpy as np
 
-from iriscap.capture.frames import Pixel, square
+from iriscap.capture.frames import WHITE, Pixel, square
 from iriscap.capture.limits import Limits
 from iriscap.kernel import kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
@@ -17,12 +17,17 @@ SITE_REACH_MM = 3.5
 FAINTEST_GLINT = 24
 FAINTEST_PUPIL = 8
 
+_BRIGHTER = np.minimum(np.arange(256) * 4 // 3, WHITE).astype(np.uint8)
+
 
 def glint_sites(frame: Grey, rows: tuple[int, int], limits: Limits) -> list[Pixel]:
     """Points that stand out from the pupil-sized patch around them, the starkest first."""
     peak, mean = reduce(frame[rows[0] : rows[1]], limits.cell)
     ground = cv2.blur(mean, (_cells(PUPIL_DIAMETERS_MM[0], limits),) * 2)
-    sites = _best_sites(np.asarray(cv2.subtract(peak, ground)), 10, FAINTEST_GLINT, limits)
+    # Skin that shows between lashes stands out too, but unlike a glint it does not outshine other skin.
+    skin = cv2.dilate(ground, square(_cells(SITE_REACH_MM, limits)))
+    outshines = cv2.compare(peak, cv2.LUT(skin, _BRIGHTER), cv2.CMP_GE)
+    sites = _best_sites(np.asarray(cv2.subtract(peak, ground) & outshines), 10, FAINTEST_GLINT, limits)
     return [(x, y + rows[0]) for x, y in sites]
 
 
@@ -36,7 +41,6 @@ def pupil_sites(frame: Grey, limits: Limits) -> list[Pixel]:
         cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
         for shape in ((1, widest + 2), (widest + 2, 1))
     )
-    # Of two equally deep hollows, the darker is the likelier pupil.
     depth = cv2.blur(cv2.subtract(cv2.min(across, down), solid), (narrowest, narrowest))
     return _best_sites(np.asarray(depth), 4, FAINTEST_PUPIL, limits, coarseness=2)
 
