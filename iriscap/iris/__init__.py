@@ -1,9 +1,9 @@
 """Image to template, a file per stage.
 
-candidates, circles: where the pupil and the iris are (`locate` puts the two together)
-contours, lids:      their true outlines, and what covers them (`segment`)
-unwrap, texture:     the iris as a strip, less lashes and glints
-gabor:               the strip as bits
+candidates, circles, choice: where the pupil and the iris are (`locate` runs them)
+lids, contours:              what covers them, and their true outlines (`segment` runs them)
+unwrap, texture:             the iris as a strip, less lashes and glints
+gabor:                       the strip as bits
 """
 
 import numpy as np

@@ -1,6 +1,6 @@
 """Where a pupil might be: dark discs of any size, from a coarse circular-edge search of the whole image."""
 
-from itertools import count
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -13,7 +13,9 @@ from iriscap.values import Grey
 _RADII = (4, 5, 6, 7)  # an octave, so the levels of the pyramid cover every size between them
 _REACH = _RADII[-1] + 1
 _DIRECTIONS = 16
-_EDGE_CAP = 28  # 55% brighter outside. Capped, a whole faint rim beats one strong edge.
+_EDGE_FLOOR, _EDGE_CAP = -7, 40  # capped, a whole faint rim beats one strong edge
+_EDGE_WEIGHT = 10  # against the darkness just inside the rim
+_GLINT = np.ones((3, 3), np.uint8)
 _PER_LEVEL = 3
 _KEPT = 6
 
@@ -29,19 +31,28 @@ _INSIDE = np.array([_ring(radius - 1) for radius in _RADII], np.int32)
 _OUTSIDE = np.array([_ring(radius + 1) for radius in _RADII], np.int32)
 
 
-def dark_discs(pyramid: Pyramid) -> list[Disc]:
-    """The most pupil-like discs with a radius of 7 px or more, best first."""
-    found: list[tuple[int, Disc]] = []
-    for halvings in count(1):
-        level = pyramid.level(halvings)
-        if min(level.shape) < 2 * _RADII[-1]:
-            break
-        found += _best_of_level(level, halvings)
-    return [disc for _, disc in sorted(found, reverse=True)[:_KEPT]]
+def dark_discs(pyramid: Pyramid, least: int, greatest: int) -> Iterator[Disc]:
+    """The most pupil-like discs with a radius near the given range, best first.
+
+    The finest level costs three times all the others and few pupils are so small, so it comes last and is
+    searched only if the caller is still asking.
+    """
+    deepest = (min(pyramid.level(0).shape) // (2 * _RADII[-1])).bit_length()
+    for levels in (range(2, deepest), range(1, min(2, deepest))):
+        found = [
+            peak
+            for halvings in levels
+            if least < _REACH * PIXEL << halvings and (_RADII[0] - 1) * PIXEL << halvings < greatest
+            for peak in _best_of_level(pyramid.level(halvings), halvings)
+        ]
+        yield from (disc for _, disc in sorted(found, reverse=True)[:_KEPT])
 
 
 def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, Disc]]:
-    padded = cv2.copyMakeBorder(cv2.LUT(level, _LOG_GREY), *[_REACH] * 4, cv2.BORDER_REPLICATE)
+    matt = cv2.morphologyEx(level, cv2.MORPH_OPEN, _GLINT)
+    padded = cv2.copyMakeBorder(
+        cv2.LUT(matt, _LOG_GREY), _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE
+    )
     scores = np.empty(padded.shape, np.int16)
     _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE, scores)
     scores = scores[: level.shape[0], : level.shape[1]]
@@ -75,8 +86,8 @@ def _score_rims(padded: Grey, inside: Ints, outside: Ints, scores: Samples) -> N
                 outer = pixels[start + outside[size, way, 1] * stride + outside[size, way, 0] :]
                 for i in range(length):
                     step = np.int16(np.int16(outer[i]) - np.int16(inner[i]))
-                    edge = min(max(step, np.int16(-_EDGE_CAP // 4)), np.int16(_EDGE_CAP))
-                    total[i] += 8 * edge - np.int16(inner[i])
+                    edge = min(max(step, np.int16(_EDGE_FLOOR)), np.int16(_EDGE_CAP))
+                    total[i] += _EDGE_WEIGHT * edge - np.int16(inner[i])
             for i in range(length):
                 score = np.int16(total[i] * len(_RADII) + size)
                 winner[i] = max(winner[i], score) if size else score

@@ -1,12 +1,26 @@
 """The true outlines of pupil and limbus, which are not quite circles: a radius as a short Fourier series."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from iriscap.iris.circles import interior
-from iriscap.iris.edges import rising_edges
-from iriscap.iris.fixed import COS, LOG, SIN, TURN, UNIT, UNIT_BITS, Disc, Flags, Ints, Samples, ratios
+from iriscap.iris.edges import outshining, rising_edges
+from iriscap.iris.fixed import (
+    COS,
+    LOG,
+    SIN,
+    TURN,
+    UNIT,
+    UNIT_BITS,
+    Disc,
+    Flags,
+    Ints,
+    Samples,
+    median,
+    ratios,
+)
 from iriscap.iris.sampling import Pyramid, rim
 from iriscap.kernel import kernel
 
@@ -19,15 +33,19 @@ _WAVES = np.array(
 )
 _STOP = 256  # a contour's place between two stops counts in 1/256
 
-_PUPIL_STOPS = ratios(0.7, 1.3, 41)
-_LIMBUS_STOPS = ratios(0.8, 1.2, 41)
-# How firmly each order is held at zero, against the pull of a rim that is seen all round (100).
-_PUPIL_STIFFNESS = np.array([0, 0, 1, 6, 12, 25, 40], np.int32)
-_LIMBUS_STIFFNESS = np.array([0, 2, 20], np.int32)
-_PUPIL_SLACK = 5
-_LIMBUS_SLACK = 6
-_LIMBUS_WIDTH = 4
-_LIMBUS_CAP = 200
+
+class _Search(NamedTuple):
+    stops: Ints
+    stiffness: Ints
+    """How firmly each order is held at zero, against a pull of 100 from a rim that is seen all round."""
+    slack: int
+    """How many stops from the contour an edge may lie and still attract it."""
+
+
+_PUPIL = _Search(ratios(0.7, 1.3, 41), np.array([0, 0, 4, 6, 12, 25, 40], np.int32), 5)
+_LIMBUS = _Search(ratios(0.8, 1.2, 41), np.array([0, 6, 20], np.int32), 6)
+_LIMBUS_CAP = 130
+_UNDER_LASHES = slice(RAYS * 35 // 64, RAYS * 61 // 64)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,26 +59,27 @@ class Contour:
         return rim(self.disc, count, self.radii[:: TURN // count])
 
 
-def trace_pupil(pyramid: Pyramid, pupil: Disc) -> Contour:
-    rays = pyramid.rays(pupil, RAYS, _PUPIL_STOPS, pupil.radius // 40)
-    # A glint or a bright lid would outshine the iris, so nothing counts as brighter than most of the ring.
-    ring = int(np.sort(rays[:, -8])[RAYS * 3 // 4])
-    rays = np.minimum(rays, np.int16(ring))
-    edges = rising_edges(rays, 2, 0, ring)
+def trace_pupil(pyramid: Pyramid, pupil: Disc, visible: Flags) -> Contour:
+    """`visible` tells for each of RAYS directions whether the edge is clear of the lids."""
+    rays = pyramid.rays(pupil, RAYS, _PUPIL.stops, pupil.radius // 40)
+    iris, black = median(rays[: RAYS // 2, -6]), interior(pyramid, pupil)
+    edges = rising_edges(np.minimum(rays, np.int16(iris)), 2, 0, max(iris - black, 1))
+    edges[outshining(rays, iris, 4)] = 0
     # An edge that does not rise from the pupil's black belongs to a lash or to the iris.
-    edges[:, 4:][rays[:, :-4] > (ring + interior(pyramid, pupil)) // 2] = 0
-    return _trace(edges, pupil, _PUPIL_STOPS, _PUPIL_STIFFNESS, _PUPIL_SLACK)
+    edges[:, 4:][rays[:, :-4] > (black + iris) // 2] = 0
+    return _trace(edges, visible, pupil, _PUPIL)
 
 
 def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags) -> Contour:
-    """`visible` tells for each of RAYS directions whether the limbus is clear of the lids."""
-    rays = LOG[pyramid.rays(limbus, RAYS, _LIMBUS_STOPS, limbus.radius // 40)]
-    edges = rising_edges(rays, _LIMBUS_WIDTH, 0, _LIMBUS_CAP)
+    rays = LOG.take(pyramid.rays(limbus, RAYS, _LIMBUS.stops, limbus.radius // 40))
+    edges = rising_edges(rays, 4, 0, _LIMBUS_CAP)
+    edges[_UNDER_LASHES] //= 2
+    return _trace(edges, visible, limbus, _LIMBUS)
+
+
+def _trace(edges: Samples, visible: Flags, start: Disc, search: _Search) -> Contour:
+    stops, stiffness, slack = search
     edges[~visible] = 0
-    return _trace(edges, limbus, _LIMBUS_STOPS, _LIMBUS_STIFFNESS, _LIMBUS_SLACK)
-
-
-def _trace(edges: Samples, start: Disc, stops: Ints, stiffness: Ints, slack: int) -> Contour:
     series = np.zeros(len(_WAVES), np.int32)
     _follow(edges, stiffness, slack, series)
     lengths = series * np.int64(start.radius * int(stops[-1] - stops[0])) // (UNIT * _STOP * (len(stops) - 1))

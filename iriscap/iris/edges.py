@@ -3,13 +3,14 @@
 import cv2
 import numpy as np
 
-from iriscap.iris.fixed import COS, SIN, TURN, UNIT, UNIT_BITS, Ints, Samples
+from iriscap.iris.fixed import COS, GREY, SIN, TURN, UNIT, UNIT_BITS, Flags, Ints, Samples
 from iriscap.kernel import kernel
 
 
-def without_glints(rays: Samples, width: int) -> Samples:
-    """The rays with every bright stretch of fewer than `width` samples levelled. Other edges stay put."""
-    return np.asarray(cv2.morphologyEx(rays, cv2.MORPH_OPEN, np.ones((1, width), np.uint8)))
+def outshining(rays: Samples, iris: int, reach: int) -> Flags:
+    """Where the rays pass within `reach` stops of something too bright to be iris: a glint or a lid."""
+    limit = min(iris * 145 // 100, (iris + 256 * GREY) // 2)
+    return np.asarray(cv2.dilate(rays, np.ones((1, 2 * reach + 1), np.uint8)) > limit)
 
 
 def rising_edges(rays: Samples, width: int, floor: int, cap: int) -> Samples:
@@ -31,23 +32,23 @@ def _differentiate(rays: Samples, width: int, floor: int, cap: int, edges: Sampl
 
 @kernel
 def best_circle(
-    edges: Samples, weights: Ints, bonus: Ints, reach: int, pull_x: int, pull_y: int
+    edges: Samples, weights: Ints, first: int, last: int, reach: int, pull_x: int, pull_y: int
 ) -> tuple[int, int, int, int]:
-    """The score, stop and offset of the circle with the most edge.
+    """The mean edge, stop and offset of the best circle with a stop in range(first, last). All 0 if none rises.
 
     The stops of the rays grow by a constant ratio, so a circle that is off centre by (dx, dy) stops
-    crosses each ray dx cos + dy sin stops from its radius, whatever that radius is. `weights` are per
-    ray and `bonus` per stop; an offset costs its square times the pull, in sixteenths.
+    crosses each ray dx cos + dy sin stops from its radius, whatever that radius is. An offset is at most
+    `reach`, and costs its square times the pull, in sixteenths.
     """
     rays, stops = edges.shape
-    margin = 2 * reach
-    padded = np.zeros((rays, stops + 2 * margin), np.int32)
+    padded = np.zeros((rays, stops + 2 * reach), np.int32)
+    weight = 0
     for ray in range(rays):
+        weight += weights[ray]
         for stop in range(stops):
-            padded[ray, stop + margin] = edges[ray, stop] * weights[ray]
-    weight = weights.sum()
+            padded[ray, stop + reach] = edges[ray, stop] * weights[ray]
     total = np.empty(stops, np.int32)
-    best = (-(1 << 40), 0, 0, 0)
+    best = (0, 0, 0, 0)
     for dy in range(-reach, reach + 1):
         for dx in range(-reach, reach + 1):
             if dx * dx + dy * dy > reach * reach:
@@ -57,11 +58,11 @@ def best_circle(
                 if weights[ray]:
                     angle = ray * TURN // rays
                     crossing = padded[
-                        ray, margin + (dx * COS[angle] + dy * SIN[angle] + UNIT // 2 >> UNIT_BITS) :
+                        ray, reach + (dx * COS[angle] + dy * SIN[angle] + UNIT // 2 >> UNIT_BITS) :
                     ]
                     for stop in range(stops):
                         total[stop] += crossing[stop]
-            for stop in range(stops):
-                if total[stop] + bonus[stop] * weight > best[0]:
-                    best = (total[stop] + bonus[stop] * weight, stop, dx, dy)
+            for stop in range(first, last):
+                if total[stop] > best[0]:
+                    best = (total[stop] + 0, stop, dx, dy)
     return best[0] // weight, best[1], best[2], best[3]

@@ -1,62 +1,56 @@
 """The eyelids, as the two parabolas along which a Hough transform gathers the most evidence."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from iriscap.iris.fixed import LOG, UNIT, Disc, Flags, Ints, Samples, ratios
+from iriscap.iris.circles import lower_iris
+from iriscap.iris.fixed import LOG, Disc, Flags, Ints, Samples, median, ratios
 from iriscap.iris.sampling import Pyramid
-from iriscap.kernel import kernel
+from iriscap.kernel import helper, kernel
 
-# The search runs in a box scaled to the iris, held column by column.
+# The search runs in a box scaled to the iris, held column by column. Its cell is the unit of length here.
 _RADIUS = 48
 _HALF_WIDTH = 60
 _HALF_HEIGHT = 64
 _XS = np.arange(-_HALF_WIDTH, _HALF_WIDTH + 1)
 _YS = np.arange(-_HALF_HEIGHT, _HALF_HEIGHT + 1)
 _ROWS = ratios(0, 1, len(_YS))
-_FROM_CENTRE = _XS[:, None] ** 2 + _YS**2
+_RIM = 3  # cells each side of a circle whose edge is its own, not a lid's
+_TILT_UNIT, _BEND_UNIT = 32, 2048
+_MOST_TILT, _MOST_BEND = 12, 24
+_SAG = 2 + _MOST_TILT * _HALF_WIDTH // _TILT_UNIT + _MOST_BEND * _HALF_WIDTH**2 // _BEND_UNIT
 
-P = dict(
-    rim=3,
-    smooth=9,
-    close=5,
-    vclose=1,
-    pupil=100,
-    prim=3,
-    lev=0,
-    u_cap=90,
-    u_pos=16,
-    u_neg=16,
-    u_sclera=8,
-    u_region=6,
-    u_dark=60,
-    u_bright=80,
-    u_bias=100,
-    u_open=25,
-    u_margin=1,
-    u_bend=11,
-    u_stiff=3,
-    u_tilt=3,
-    u_max=150,
-    u_out=25,
-    l_cap=90,
-    l_pos=16,
-    l_neg=16,
-    l_sclera=8,
-    l_region=6,
-    l_dark=10,
-    l_bright=30,
-    l_bias=100,
-    l_open=25,
-    l_margin=0,
-    l_bend=6,
-    l_stiff=3,
-    l_tilt=3,
-    l_max=150,
-    l_out=25,
-)
+_LASH = np.ones((5, 1), np.uint8)  # closing by this many columns wipes out single lashes
+_SMOOTHING = 9
+_EDGE_CAP = 90
+
+
+class _Cues(NamedTuple):
+    """How a lid shows itself to someone walking from it towards the pupil. Weights are in sixteenths."""
+
+    brightening: int
+    """The weight of a step up in brightness, such as the end of the lashes' shadow."""
+    darkening: int
+    """The weight of a step down, from skin to iris."""
+    shadow: int
+    """How many cells before a step up the lid itself ends."""
+    too_bright: int
+    too_dark: int
+    """The weights of skin and of lashes as signs that a cell is no longer iris."""
+    tolerance: int
+    """How odd a cell may look before that counts."""
+    limbus: int
+    """The weight of a visible limbus, which no lid can be covering."""
+    usual_bend: int
+    inset: int
+    """Cells given up to the film of tears along the lid."""
+
+
+_UPPER = _Cues(28, 12, 3, 13, 10, 110, 300, 11, 0)
+_LOWER = _Cues(10, 16, 0, 5, 2, 60, 300, 8, 1)
 
 
 @dataclass(frozen=True)
@@ -69,9 +63,11 @@ class Lid:
     bend: int
 
     def y_at(self, x: Ints) -> Ints:
-        across = (x - self.iris.x).astype(np.int64) * (_RADIUS * 16) // self.iris.radius
-        down = self.height * 2048 * 256 + across * (self.tilt * 64 * 16 + self.bend * across)
-        return (self.iris.y + down * self.iris.radius // (_RADIUS * 2048 * 256)).astype(np.int32)
+        fine = 16
+        across = (x - self.iris.x).astype(np.int64) * (_RADIUS * fine) // self.iris.radius
+        unit = _BEND_UNIT * fine * fine
+        down = self.height * unit + across * (self.tilt * unit // (_TILT_UNIT * fine) + self.bend * across)
+        return (self.iris.y + down * self.iris.radius // (_RADIUS * unit)).astype(np.int32)
 
 
 @dataclass(frozen=True)
@@ -84,67 +80,99 @@ class Lids:
 
 
 def find_lids(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Lids:
-    xs = iris.x + _XS * iris.radius // _RADIUS
-    reach = _HALF_HEIGHT * iris.radius // _RADIUS
-    tops, bottoms = (
-        np.stack([xs, np.full_like(xs, iris.y + way * reach)], 1).astype(np.int32) for way in (-1, 1)
-    )
-    box = LOG[pyramid.along(tops, bottoms, _ROWS, iris.radius // _RADIUS)]
-    px, py, pr = (v * _RADIUS // iris.radius for v in (pupil.x - iris.x, pupil.y - iris.y, pupil.radius))
-    from_pupil = (_XS[:, None] - px) ** 2 + (_YS - py) ** 2
-    inside = _FROM_CENTRE < (_RADIUS - P["rim"]) ** 2
-    ring = (from_pupil > (pr + P["prim"]) ** 2) & inside
-    sclera = _FROM_CENTRE > (_RADIUS + P["rim"]) ** 2
-    black = from_pupil < (pr - 2) ** 2
-    safe = np.sort(box[ring & (_YS > py - pr // 2 + P["lev"]) & (_YS < py + pr + 4 + P["lev"])])
-    level = int(safe[len(safe) // 2]) if len(safe) else 0
-    closed = cv2.morphologyEx(box, cv2.MORPH_CLOSE, np.ones((P["close"], P["vclose"]), np.uint8))
-    smooth = cv2.blur(closed, (1, P["smooth"])).astype(np.int32)
-    slope = np.zeros_like(smooth)
-    slope[:, 2:-2] = (smooth[:, 4:] + smooth[:, 3:-1] - smooth[:, 1:-3] - smooth[:, :-4]) // 2
-    diff = (box - level).astype(np.int32)
-    lids = []
-    for way, k in ((1, "u_"), (-1, "l_")):
-        Q = {n[2:]: v for n, v in P.items() if n.startswith(k)}
-        s = (np.clip(slope, -Q["cap"], Q["cap"]) * (ring * 16 + sclera * Q["sclera"] + black * 16) // 16)[
-            :, ::way
-        ] * way
-        odd = np.minimum(np.maximum(diff * Q["bright"], -diff * Q["dark"]) // 100, Q["max"])
-        odd = (odd - Q["bias"]) * ring - black * (diff < -400) * P["pupil"]
-        evidence = (
-            np.maximum(s * Q["pos"], -s * Q["neg"]) // 16 + np.cumsum(odd[:, ::way], 1) * Q["region"] // 256
-        )
-        evidence += (~inside & ~sclera) * Q["open"]
-        height, tilt, bend = _best_parabola(
-            np.ascontiguousarray(evidence, np.int32),
-            _HALF_HEIGHT + way * py + (pr // 2 if way == 1 else -pr // 2),
-            Q["bend"],
-            Q["stiff"],
-            Q["tilt"],
-        )
-        lids.append(Lid(iris, way * (height - _HALF_HEIGHT + Q["margin"]), way * tilt, way * bend))
-    return Lids(*lids)
+    ends = np.empty((2, len(_XS), 2), np.int32)
+    ends[..., 0] = iris.x + _XS * iris.radius // _RADIUS
+    ends[..., 1] = iris.y + _YS[[0, -1], None] * iris.radius // _RADIUS
+    box = LOG.take(pyramid.along(ends[0], ends[1], _ROWS, iris.radius // _RADIUS))
+    closed = cv2.morphologyEx(box, cv2.MORPH_CLOSE, _LASH)
+    smooth = cv2.boxFilter(closed, cv2.CV_32S, (1, _SMOOTHING), normalize=False) // _SMOOTHING
+    x, y, radius = (v * _RADIUS // iris.radius for v in (pupil.x - iris.x, pupil.y - iris.y, pupil.radius))
+    level = int(LOG[median(lower_iris(pyramid, pupil, iris))])
+
+    def find(way: int, cues: _Cues) -> Lid:
+        # The lower lid is an upper one upside down. An upper lid may hide three quarters of the pupil.
+        flipped = (np.ascontiguousarray(plane[:, ::way]) for plane in (box, smooth))
+        evidence = _weigh(*flipped, x, way * y, radius, level, cues)
+        lowest = min(max(_HALF_HEIGHT + way * y + way * radius // 2, 1), len(_YS))
+        height, tilt, bend = _best_parabola(evidence, lowest, cues.usual_bend)
+        return Lid(iris, way * (height - _HALF_HEIGHT + cues.inset), way * tilt, way * bend)
+
+    return Lids(find(1, _UPPER), find(-1, _LOWER))
 
 
 @kernel
-def _best_parabola(evidence: Ints, lowest: int, usual: int, stiff: int, upright: int) -> tuple[int, int, int]:
-    columns, rows = evidence.shape
+def _weigh(
+    box: Samples, smooth: Ints, pupil_x: int, pupil_y: int, pupil: int, level: int, cues: _Cues
+) -> Ints:
+    """The case for the lid ending at each cell of every other column, with room above and below to sag.
+
+    It is the step in brightness there, and how unlike iris all that the lid would cover looks.
+    """
+    evidence = np.zeros((_HALF_WIDTH + 1, len(_YS) + 2 * _SAG), np.int32)
+    for column in range(len(evidence)):
+        x, cells = _XS[2 * column], smooth[2 * column]
+        covered = 0
+        for row in range(6, len(_YS) - 6):
+            y = _YS[row]
+            from_centre, from_pupil = x * x + y * y, (x - pupil_x) ** 2 + (y - pupil_y) ** 2
+            excess = box[2 * column, row] - level
+            weight = 2
+            if from_centre > (_RADIUS + _RIM) ** 2:
+                weight = 1  # the sclera shows lids well, but also veins and the corners of the eye
+            elif from_centre > (_RADIUS - _RIM) ** 2:
+                weight = 0
+                evidence[column, _SAG + row] += 20
+                if abs(from_centre - _RADIUS**2) < _RADIUS:
+                    rise = _cell(box, x, y, _RADIUS + _RIM) - _cell(box, x, y, _RADIUS - _RIM)
+                    covered -= (min(max(rise, -60), 120) - 30) * cues.limbus // 32
+            elif from_pupil > (pupil + _RIM) ** 2:
+                covered += (
+                    min(max(excess * cues.too_bright, -excess * cues.too_dark) // 16, 150) - cues.tolerance
+                )
+            elif from_pupil > (pupil - 2) ** 2:
+                weight = 0
+            elif excess < -400:
+                covered -= 100
+            # Only what is sharper than the shading round it counts as a step.
+            step = (cells[row + 1] + cells[row + 2] - cells[row - 1] - cells[row - 2]) // 2
+            shading = (cells[row + 6] - cells[row - 6]) // 4
+            up = min(max(step - max(shading, 0), 0), _EDGE_CAP)
+            down = min(max(-step - max(-shading, 0), 0), _EDGE_CAP)
+            evidence[column, _SAG + row - cues.shadow] += up * weight * cues.brightening // 32
+            evidence[column, _SAG + row] += down * weight * cues.darkening // 32 + covered // 40
+        evidence[column, _SAG + len(_YS) - 6 :] += covered // 40
+    return evidence
+
+
+@helper
+def _cell(box: Samples, x: int, y: int, radius: int) -> int:
+    """The cell at the given distance from the centre, in the direction of a cell on the limbus."""
+    half = _RADIUS // 2
+    return int(
+        box[_HALF_WIDTH + (x * radius + half) // _RADIUS, _HALF_HEIGHT + (y * radius + half) // _RADIUS]
+    )
+
+
+@kernel
+def _best_parabola(evidence: Ints, lowest: int, usual_bend: int) -> tuple[int, int, int]:
+    """The height, tilt and bend with the most evidence: on a coarse grid, then round the best of that."""
     total = np.empty(lowest, np.int32)
-    best = (-(1 << 40), 0, 0, 0)
-    margin = 32
-    padded = np.zeros((columns, rows + 3 * margin), np.int32)
-    for column in range(columns):
-        for row in range(rows):
-            padded[column, margin + row] = evidence[column, row]
-    for bend in range(0, 25, 2):
-        for tilt in range(-12, 13):
-            total[:] = -(stiff * (bend - usual) ** 2 + upright * tilt * tilt)
-            for column in range(0, columns, 2):
-                x = column - columns // 2
-                crossing = padded[column, margin + ((64 * tilt + bend * x) * x + 1024 >> 11) :]
-                for height in range(lowest):
-                    total[height] += crossing[height]
-            for height in range(lowest):
-                if total[height] > best[0]:
-                    best = (total[height] + 0, height, tilt, bend)
-    return best[1], best[2], best[3]
+    most, height, tilt, bend = -(1 << 40), 0, 0, _MOST_BEND // 2
+    for stride, reach in ((3, 4), (1, 2)):
+        tilts = range(
+            max(tilt - stride * reach, -_MOST_TILT), min(tilt + stride * reach, _MOST_TILT) + 1, stride
+        )
+        bends = range(max(bend - stride * reach, 0), min(bend + stride * reach, _MOST_BEND) + 1, stride)
+        for t in tilts:
+            for b in bends:
+                total[:] = -3 * ((b - usual_bend) ** 2 + t * t)
+                for column in range(len(evidence)):
+                    x = _XS[2 * column]
+                    sag = ((t * _BEND_UNIT // _TILT_UNIT + b * x) * x + _BEND_UNIT // 2) // _BEND_UNIT
+                    crossing = evidence[column, _SAG + sag :]
+                    for h in range(lowest):
+                        total[h] += crossing[h]
+                for h in range(lowest):
+                    if total[h] > most:
+                        most, height, tilt, bend = total[h], h, t, b
+    return height, tilt, bend

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from iriscap.errors import Reason, Retry
 from iriscap.formats.images import read_image
+from iriscap.iris.circles import PUPIL_CAP, contrast
 from iriscap.iris.fixed import Disc
 from iriscap.iris.gabor import phase_code
 from iriscap.iris.locate import find_eye
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries, segment
 from iriscap.iris.texture import Texture, clean
+from iriscap.iris.tone import stretched
 from iriscap.iris.unwrap import Strip, unwrap
 from iriscap.template import Template
 from iriscap.values import Eye, Source
@@ -32,7 +34,8 @@ def analyse(source: Source) -> Analysis:
     eye = source if isinstance(source, Eye) else find_eye(source)
     pyramid = Pyramid(read_image(eye.image))
     pupil, iris = (Disc.of(circle.moved(-eye.origin[0], -eye.origin[1])) for circle in (eye.pupil, eye.iris))
-    boundaries = segment(pyramid, pupil, iris)
+    hazy = contrast(pyramid, pupil, iris) < PUPIL_CAP
+    boundaries = segment(stretched(pyramid, pupil) if hazy else pyramid, pupil, iris)
     strip = unwrap(pyramid, boundaries)
     texture = clean(strip)
     template = phase_code(texture)

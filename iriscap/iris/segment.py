@@ -16,7 +16,8 @@ class Boundaries:
 
 
 def segment(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Boundaries:
-    inner = trace_pupil(pyramid, pupil)
-    lids = find_lids(pyramid, inner.disc, iris)
-    x, y = rim(iris, RAYS, iris.radius * 21 // 20).T
-    return Boundaries(inner, trace_limbus(pyramid, iris, lids.between(x, y)), lids)
+    """Find the lids round two circles, then trace both outlines wherever the lids leave them clear."""
+    lids = find_lids(pyramid, pupil, iris)
+    inner = lids.between(*rim(pupil, RAYS, pupil.radius * 22 // 20).T)
+    outer = lids.between(*rim(iris, RAYS, iris.radius * 21 // 20).T)
+    return Boundaries(trace_pupil(pyramid, pupil, inner), trace_limbus(pyramid, iris, outer), lids)

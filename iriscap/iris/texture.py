@@ -5,78 +5,99 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from iriscap.iris.fixed import LOG, TURN, Ints, Samples
+from iriscap.iris.fixed import LOG, TURN, Samples, median
 from iriscap.iris.unwrap import DEPTH, Strip
 from iriscap.kernel import kernel
 from iriscap.values import Grey
 
-P = dict(bga=41, bgr=15, keep=25, lo=40, lo2=22, near=50, hi=60, da=5, dr=3, floor=0)
+_BELOW_LASHES = (TURN // 5, TURN - TURN // 5)  # spokes
+
+# Shading is the mean over this many groups of spokes, and samples, each way.
+_GROUP = 8
+_GROUPS, _SAMPLES = 9, 7
+
+# A sample is foreign this many spreads from the shading. Crypts are dark too, so lashes are looked for
+# keenly only in the top of the opening, down to this percentage of the iris radius.
+_GLINT, _LASH, _STRAY_LASH = 7, 3, 8
+_LASH_LENGTH = 50
+_HALO = np.ones((5, 3), np.uint8)
+_WILD = 10  # spreads past which a sample counts no further towards the shading
 
 
 @dataclass(frozen=True, eq=False)
 class Texture:
     values: Samples
-    """Log brightness against the mean of its track."""
+    """Log brightness against the mean at the same depth. What is masked holds the shading, and so no edge."""
     usable: Grey
     """1 where the sample is iris, 0 where it is lid, lash or glint."""
     spread: int
-    """The median distance of a value from its surroundings."""
+    """The median distance of a value from the shading."""
 
 
 def clean(strip: Strip) -> Texture:
-    seen = strip.headroom >= 0
-    values = _levelled(LOG.take(strip.samples), strip.headroom)
-    typical = seen & (np.abs(values) <= P["keep"] * _spread(values, seen) // 7)
-    shading = _local_mean(values, typical.view(np.uint8))
+    values = _levelled(strip.samples, strip.headroom)
+    shading = _shading(values, strip.headroom, _WILD * _spread(values, strip.headroom))
     detail = values - shading
-    spread = _spread(detail, seen)
-    darkest = np.where(
-        strip.headroom < P["near"], np.int16(-P["lo2"] * spread // 7), np.int16(-P["lo"] * spread // 7)
-    )
-    foreign = (detail < darkest) | (detail > P["hi"] * spread // 7)
-    foreign = cv2.dilate(foreign.view(np.uint8), np.ones((P["da"], P["dr"]), np.uint8))
-    usable = seen & (foreign == 0)
-    return Texture(np.where(usable, values, shading), usable.view(np.uint8), spread)
+    spread = _spread(detail, strip.headroom)
+    foreign = cv2.dilate(_foreign(detail, strip.headroom, spread), _HALO)
+    usable = (strip.headroom >= 0) & (foreign == 0)
+    return Texture(shading + detail * usable, usable.view(np.uint8), spread)
 
 
-def _spread(values: Samples, seen) -> int:
-    """The median size of the values in the lower part of the iris, which lashes seldom reach."""
-    lower = np.s_[TURN // 5 : -TURN // 5 : 3, ::2]
-    sizes = np.sort(np.abs(values[lower][seen[lower]]))
-    return min(int(sizes[len(sizes) // 2]), 1000) if len(sizes) else 0
-
-
-def _local_mean(values: Samples, counted: Grey) -> Samples:
-    reach = P["bga"] // 2
-    sums = []
-    for plane in (values * counted, counted):
-        ring = cv2.copyMakeBorder(plane, reach, reach, 0, 0, cv2.BORDER_WRAP)
-        sums.append(cv2.boxFilter(ring, cv2.CV_32S, (P["bgr"], P["bga"]), normalize=False)[reach:-reach])
-    return _quotient(*sums)
+def _spread(values: Samples, headroom: Samples) -> int:
+    some = np.s_[_BELOW_LASHES[0] : _BELOW_LASHES[1] : 3, ::2]
+    return median(np.abs(values[some][headroom[some] >= 0]))
 
 
 @kernel
-def _quotient(total: Ints, count: Ints) -> Samples:
-    mean = np.empty(total.shape, np.int16)
+def _levelled(samples: Samples, headroom: Samples) -> Samples:
+    values = np.empty((TURN, DEPTH), np.int16)
+    total, count = np.zeros(DEPTH, np.int32), np.zeros(DEPTH, np.int32)
     for spoke in range(TURN):
         for i in range(DEPTH):
-            mean[spoke, i] = total[spoke, i] * _RECIPROCALS[count[spoke, i]] >> 20
-    return mean
-
-
-_RECIPROCALS = ((1 << 20) // (np.arange(4096) + 8)).astype(np.int32)
-
-
-@kernel
-def _levelled(values: Samples, headroom: Samples) -> Samples:
-    total, count = np.zeros(DEPTH, np.int32), np.ones(DEPTH, np.int32)
-    for spoke in range(TURN // 5, TURN - TURN // 5):
+            values[spoke, i] = LOG[np.uint16(samples[spoke, i])]
+    for spoke in range(_BELOW_LASHES[0], _BELOW_LASHES[1]):
         for i in range(DEPTH):
             total[i] += values[spoke, i] * (headroom[spoke, i] >= 0)
             count[i] += headroom[spoke, i] >= 0
     for i in range(DEPTH):
-        total[i] //= max(count[i] - 1, 1)
+        total[i] //= max(count[i], 1)
     for spoke in range(TURN):
         for i in range(DEPTH):
             values[spoke, i] -= total[i]
     return values
+
+
+@kernel
+def _shading(values: Samples, headroom: Samples, wild: int) -> Samples:
+    groups = TURN // _GROUP
+    sums = np.zeros((groups, 2, DEPTH), np.int32)
+    for spoke in range(TURN):
+        total, count = sums[spoke // _GROUP, 0], sums[spoke // _GROUP, 1]
+        for i in range(DEPTH):
+            total[i] += min(max(values[spoke, i], -wild), wild) * (headroom[spoke, i] >= 0)
+            count[i] += headroom[spoke, i] >= 0
+    shading = np.empty((TURN, DEPTH), np.int16)
+    arc = np.empty((2, DEPTH), np.int32)
+    for group in range(groups):
+        arc[:] = 0
+        for near in range(group - _GROUPS, group + _GROUPS + 1):
+            for i in range(DEPTH):
+                arc[0, i] += sums[near % groups, 0, i]
+                arc[1, i] += sums[near % groups, 1, i]
+        for i in range(DEPTH):
+            patch, seen = 0, _GROUP
+            for near in range(max(i - _SAMPLES, 0), min(i + _SAMPLES + 1, DEPTH)):
+                patch, seen = patch + arc[0, near], seen + arc[1, near]
+            shading[group * _GROUP : (group + 1) * _GROUP, i] = patch // seen
+    return shading
+
+
+@kernel
+def _foreign(detail: Samples, headroom: Samples, spread: int) -> Grey:
+    foreign = np.empty((TURN, DEPTH), np.uint8)
+    for spoke in range(TURN):
+        for i in range(DEPTH):
+            darkest = _LASH if headroom[spoke, i] < _LASH_LENGTH else _STRAY_LASH
+            foreign[spoke, i] = (detail[spoke, i] < -darkest * spread) | (detail[spoke, i] > _GLINT * spread)
+    return foreign

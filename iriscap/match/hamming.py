@@ -22,6 +22,7 @@ ROLL = 15
 
 _BLOCKS = 16
 _WIDTH = SECTORS // _BLOCKS
+_RUN = 4  # sectors counted at once: LLVM unrolls so few, and then vectorises across alignments
 _SLIPS = 3
 _LANES = _SLIPS * (2 * ROLL + 2)  # one shift more than is used, to fill whole vectors
 
@@ -58,19 +59,20 @@ def _tally(a: Words, b: Words, roll: int) -> Counts:
             ring[row, _SLIPS * k] = word >> np.uint64(CELL_BITS)
             ring[row, _SLIPS * k + 1] = word
             ring[row, _SLIPS * k + 2] = word << np.uint64(CELL_BITS)
-    tally = np.empty((_BLOCKS, _LANES), np.int64)
-    for block in range(_BLOCKS):
-        first = np.uint64(block * _WIDTH)
-        for lane in range(np.uint64(_LANES)):
-            cells = differing = 0
-            for k in range(np.uint64(_WIDTH)):
-                sector = first + k
-                at = np.uint64(_SLIPS) * sector + lane
-                both = a[MASK, sector] & ring[MASK, at]
-                cells += popcount(both)
-                differing += popcount((a[LONG, sector] ^ ring[LONG, at]) & both)
-                differing += popcount((a[SHORT, sector] ^ ring[SHORT, at]) & both)
-            tally[block, lane] = (2 * (cells - differing) << _LEAD_AT) + (2 * cells << _BITS_AT)
+    tally = np.zeros((_BLOCKS, _LANES), np.int64)
+    for sector in range(0, SECTORS, _RUN):
+        totals, own = tally[sector // _WIDTH], a[:, sector:]
+        start = _SLIPS * sector
+        long, short, mask = ring[LONG, start:], ring[SHORT, start:], ring[MASK, start:]
+        for lane in range(_LANES):
+            shared = differing = 0
+            for k in range(_RUN):
+                at = lane + _SLIPS * k
+                both = own[MASK, k] & mask[at]
+                shared += popcount(both)
+                differing += popcount((own[LONG, k] ^ long[at]) & both)
+                differing += popcount((own[SHORT, k] ^ short[at]) & both)
+            totals[lane] += (2 * (shared - differing) << _LEAD_AT) + (2 * shared << _BITS_AT)
     return tally
 
 
