@@ -6,9 +6,11 @@ the `__pycache__` folders.
 """
 
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
-from numba import njit
+import numpy as np
+from numba import njit, types
+from numba.extending import intrinsic
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -21,5 +23,13 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 def helper(function: Callable[P, R]) -> Callable[P, R]:
     """Compile a function that only kernels call. It needs no Python wrapper, so it compiles faster."""
-    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "forceinline": True}
-    return cast(Callable[P, R], njit(error_model="numpy", **options)(function))
+    options: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Callable[P, R], njit(error_model="numpy", forceinline=True, **options)(function))
+
+
+def _popcount(context: Any, word: Any) -> Any:
+    return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+
+
+popcount = cast(Callable[[np.uint64], int], intrinsic(_popcount))
+"""For kernels: the processor's own count of a word's set bits, which LLVM also vectorises."""

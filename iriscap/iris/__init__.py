@@ -29,7 +29,7 @@ __all__ = [
 
 
 def warm() -> None:
-    """Compile or load every kernel now, by encoding a speckled target, so that no later call waits for one."""
+    """Compile or load every kernel now, so that no later call waits for one."""
     radius = np.hypot(*np.mgrid[-80:80, -80:80])
     speckle = np.random.default_rng(0).integers(0, 30, radius.shape)
     encode(np.select([radius < 20, radius < 55], [15, 90 + speckle], 180).astype(np.uint8))

@@ -34,7 +34,7 @@ def _differentiate(rays: Samples, width: int, floor: int, cap: int, edges: Sampl
 def best_circle(
     edges: Samples, weights: Ints, first: int, last: int, reach: int, pull_x: int, pull_y: int
 ) -> tuple[int, int, int, int]:
-    """The mean edge, stop and offset of the best circle with a stop in range(first, last). All 0 if none rises.
+    """The mean edge, stop and offset of the best circle with a stop in range(first, last), or zeros.
 
     The stops of the rays grow by a constant ratio, so a circle that is off centre by (dx, dy) stops
     crosses each ray dx cos + dy sin stops from its radius, whatever that radius is. An offset is at most

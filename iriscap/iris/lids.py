@@ -67,7 +67,7 @@ class Lid:
         across = (x - self.iris.x).astype(np.int64) * (_RADIUS * fine) // self.iris.radius
         unit = _BEND_UNIT * fine * fine
         down = self.height * unit + across * (self.tilt * unit // (_TILT_UNIT * fine) + self.bend * across)
-        return (self.iris.y + down * self.iris.radius // (_RADIUS * unit)).astype(np.int32)
+        return np.asarray(self.iris.y + down * self.iris.radius // (_RADIUS * unit), np.int32)
 
 
 @dataclass(frozen=True)
@@ -85,14 +85,13 @@ def find_lids(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Lids:
     ends[..., 1] = iris.y + _YS[[0, -1], None] * iris.radius // _RADIUS
     box = LOG.take(pyramid.along(ends[0], ends[1], _ROWS, iris.radius // _RADIUS))
     closed = cv2.morphologyEx(box, cv2.MORPH_CLOSE, _LASH)
-    smooth = cv2.boxFilter(closed, cv2.CV_32S, (1, _SMOOTHING), normalize=False) // _SMOOTHING
+    smooth = np.asarray(cv2.boxFilter(closed, cv2.CV_32S, (1, _SMOOTHING), normalize=False)) // _SMOOTHING
     x, y, radius = (v * _RADIUS // iris.radius for v in (pupil.x - iris.x, pupil.y - iris.y, pupil.radius))
     level = int(LOG[median(lower_iris(pyramid, pupil, iris))])
 
     def find(way: int, cues: _Cues) -> Lid:
         # The lower lid is an upper one upside down. An upper lid may hide three quarters of the pupil.
-        flipped = (np.ascontiguousarray(plane[:, ::way]) for plane in (box, smooth))
-        evidence = _weigh(*flipped, x, way * y, radius, level, cues)
+        evidence = _weigh(box[:, ::way].copy(), smooth[:, ::way].copy(), x, way * y, radius, level, cues)
         lowest = min(max(_HALF_HEIGHT + way * y + way * radius // 2, 1), len(_YS))
         height, tilt, bend = _best_parabola(evidence, lowest, cues.usual_bend)
         return Lid(iris, way * (height - _HALF_HEIGHT + cues.inset), way * tilt, way * bend)

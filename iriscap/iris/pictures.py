@@ -52,11 +52,8 @@ def draw(analysis: Analysis) -> Grey:
     }
     panels = [_caption("Pupil, limbus and lids"), outline(analysis)]
     for name, strip in strips.items():
-        panels += [
-            _caption(name),
-            cv2.resize(strip.astype(np.uint8), (_WIDTH, 48), interpolation=cv2.INTER_NEAREST),
-        ]
-    return np.vstack(panels)
+        panels += [_caption(name), strip.repeat(48 // len(strip), 0).repeat(_WIDTH // strip.shape[1], 1)]
+    return np.vstack(panels).astype(np.uint8)
 
 
 def _rgb(grey: np.ndarray) -> Grey:

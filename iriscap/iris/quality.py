@@ -44,7 +44,7 @@ class Quality:
     @property
     def score(self) -> float:
         """One figure for choosing among samples. Higher is better."""
-        return self.usable_iris_area * min(1, self.sharpness / 10) ** 0.25
+        return self.usable_iris_area * math.pow(min(1, self.sharpness / 10), 0.25)
 
     def require_enrolable(self) -> None:
         """Raise `Retry` for the first measure that is too poor for an enrolment sample."""

@@ -55,7 +55,7 @@ class Gallery:
     def identify(
         self, template: Template, *, false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE, probes: int = 1
     ) -> Found | None:
-        """The closest template if it matches. The rate is for all `probes` searches of an attempt together."""
+        """The closest template if it matches. The rate covers all `probes` searches of an attempt."""
         limit = threshold(false_accept_rate, max(len(self), 1) * probes)
         found = self.nearest(template)
         return found if found and found.distance < limit else None

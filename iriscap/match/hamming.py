@@ -5,14 +5,12 @@ it (a misplaced boundary, or a pupil that did not stretch the iris evenly). Dyna
 the chain of alignments that agrees most, charging a toll wherever neighbouring blocks part.
 """
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from iriscap.kernel import helper
+from iriscap.kernel import helper, popcount
 from iriscap.template import CELL_BITS, LONG, MASK, SECTORS, SHORT, Words
 
 Counts: TypeAlias = NDArray[np.int64]
@@ -40,12 +38,6 @@ _SHIFT_OF, _SLIP_OF = np.divmod(np.arange(_LANES), _SLIPS)
 _ENTRY = _SHIFT_OF - (_SLIPPED_TOLL << _LEAD_AT) * (_SLIP_OF != 1) - _BARRED // 32 * (_SHIFT_OF > 2 * ROLL)
 _FROM_INSIDE = np.where(_SLIP_OF > 0, _SLIP_TOLL << _LEAD_AT, _BARRED)
 _FROM_OUTSIDE = np.where(_SLIP_OF < _SLIPS - 1, _SLIP_TOLL << _LEAD_AT, _BARRED)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def popcount(context: Any, word: Any) -> Any:
-    """The processor's own count of set bits, which LLVM also vectorises."""
-    return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
 @helper
@@ -109,7 +101,7 @@ def redundancy(code: Words) -> float:
     squares = compared = 1
     for roll in (28, 60):
         for chain in _tally(code, code, roll).ravel():
-            lead, bits, _ = _unpack(chain)
+            lead, bits, _ = _unpack(int(chain))
             squares += lead * lead
             compared += bits
     return squares / compared
