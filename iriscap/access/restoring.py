@@ -60,7 +60,7 @@ def restore(
 
 
 def _plan(register: "Register", archive: Archive, bring_back: set[str]) -> _Plan:
-    people = register.store.people
+    people, matcher = register.store.people, register.matcher
     plan = _Plan(people.last_change)
     for part, content in archive:
         if part is Part.REMOVAL:
@@ -93,9 +93,7 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str]) -> _Plan
             plan.skipped[person.name] = "another enrolment has this name"
         elif removed_here and person.name not in bring_back:
             plan.skipped[person.name] = "removed from this register"
-        elif has_people and register.matcher.owners(register.matcher.encode_samples(samples)) - set(
-            plan.removals
-        ):
+        elif has_people and matcher.owners(matcher.encode_samples(samples)) - plan.removals.keys():
             plan.skipped[person.name] = "the eye is enrolled under another name"
         else:
             # A removal is final for its id, so bringing someone back is a new enrolment.

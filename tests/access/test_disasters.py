@@ -1,6 +1,5 @@
 """Kills, a full disk and a read-only folder: nothing acknowledged is lost, and nothing is half written."""
 
-import multiprocessing
 import os
 import random
 import resource
@@ -15,11 +14,10 @@ import pytest
 from iriscap import DeviceFault, Register
 from iriscap.access import matcher
 from iriscap.store import archive
+from tests.access.forking import FORK, forks, no_worker_threads  # noqa: F401
 from tests.access.visitors import PASSPHRASE, enrol, eyes, fresh, names
 
-# A forked child inherits the compiled kernels, so that 200 of them start in moments.
-FORK = multiprocessing.get_context("fork")
-pytestmark = pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+pytestmark = forks
 NOBODY = 65534
 KILLS_OF_EACH = 50
 

@@ -1,6 +1,5 @@
 """Resident readers, a server that crashes, and readers that are killed in mid-sync."""
 
-import multiprocessing
 import random
 import time
 
@@ -8,10 +7,10 @@ import pytest
 
 from iriscap import Register
 from iriscap.site import SiteSync, background
+from tests.access.forking import FORK, forks, no_worker_threads  # noqa: F401
 from tests.access.visitors import enrol, eye, fresh, names
 
-pytestmark = [pytest.mark.long, pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")]
-FORK = multiprocessing.get_context("fork")
+pytestmark = [pytest.mark.long, forks]
 SEEDS = range(1, 7)
 
 
