@@ -1,0 +1,115 @@
+"""The pupil and the iris near a point, and the evidence that they are those of an eye."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.capture.frames import WHITE, Point
+from iriscap.errors import Reason, Retry
+from iriscap.iris import locate_near
+from iriscap.optics import IRIS_DIAMETER_MM, PUPIL_DIAMETERS_MM
+from iriscap.values import Circle, Grey, Span
+
+Directions: TypeAlias = NDArray[np.complex128]
+Ratios: TypeAlias = NDArray[np.float64]
+
+LIKELY_IRIS: Span = (0.82, 1.2)
+POSSIBLE_IRIS: Span = (0.5, 1.75)
+"""Times the radius expected."""
+CLEAR_PUPIL, CLEAR_LIMBUS = 0.2, 0.07
+# The least contrast of any eye, and of one that the glints and the cascade do not both vouch for.
+_LEAST_PUPIL = (0.12, 0.3)
+_LEAST_LIMBUS = (0.02, 0.05)
+_LEAST_LIDS = (0.0, 0.1)
+
+_AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
+# Lids leave the limbus clear on both sides, from just above the horizontal to well below it.
+_SIDES = np.exp(1j * np.radians([*range(-10, 50, 4), *range(190, 130, -4)]))
+_JUST = np.array([0.04, 0.07, 0.1, 0.13])
+
+
+@dataclass(frozen=True)
+class Boundaries:
+    """Contrasts are shares of the brighter side's grey level."""
+
+    pupil: Circle
+    iris: Circle
+    pupil_contrast: float
+    limbus_contrast: float
+    lid_contrast: float
+    """How much the grey level varies around the iris. A drawn target has no lids."""
+
+    @property
+    def clarity(self) -> float:
+        """1 or more if both boundaries are clear."""
+        return min(self.pupil_contrast / CLEAR_PUPIL, self.limbus_contrast / CLEAR_LIMBUS)
+
+
+def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
+    """An iris of the size expected if one shows clearly; otherwise the clearest of any size.
+
+    A search among likely sizes alone would find a circle that agrees with the glints, whatever they were.
+    """
+    found: list[Boundaries] = []
+    for span in (LIKELY_IRIS, POSSIBLE_IRIS):
+        least, most = (iris_radius * factor for factor in span)
+        pupils = (
+            least * PUPIL_DIAMETERS_MM[0] / IRIS_DIAMETER_MM,
+            most * PUPIL_DIAMETERS_MM[1] / IRIS_DIAMETER_MM,
+        )
+        try:
+            found.append(_weighed(image, *locate_near(image, *near, pupils, (least, most))))
+        except Retry:
+            continue
+        if found[-1].clarity >= 1:
+            break
+    if not found:
+        raise Retry(Reason.NO_EYE, "pupils", 0, 1)
+    return max(found, key=lambda each: each.clarity)
+
+
+def check_anatomy(found: Boundaries, *, doubtful: bool) -> None:
+    for metric, value, least in (
+        ("pupil contrast", found.pupil_contrast, _LEAST_PUPIL[doubtful]),
+        ("limbus contrast", found.limbus_contrast, _LEAST_LIMBUS[doubtful]),
+        ("lid contrast", found.lid_contrast, _LEAST_LIDS[doubtful]),
+    ):
+        if value < least:
+            raise Retry(Reason.NO_EYE, metric, value, least)
+
+
+def pupil_seen(image: Grey, pupil: Circle) -> float:
+    """The share of a pupil's disc that is really black, and not lid or lash. Glints are left out."""
+    inside = np.sort(_samples(image, pupil, _AROUND, np.array([0.3, 0.55, 0.75])), axis=None)
+    inside = inside[: max(int(np.searchsorted(inside, WHITE)), 1)]
+    black, iris = (
+        int(inside[len(inside) // 10]),
+        float(np.median(_samples(image, pupil, _AROUND, 1.3 + _JUST))),
+    )
+    return float(np.mean(inside <= black + (iris - black) / 3))
+
+
+def _weighed(image: Grey, pupil: Circle, iris: Circle) -> Boundaries:
+    def sums(circle: Circle, directions: Directions, radii: Ratios) -> NDArray[np.int64]:
+        return np.asarray(_samples(image, circle, directions, radii).sum(1, np.int64) + 1)
+
+    def step(circle: Circle, directions: Directions, depths: Ratios) -> float:
+        inside, outside = (sums(circle, directions, 1 + side * depths) for side in (-1, 1))
+        return float(np.sort((outside - inside) / outside)[len(directions) // 2])
+
+    ring = np.sort(sums(iris, _AROUND, 1 + _JUST))
+    lids = float((ring[-3] - ring[2]) / ring[-3])
+    # The pupil is set against the near half of the iris, so that one edge cannot serve as both boundaries.
+    depths = _JUST * min(2, (iris.radius / pupil.radius - 1) / (2 * _JUST[-1]))
+    return Boundaries(pupil, iris, step(pupil, _AROUND, depths), step(iris, _SIDES, _JUST), lids)
+
+
+def _samples(image: Grey, circle: Circle, directions: Directions, radii: Ratios) -> Grey:
+    """For each direction, the grey levels at some multiples of the radius."""
+    points = complex(circle.x + 0.5, circle.y + 0.5) + circle.radius * directions[:, None] * radii
+    places = np.ravel_multi_index(
+        (points.imag.astype(int), points.real.astype(int)), image.shape, mode="clip"
+    )
+    return image.ravel()[places]
