@@ -28,7 +28,7 @@ Provides: python3-picamera2, python3-lgpio, python3-gpiozero, raspi-utils
 SYSTEMCTL = """#!/bin/sh
 echo "$*" >>/systemctl.log
 [ "$1" = start ] && [ -e /opt/iriscap/current/firmware/cannot-start ] && exit 1
-exec /usr/bin/systemctl "$@"
+exec env SYSTEMD_OFFLINE=1 /usr/bin/systemctl "$@"
 """
 # A later release in miniature. Its migration changes the data, and its self-test ends as the test says.
 LATER_RELEASE = {
