@@ -1,7 +1,7 @@
 """Files and arrays to the one form of image that kernels take."""
 
 from io import BufferedReader
-from os import PathLike
+from os import PathLike, fstat
 from pathlib import Path
 
 from iriscap.errors import BadInput
@@ -40,5 +40,7 @@ def looks_like_image(path: Path) -> bool:
 
 def images_in(file: BufferedReader) -> list[Grey]:
     if file.peek().startswith(iso.MAGIC):
-        return [each.image for each in iso.read_record(file.read(iso.MAX_BYTES))]
+        if fstat(file.fileno()).st_size > iso.MAX_BYTES:
+            raise BadInput(f"the record is past the limit of {iso.MAX_BYTES // 10**6} MB")
+        return [each.image for each in iso.read_record(file.read())]
     return [pixels.decode(file)]

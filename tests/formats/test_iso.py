@@ -124,6 +124,14 @@ def test_a_bad_record_is_explained(record, cause):
         read_record(record)
 
 
+def test_a_huge_record_is_refused_unread(tmp_path):
+    with (tmp_path / "huge.iso").open("wb") as file:
+        file.write(by_the_table(GREY.tobytes()))
+        file.truncate(2**33)
+    with pytest.raises(BadInput, match=r"huge\.iso: .*limit of 129 MB"):
+        read_images(tmp_path / "huge.iso")
+
+
 @pytest.mark.parametrize("images", [[], [GREY / 2], [IrisImage(GREY, kind=Kind.VGA)]])
 def test_what_no_record_can_hold_is_refused(images):
     with pytest.raises(BadInput):
