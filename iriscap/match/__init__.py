@@ -5,6 +5,7 @@ import numpy as np
 from iriscap.match.gallery import Found, Gallery
 from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, false_accept_rate, threshold
 from iriscap.match.pairs import Match, compare, distances
+from iriscap.match.screening import TILE
 from iriscap.template import SECTORS, Template
 
 __all__ = [
@@ -24,5 +25,6 @@ def warm() -> None:
     """Compile or load every kernel now, so that no later call waits for one."""
     blank = Template(np.zeros((3, SECTORS), np.uint64))
     gallery = Gallery()
-    gallery.add("", blank)
+    for _ in range(TILE):  # enough to be screened
+        gallery.add("", blank)
     gallery.identify(blank)

@@ -11,9 +11,9 @@ SIGMAS = 60
 """Each standard deviation by which agreement beats chance takes 1/60 off a distance of 0.5."""
 
 # Between different eyes, the best alignment behaves as the greatest of this many normal draws of this
-# deviation. tools/fit_impostors.py fits both to the tail of real pairs.
-_DRAWS = 3000
-_DEVIATION = 1.05
+# deviation. Both are fitted to the tail of real pairs, and the draws rounded up (docs/accuracy.md).
+_DRAWS = 1000
+_DEVIATION = 1.1
 
 _RATES = (1e-15, 0.1)
 
