@@ -55,14 +55,14 @@ def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, Disc]]:
     )
     scores = np.empty(padded.shape, np.int16)
     _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE, scores)
-    scores = scores[: level.shape[0], : level.shape[1]]
+    scores = scores[: level.shape[0], : level.shape[1]].copy()
     best = []
     for _ in range(_PER_LEVEL):
-        _, peak, _, (x, y) = cv2.minMaxLoc(scores)
-        score, size = divmod(int(peak), len(_RADII))
+        y, x = divmod(int(scores.argmax()), level.shape[1])
+        score, size = divmod(int(scores[y, x]), len(_RADII))
         centre = [((2 * position + 1 << halvings) - 1) * PIXEL // 2 for position in (x, y)]
         best.append((score, Disc(centre[0], centre[1], _RADII[size] * PIXEL << halvings)))
-        scores[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] = np.iinfo(np.int16).min
+        scores[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] = -(1 << 15)
     return best
 
 

@@ -28,6 +28,7 @@ def _by_direction(below: list[int], above: list[int]) -> Ints:
 # Lids hide the top of most irises and the bottom of many.
 _PUPIL_WEIGHTS = _by_direction([4] * 9, [4] * 4 + [3] * 5)
 LIMBUS_WEIGHTS = _by_direction([2] * 9 + [1] * 4 + [0] * 4, [2] * 3 + [1] * 3 + [0] * 11)
+_BEFORE = np.arange(-1, 2 * len(LIMBUS_WEIGHTS) - 1, 2)
 _LIMBUS_PULL = (5, 10)  # towards the pupil's centre: more in height, which side arcs say little about
 
 
@@ -48,12 +49,10 @@ def fit_pupil(pyramid: Pyramid, guess: Disc) -> Fit:
 def fit_limbus(pyramid: Pyramid, pupil: Disc, least: int, greatest: int) -> Fit:
     """The circle round a pupil, with a radius in the given range, where iris gives way to sclera."""
     rays = LOG.take(pyramid.rays(pupil, 2 * len(LIMBUS_WEIGHTS), _LIMBUS_STOPS, pupil.radius // 12))
-    rays = np.roll(rays[1::2], 1, 0) + 2 * rays[::2] + rays[1::2] >> 2
+    rays = rays[_BEFORE] + 2 * rays[::2] + rays[1::2] >> 2  # evens out lashes and noise
     edges = rising_edges(rays, 3, -40, LIMBUS_CAP)
     edges[:, :_COLLARETTE] //= 2
-    first, last = np.searchsorted(
-        _LIMBUS_STOPS, [least * UNIT // pupil.radius, greatest * UNIT // pupil.radius]
-    )
+    first, last = _LIMBUS_STOPS.searchsorted([least * UNIT // pupil.radius, greatest * UNIT // pupil.radius])
     score, *place = best_circle(edges, LIMBUS_WEIGHTS, int(first), int(last), 7, *_LIMBUS_PULL)
     return Fit(score, _disc_at(pupil, _LIMBUS_STOPS, _LIMBUS_GROWTH, *place))
 

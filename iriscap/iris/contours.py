@@ -24,7 +24,7 @@ from iriscap.iris.fixed import (
 from iriscap.iris.sampling import Pyramid, rim
 from iriscap.kernel import kernel
 
-RAYS = 128
+RAYS = 64
 _ORDER = 6
 _ANGLES = np.arange(TURN)
 _WAVES = np.array(
@@ -52,11 +52,11 @@ _UNDER_LASHES = slice(RAYS * 35 // 64, RAYS * 61 // 64)
 class Contour:
     disc: Disc
     """The nearest circle."""
-    radii: Ints
-    """The distance from its centre at each angle of a turn."""
+    ripples: Ints
+    """How far outside that circle it lies, at each angle of a turn."""
 
     def points(self, count: int) -> Ints:
-        return rim(self.disc, count, self.radii[:: TURN // count])
+        return rim(self.disc, count, self.disc.radius, self.ripples)
 
 
 def trace_pupil(pyramid: Pyramid, pupil: Disc, visible: Flags) -> Contour:
@@ -82,10 +82,21 @@ def _trace(edges: Samples, visible: Flags, start: Disc, search: _Search) -> Cont
     edges[~visible] = 0
     series = np.zeros(len(_WAVES), np.int32)
     _follow(edges, stiffness, slack, series)
-    lengths = series * np.int64(start.radius * int(stops[-1] - stops[0])) // (UNIT * _STOP * (len(stops) - 1))
-    # The first order is a shift of the centre.
-    disc = Disc(start.x + int(lengths[1]), start.y + int(lengths[2]), start.radius + int(lengths[0]))
-    return Contour(disc, (disc.radius + (lengths[3:] @ _WAVES[3:] >> UNIT_BITS)).astype(np.int32))
+    pitch = start.radius * int(stops[-1] - stops[0]) // (len(stops) - 1)
+    (radius, x, y), ripples = _in_pixels(series, pitch)
+    return Contour(Disc(start.x + x, start.y + y, start.radius + radius), ripples)
+
+
+@kernel
+def _in_pixels(series: Ints, pitch: int) -> tuple[tuple[int, int, int], Ints]:
+    """The first three terms, which grow and move the circle, and the sum of the others."""
+    lengths = [term * pitch // (UNIT * _STOP) for term in series]
+    ripples = np.zeros(TURN, np.int32)
+    for term in range(3, len(series)):
+        length = lengths[term]
+        for angle in range(TURN):
+            ripples[angle] += length * _WAVES[term, angle] + UNIT // 2 >> UNIT_BITS
+    return (lengths[0], lengths[1], lengths[2]), ripples
 
 
 @kernel

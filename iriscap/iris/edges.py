@@ -13,21 +13,23 @@ def outshining(rays: Samples, iris: int, reach: int) -> Flags:
     return np.asarray(cv2.dilate(rays, np.ones((1, 2 * reach + 1), np.uint8)) > limit)
 
 
+@kernel
 def rising_edges(rays: Samples, width: int, floor: int, cap: int) -> Samples:
     """How much brighter the `width` samples beyond each stop are than those before it, within limits."""
-    edges = np.zeros_like(rays)
-    _differentiate(rays, width, floor, cap, edges)
+    flat = rays.ravel()
+    rise = np.zeros(rays.size - 2 * width, np.int32)
+    for k in range(1, width + 1):
+        beyond, before = flat[width + k :], flat[width - k :]
+        for i in range(len(rise)):
+            rise[i] += beyond[i] - before[i]
+    edges = np.empty_like(rays)
+    inner, share = edges.ravel()[width:], UNIT // width
+    for i in range(len(rise)):
+        inner[i] = min(max(rise[i] * share >> UNIT_BITS, floor), cap)
+    # All the rays were read as one, so the stops at their ends saw a neighbour's samples.
+    edges[:, :width] = 0
+    edges[:, -width:] = 0
     return edges
-
-
-@kernel
-def _differentiate(rays: Samples, width: int, floor: int, cap: int, edges: Samples) -> None:
-    for ray in range(len(rays)):
-        for stop in range(width, rays.shape[1] - width):
-            rise = 0
-            for k in range(1, width + 1):
-                rise += rays[ray, stop + k] - rays[ray, stop - k]
-            edges[ray, stop] = min(max(rise // width, floor), cap)
 
 
 @kernel
@@ -48,21 +50,24 @@ def best_circle(
         for stop in range(stops):
             padded[ray, stop + reach] = edges[ray, stop] * weights[ray]
     total = np.empty(stops, np.int32)
-    best = (0, 0, 0, 0)
-    for dy in range(-reach, reach + 1):
-        for dx in range(-reach, reach + 1):
-            if dx * dx + dy * dy > reach * reach:
-                continue
-            total[:] = -((pull_x * dx * dx + pull_y * dy * dy) * weight // 16)
-            for ray in range(rays):
-                if weights[ray]:
-                    angle = ray * TURN // rays
-                    crossing = padded[
-                        ray, reach + (dx * COS[angle] + dy * SIN[angle] + UNIT // 2 >> UNIT_BITS) :
-                    ]
-                    for stop in range(stops):
-                        total[stop] += crossing[stop]
-            for stop in range(first, last):
-                if total[stop] > best[0]:
-                    best = (total[stop] + 0, stop, dx, dy)
-    return best[0] // weight, best[1], best[2], best[3]
+    most = at = x = y = 0
+    # Every other offset first, then the neighbours of the best.
+    for stride, span in ((2, reach // 2 * 2), (1, 1)):
+        across, down = range(x - span, x + span + 1, stride), range(y - span, y + span + 1, stride)
+        for dy in down:
+            for dx in across:
+                if dx * dx + dy * dy > reach * reach:
+                    continue
+                total[:] = -((pull_x * dx * dx + pull_y * dy * dy) * weight // 16)
+                for ray in range(rays):
+                    if weights[ray]:
+                        angle = ray * (TURN // rays)
+                        crossing = padded[
+                            ray, reach + (dx * COS[angle] + dy * SIN[angle] + UNIT // 2 >> UNIT_BITS) :
+                        ]
+                        for stop in range(stops):
+                            total[stop] += crossing[stop]
+                for stop in range(first, last):
+                    if total[stop] > most:
+                        most, at, x, y = total[stop], stop, dx, dy
+    return most // weight, at, x, y

@@ -11,11 +11,12 @@ from iriscap.iris.fixed import LOG, Disc, Flags, Ints, Samples, median, ratios
 from iriscap.iris.sampling import Pyramid
 from iriscap.kernel import helper, kernel
 
-# The search runs in a box scaled to the iris, held column by column. Its cell is the unit of length here.
+# The search runs in a box scaled to the iris, whose cell is the unit of length here. Lids are nearly level,
+# so every other column is enough. The box is held column by column.
 _RADIUS = 48
 _HALF_WIDTH = 60
 _HALF_HEIGHT = 64
-_XS = np.arange(-_HALF_WIDTH, _HALF_WIDTH + 1)
+_XS = np.arange(-_HALF_WIDTH, _HALF_WIDTH + 1, 2)
 _YS = np.arange(-_HALF_HEIGHT, _HALF_HEIGHT + 1)
 _ROWS = ratios(0, 1, len(_YS))
 _RIM = 3  # cells each side of a circle whose edge is its own, not a lid's
@@ -23,8 +24,8 @@ _TILT_UNIT, _BEND_UNIT = 32, 2048
 _MOST_TILT, _MOST_BEND = 12, 24
 _SAG = 2 + _MOST_TILT * _HALF_WIDTH // _TILT_UNIT + _MOST_BEND * _HALF_WIDTH**2 // _BEND_UNIT
 
-_LASH = np.ones((5, 1), np.uint8)  # closing by this many columns wipes out single lashes
-_SMOOTHING = 9
+_LASH = np.ones((3, 1), np.uint8)  # closing by this many columns wipes out single lashes
+_SMOOTHING = 5
 _EDGE_CAP = 90
 
 
@@ -63,11 +64,7 @@ class Lid:
     bend: int
 
     def y_at(self, x: Ints) -> Ints:
-        fine = 16
-        across = (x - self.iris.x).astype(np.int64) * (_RADIUS * fine) // self.iris.radius
-        unit = _BEND_UNIT * fine * fine
-        down = self.height * unit + across * (self.tilt * unit // (_TILT_UNIT * fine) + self.bend * across)
-        return np.asarray(self.iris.y + down * self.iris.radius // (_RADIUS * unit), np.int32)
+        return _parabola(np.ascontiguousarray(x, np.int32), *self.iris, self.height, self.tilt, self.bend)
 
 
 @dataclass(frozen=True)
@@ -100,21 +97,34 @@ def find_lids(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Lids:
 
 
 @kernel
+def _parabola(xs: Ints, x: int, y: int, radius: int, height: int, tilt: int, bend: int) -> Ints:
+    fine = 16  # parts of a cell
+    unit = _BEND_UNIT * fine * fine
+    scale = (_RADIUS * fine << 24) // radius
+    ys = np.empty_like(xs)
+    for i in range(len(xs)):
+        across = (xs[i] - x) * scale >> 24
+        down = height * unit + across * (tilt * (unit // (_TILT_UNIT * fine)) + bend * across)
+        ys[i] = y + down * radius // (_RADIUS * unit)
+    return ys
+
+
+@kernel
 def _weigh(
     box: Samples, smooth: Ints, pupil_x: int, pupil_y: int, pupil: int, level: int, cues: _Cues
 ) -> Ints:
-    """The case for the lid ending at each cell of every other column, with room above and below to sag.
+    """The case for the lid ending at each cell, with room above and below to sag.
 
     It is the step in brightness there, and how unlike iris all that the lid would cover looks.
     """
-    evidence = np.zeros((_HALF_WIDTH + 1, len(_YS) + 2 * _SAG), np.int32)
+    evidence = np.zeros((len(_XS), len(_YS) + 2 * _SAG), np.int32)
     for column in range(len(evidence)):
-        x, cells = _XS[2 * column], smooth[2 * column]
+        x, cells = _XS[column], smooth[column]
         covered = 0
         for row in range(6, len(_YS) - 6):
             y = _YS[row]
             from_centre, from_pupil = x * x + y * y, (x - pupil_x) ** 2 + (y - pupil_y) ** 2
-            excess = box[2 * column, row] - level
+            excess = box[column, row] - level
             weight = 2
             if from_centre > (_RADIUS + _RIM) ** 2:
                 weight = 1  # the sclera shows lids well, but also veins and the corners of the eye
@@ -148,16 +158,19 @@ def _cell(box: Samples, x: int, y: int, radius: int) -> int:
     """The cell at the given distance from the centre, in the direction of a cell on the limbus."""
     half = _RADIUS // 2
     return int(
-        box[_HALF_WIDTH + (x * radius + half) // _RADIUS, _HALF_HEIGHT + (y * radius + half) // _RADIUS]
+        box[
+            (_HALF_WIDTH + (x * radius + half) // _RADIUS + 1) // 2,
+            _HALF_HEIGHT + (y * radius + half) // _RADIUS,
+        ]
     )
 
 
 @kernel
 def _best_parabola(evidence: Ints, lowest: int, usual_bend: int) -> tuple[int, int, int]:
-    """The height, tilt and bend with the most evidence: on a coarse grid, then round the best of that."""
+    """The height, tilt and bend with the most evidence: on a coarse grid, then ever finer round the best."""
     total = np.empty(lowest, np.int32)
     most, height, tilt, bend = -(1 << 40), 0, 0, _MOST_BEND // 2
-    for stride, reach in ((3, 4), (1, 2)):
+    for stride, reach in ((4, 3), (2, 1), (1, 1)):
         tilts = range(
             max(tilt - stride * reach, -_MOST_TILT), min(tilt + stride * reach, _MOST_TILT) + 1, stride
         )
@@ -166,7 +179,7 @@ def _best_parabola(evidence: Ints, lowest: int, usual_bend: int) -> tuple[int, i
             for b in bends:
                 total[:] = -3 * ((b - usual_bend) ** 2 + t * t)
                 for column in range(len(evidence)):
-                    x = _XS[2 * column]
+                    x = _XS[column]
                     sag = ((t * _BEND_UNIT // _TILT_UNIT + b * x) * x + _BEND_UNIT // 2) // _BEND_UNIT
                     crossing = evidence[column, _SAG + sag :]
                     for h in range(lowest):

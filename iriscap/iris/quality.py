@@ -40,11 +40,13 @@ class Quality:
     concentricity: float
     margin_adequacy: float
     sharpness: float
+    focus: float
+    """Not in the standard: sharpness at a fixed iris size and brightness, so that one limit suits any camera."""
 
     @property
     def score(self) -> float:
         """One figure for choosing among samples. Higher is better."""
-        return self.usable_iris_area * math.pow(min(1, self.sharpness / 10), 0.25)
+        return self.usable_iris_area * math.pow(self.focus / 100, 0.25)
 
     def require_enrolable(self) -> None:
         """Raise `Retry` for the first measure that is too poor for an enrolment sample."""
@@ -56,9 +58,9 @@ class Quality:
 
 _ENROLMENT_LIMITS = (
     ("iris_radius_px", 38, math.inf, Reason.CLOSER),
-    ("margin_adequacy", 1, math.inf, Reason.OFF_CENTRE),
     ("usable_iris_area", 45, math.inf, Reason.EYE_COVERED),
     ("iris_pupil_contrast", 30, math.inf, Reason.LOW_CONTRAST),
+    ("focus", 12, math.inf, Reason.OUT_OF_FOCUS),
     ("pupil_dilation", 18, 70, Reason.PUPIL_SIZE),
     ("concentricity", 85, math.inf, Reason.OFF_AXIS),
 )
@@ -73,7 +75,7 @@ def measure_quality(analysis: Analysis) -> Quality:
     outer = _median_grey(analysis, False, middle, 0.9 * iris.radius)
     white = _median_grey(analysis, False, 1.1 * iris.radius, 1.2 * iris.radius)
     weber = max(inner - black, 0) / (20 + black)
-    ripples = np.abs(np.fft.rfft(boundaries.pupil.radii[:: TURN // _RAYS] / PIXEL)[1:17])
+    ripples = np.abs(np.fft.rfft(boundaries.pupil.ripples[:: TURN // _RAYS] / PIXEL)[1:17])
     height, width = image.shape
     margins = (
         (min(iris.x, width - 1 - iris.x) - iris.radius) / (0.6 * iris.radius),
@@ -94,6 +96,7 @@ def measure_quality(analysis: Analysis) -> Quality:
         concentricity=100 * (1 - math.dist((pupil.x, pupil.y), (iris.x, iris.y)) / iris.radius),
         margin_adequacy=100 * max(0, min(1, *margins)),
         sharpness=_sharpness(image),
+        focus=_sharpness(_standardised(image, iris.radius, max(inner - black, 1))),
     )
 
 
@@ -113,6 +116,13 @@ def _entropy(image: Grey) -> float:
     return float(-np.sum(shares * np.log2(shares)))
 
 
-def _sharpness(image: Grey) -> float:
+def _standardised(image: Grey, radius: float, contrast: float) -> np.ndarray:
+    """With an iris 100 px across, and 100 grey levels above its pupil."""
+    scale = 50 / radius
+    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    return small * np.float32(100 / contrast)
+
+
+def _sharpness(image: np.ndarray) -> float:
     power = float(np.mean(np.square(cv2.filter2D(image, cv2.CV_32F, _LAPLACIAN)[::4, ::4])))
     return 100 * power**2 / (power**2 + _HALF_SHARP**2)

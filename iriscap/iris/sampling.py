@@ -7,6 +7,8 @@ from iriscap.iris.fixed import COS, GREY, PIXEL, SIN, TURN, UNIT_BITS, Disc, Int
 from iriscap.kernel import kernel
 from iriscap.values import Grey
 
+_ROUND = np.zeros(TURN, np.int32)
+
 
 class Pyramid:
     """An image and its halvings, made on demand. All of them are addressed in pixels of the image."""
@@ -27,46 +29,59 @@ class Pyramid:
 
         They come from the coarsest level whose pixels are no larger than `spacing`, so as not to alias.
         """
-        halvings = max(spacing // PIXEL, 1).bit_length() - 1
-        samples = np.empty((len(starts), len(stops)), np.int16)
-        _interpolate(self.level(halvings), halvings, starts, ends, stops, samples)
-        return samples
+        halvings = (spacing // PIXEL or 1).bit_length() - 1
+        return _interpolate(self.level(halvings), halvings, starts, ends, stops)
 
     def rays(self, disc: Disc, count: int, stops: Ints, spacing: int) -> Samples:
         """Samples on `count` rays from a disc's centre, at the given ratios of its radius."""
         return self.along(rim(disc, count, 0), rim(disc, count, disc.radius), stops, spacing)
 
 
-def rim(disc: Disc, count: int, radii: int | Ints) -> Ints:
-    """The x and y of `count` points all round a disc's centre."""
+def rim(disc: Disc, count: int, radius: int, ripples: Ints = _ROUND) -> Ints:
+    """The x and y of `count` points round a disc's centre. `ripples` adds to the radius at each angle."""
+    return _place(disc.x, disc.y, count, radius, ripples)
+
+
+@kernel
+def _place(x: int, y: int, count: int, radius: int, ripples: Ints) -> Ints:
     points = np.empty((count, 2), np.int32)
-    _place(disc.x, disc.y, np.full(count, radii, np.int32), points)
+    stride = TURN // count
+    for i in range(count):
+        angle = i * stride
+        points[i, 0] = x + ((radius + ripples[angle]) * COS[angle] >> UNIT_BITS)
+        points[i, 1] = y + ((radius + ripples[angle]) * SIN[angle] >> UNIT_BITS)
     return points
 
 
 @kernel
-def _place(x: int, y: int, radii: Ints, points: Ints) -> None:
-    for i in range(len(radii)):
-        angle = i * TURN // len(radii)
-        points[i, 0] = x + (radii[i] * COS[angle] >> UNIT_BITS)
-        points[i, 1] = y + (radii[i] * SIN[angle] >> UNIT_BITS)
+def _interpolate(image: Grey, halvings: int, starts: Ints, ends: Ints, stops: Ints) -> Samples:
+    """Bilinear samples. Past its border the image repeats its last pixel, which makes no false edge.
 
-
-@kernel
-def _interpolate(image: Grey, halvings: int, starts: Ints, ends: Ints, stops: Ints, samples: Samples) -> None:
-    """Bilinear samples. Past its border the image repeats its last pixel, which makes no false edge."""
+    Fetching pixels is kept apart from the arithmetic before and after it, which can then be vectorised.
+    """
     height, width = image.shape
     pixels = image.ravel()
     half = PIXEL // 2
-    right, down = np.uint64(min(width - 1, 1)), np.uint64(min(height - 1, 1) * width)
+    right, down = np.uint32(min(width - 1, 1)), np.uint32(min(height - 1, 1) * width)
     last_x, last_y = max((width - 1) * PIXEL - 1, 0), max((height - 1) * PIXEL - 1, 0)
+    samples = np.empty((len(starts), len(stops)), np.int16)
+    xs, ys = np.empty(samples.size, np.int32), np.empty(samples.size, np.int32)
     for line in range(len(starts)):
         x0, y0 = starts[line, 0] + half, starts[line, 1] + half
         dx, dy = ends[line, 0] - starts[line, 0], ends[line, 1] - starts[line, 1]
+        x, y = xs[line * len(stops) :], ys[line * len(stops) :]
         for i in range(len(stops)):
-            x = min(max((x0 + (dx * stops[i] >> UNIT_BITS) >> halvings) - half, 0), last_x)
-            y = min(max((y0 + (dy * stops[i] >> UNIT_BITS) >> halvings) - half, 0), last_y)
-            at, fx, fy = np.uint64(y // PIXEL * width + x // PIXEL), x % PIXEL, y % PIXEL
-            upper = pixels[at] * (PIXEL - fx) + pixels[at + right] * fx
-            lower = pixels[at + down] * (PIXEL - fx) + pixels[at + down + right] * fx
-            samples[line, i] = (upper * (PIXEL - fy) + lower * fy) // (PIXEL * PIXEL // GREY)
+            x[i] = min(max((x0 + (dx * stops[i] >> UNIT_BITS) >> halvings) - half, 0), last_x)
+            y[i] = min(max((y0 + (dy * stops[i] >> UNIT_BITS) >> halvings) - half, 0), last_y)
+    corners = np.empty(samples.size, np.uint32)
+    for i in range(samples.size):
+        at = np.uint32(ys[i] // PIXEL * width + xs[i] // PIXEL)
+        below = at + down
+        corners[i] = pixels[at] | pixels[at + right] << 8 | pixels[below] << 16 | pixels[below + right] << 24
+    flat = samples.ravel()
+    for i in range(samples.size):
+        four, fx, fy = np.int64(corners[i]), xs[i] % PIXEL, ys[i] % PIXEL
+        upper = (four & 255) * (PIXEL - fx) + (four >> 8 & 255) * fx
+        lower = (four >> 16 & 255) * (PIXEL - fx) + (four >> 24) * fx
+        flat[i] = (upper * (PIXEL - fy) + lower * fy) // (PIXEL * PIXEL // GREY)
+    return samples

@@ -85,11 +85,14 @@ def _shading(values: Samples, headroom: Samples, wild: int) -> Samples:
             for i in range(DEPTH):
                 arc[0, i] += sums[near % groups, 0, i]
                 arc[1, i] += sums[near % groups, 1, i]
-        for i in range(DEPTH):
-            patch, seen = 0, _GROUP
-            for near in range(max(i - _SAMPLES, 0), min(i + _SAMPLES + 1, DEPTH)):
-                patch, seen = patch + arc[0, near], seen + arc[1, near]
-            shading[group * _GROUP : (group + 1) * _GROUP, i] = patch // seen
+        patch, seen = 0, _GROUP
+        for i in range(-_SAMPLES, DEPTH):
+            if i + _SAMPLES < DEPTH:
+                patch, seen = patch + arc[0, i + _SAMPLES], seen + arc[1, i + _SAMPLES]
+            if i > _SAMPLES:
+                patch, seen = patch - arc[0, i - _SAMPLES - 1], seen - arc[1, i - _SAMPLES - 1]
+            if i >= 0:
+                shading[group * _GROUP : (group + 1) * _GROUP, i] = patch // seen
     return shading
 
 

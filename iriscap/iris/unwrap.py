@@ -12,6 +12,7 @@ from iriscap.kernel import kernel
 DEPTH = 48
 """Samples on each spoke, from the pupil outwards."""
 
+_FROM_NOON = np.arange(TURN) - TURN // 4
 _STOPS = ratios(0.5 / DEPTH, 1 - 0.5 / DEPTH, DEPTH)
 
 
@@ -25,9 +26,7 @@ class Strip:
 
 
 def unwrap(pyramid: Pyramid, boundaries: Boundaries) -> Strip:
-    inner, outer = (
-        np.roll(edge.points(TURN), TURN // 4, 0) for edge in (boundaries.pupil, boundaries.limbus)
-    )
+    inner, outer = (edge.points(TURN).take(_FROM_NOON, 0) for edge in (boundaries.pupil, boundaries.limbus))
     radius = boundaries.limbus.disc.radius
     height, width = pyramid.level(0).shape
     columns = np.arange(width, dtype=np.int32) * PIXEL
