@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from os import PathLike
 from tempfile import TemporaryDirectory
@@ -163,9 +163,15 @@ class Reader:
         self.stop()
         self._parts.close()
 
-    def enrol(self, name: str, on_progress: Callable[[Progress], object] = lambda _: None) -> Enrolled:
+    def enrol(
+        self,
+        name: str,
+        on_progress: Callable[[Progress], object] = lambda _: None,
+        *,
+        groups: Iterable[str] = (),
+    ) -> Enrolled:
         """Capture and store whoever looks into the reader. Raises Retry if the enrolment expires."""
-        return self.controller.enrol(name, on_progress)
+        return self.controller.enrol(name, on_progress, groups)
 
     def verify(self, name: str) -> Decision:
         """Capture now, and compare with one person. Raises Retry if no usable eye is seen."""

@@ -1,16 +1,19 @@
 """What the commands on the reader share."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from iriscap.cli.output import Status, report
+from iriscap.cli.registers import open_register
 from iriscap.home import home
 from iriscap.service import client
 
 if TYPE_CHECKING:
+    from iriscap.access import Register
     from iriscap.reader import Reader
 
 Simulated = Annotated[bool, typer.Option("--sim", help="Use the simulator, and its own register.")]
@@ -35,6 +38,17 @@ def open_reader(simulated: bool, config_file: Path | None = None, replay: Path |
     if simulated:
         return Reader.simulated(config, folder=home() / "simulator", paced=True)
     return Reader.open(config)
+
+
+@contextmanager
+def deciding_register(simulated: bool) -> Iterator["Register"]:
+    """The register, at the false-accept rate that the reader is configured for."""
+    from iriscap.config import Config
+
+    rate = Config.load().access.false_accept_rate
+    with open_register(simulated) as register:
+        register.false_accept_rate = rate
+        yield register
 
 
 def ask(

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
 from functools import partial
@@ -76,6 +76,7 @@ class Controller:
     def start(self) -> None:
         with self._turn():
             self._recover()
+            self.button.pressed.clear()  # Whoever pressed during a slow start has gone.
 
     def step(self) -> Decision | None:
         """Wait up to `TICK_S` for a press, and serve it. Raises DeviceFault, from which it later recovers."""
@@ -98,7 +99,7 @@ class Controller:
         with self._turn(), self._working(State.CAPTURING):
             return self._decide(name, visitor=False)
 
-    def enrol(self, name: str, on_progress: Callable[[Progress], object]) -> Enrolled:
+    def enrol(self, name: str, on_progress: Callable[[Progress], object], groups: Iterable[str]) -> Enrolled:
         self._register.require_enrolable(name)
         enrolment = Enrolment()
 
@@ -112,7 +113,7 @@ class Controller:
             attempt = Attempt(self.imager, self._access.enrolment_s, coach)
             try:
                 samples, fresh = enrolment.gather(attempt, on_progress)
-                enrolled = self._register.enrol(name, samples, confirm=fresh)
+                enrolled = self._register.enrol(name, samples, confirm=fresh, groups=groups)
             except BaseException:
                 self.indicator.announce(Signal.DENIED)
                 raise

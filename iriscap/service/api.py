@@ -20,6 +20,7 @@ from iriscap.service import views
 from iriscap.service.wire import Facts
 from iriscap.sim import Person, Print, Screen, Subject
 from iriscap.sim.device import Simulator
+from iriscap.site import SiteSync
 
 CALLS = (
     *("status", "people", "remove", "log", "unlock"),
@@ -33,8 +34,9 @@ PRESS_TIMEOUT_S = 300.0
 class Api:
     """Any thread may call it. Only `press` fires the reader's callbacks, and only a simulator has it."""
 
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, site: SiteSync | None = None) -> None:
         self._reader, self._register, self._controller = reader, reader.register, reader.controller
+        self._site = site
         self._visits = itertools.count(1)
 
     def call(
@@ -55,6 +57,7 @@ class Api:
         return {
             "state": self._controller.state.value,
             "fault": self._controller.fault,
+            "site_problem": self._site.problem if self._site else None,
             "simulated": self._reader.simulator is not None,
             "rig": asdict(self._reader.config.rig),
             "people": len(self._register.store.people),
@@ -78,9 +81,13 @@ class Api:
         self._register.unlock(name)
         return {"unlocked": True, "name": name}
 
-    def enrol(self, name: str, on_progress: Callable[[Facts], object] = lambda _: None) -> Facts:
+    def enrol(
+        self, name: str, groups: tuple[str, ...] = (), on_progress: Callable[[Facts], object] = lambda _: None
+    ) -> Facts:
         """`on_progress` hears of each burst. It cancels the enrolment by raising BadInput."""
-        return self._reader.enrol(name, lambda progress: on_progress(views.of_progress(progress))).as_dict()
+        return self._reader.enrol(
+            name, lambda progress: on_progress(views.of_progress(progress)), groups=groups
+        ).as_dict()
 
     def verify(self, name: str) -> Facts:
         return self._reader.verify(name).as_dict()

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import threading
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
@@ -23,32 +24,38 @@ class _Stop(BaseException):
 def run(open_reader: Callable[[], "Reader"]) -> None:
     """Serve presses and the socket until a signal ends it. Call it on the main thread."""
     systemd.log_to_stderr()
-    for number in ENDING_SIGNALS:
-        signal.signal(number, _stop)
+    stopping = _stop_on_signals()
     with suppress(_Stop), ExitStack() as running:
         # Imported only now, so that a SIGTERM during these slow imports ends the service cleanly too.
         from iriscap.service.api import Api
         from iriscap.service.server import listening, sole_service
+        from iriscap.site import SiteSync
 
         running.enter_context(sole_service())
         reader = running.enter_context(open_reader())
-        running.enter_context(listening(Api(reader)))
+        site = None if reader.simulator else running.enter_context(SiteSync(reader.register))
+        running.enter_context(listening(Api(reader, site)))
         running.callback(reader.controller.imager.guard.close)  # First of all, at the end.
         reader.controller.imager.when_alive = systemd.Watchdog().feed
-        kind = "simulated" if reader.simulator else "real"
-        log.info(
-            "Ready: a %s %s reader, with %d enrolled",
-            kind,
-            reader.config.rig.name,
-            len(reader.register.people()),
-        )
+
+        kind, people = "simulated" if reader.simulator else "real", len(reader.register.store.people)
+        log.info("Ready: a %s %s reader, with %d enrolled", kind, reader.config.rig.name, people)
         systemd.notify("READY=1")
         running.callback(systemd.notify, "STOPPING=1")
-        reader.run()
+        while not stopping.is_set():
+            reader.step()
     log.info("Stopped")
 
 
-def _stop(*_: object) -> None:
-    for number in ENDING_SIGNALS:  # A second signal must not break off the clean-up.
-        signal.signal(number, signal.SIG_IGN)
-    raise _Stop
+def _stop_on_signals() -> threading.Event:
+    """Also sets the event, since Python swallows an exception that lands in a finaliser or a C callback."""
+    stopping = threading.Event()
+
+    def stop(*_: object) -> None:
+        if not stopping.is_set():  # A second signal must not break off the clean-up.
+            stopping.set()
+            raise _Stop
+
+    for number in ENDING_SIGNALS:
+        signal.signal(number, stop)
+    return stopping

@@ -48,6 +48,16 @@ def test_files_may_be_given_in_each_usual_way(shots):
     assert iriscap("verify", "--from", shots[3], "--", "visitor-1").exit_code == 0
 
 
+def test_files_are_judged_at_the_configured_rate(shots, tmp_path):
+    def limit():
+        return float(iriscap("verify", "visitor-1", "--from", shots[4]).stdout.split("limit ")[1][:5])
+
+    iriscap("enrol", "visitor-1", "--from", shots[0])
+    usual = limit()
+    (tmp_path / "home/config.toml").write_text("access.false_accept_rate = 1e-10")
+    assert limit() < usual
+
+
 def test_a_missing_file_is_named_and_a_bare_from_lights_no_camera(tmp_path):
     result = iriscap("identify", "--from", tmp_path / "nowhere.png")
     assert result.exit_code == 2 and "nowhere.png" in result.stderr
@@ -63,6 +73,7 @@ def test_off_a_pi_the_camera_commands_say_so(words, tmp_path, monkeypatch):
 
 
 def test_the_simulator_keeps_a_register_of_its_own():
-    assert "Sample 3 of 3" in iriscap("enrol", "visitor-1", "--sim").stderr
+    assert "Sample 3 of 3" in iriscap("enrol", "visitor-1", "--sim", "--group", "lab").stderr
+    assert json.loads(iriscap("people", "list", "--sim", "--json").stdout)["people"][0]["groups"] == ["lab"]
     assert iriscap("verify", "visitor-1", "--sim").stdout.endswith("(On the simulator.)\n")
     assert json.loads(iriscap("people", "list", "--json").stdout) == {"people": []}

@@ -25,6 +25,8 @@ def doctor(
     """Test the camera, the pins, the LEDs, timing, focus and the register. Look into the reader meanwhile."""
     from iriscap.device.checks import Check, as_facts
 
+    if not unattended and not as_json:
+        typer.echo("Look into the reader until the test ends.", err=True)
     try:
         facts = ask("self_test", sim, unattended=unattended)
     except DeviceFault as fault:

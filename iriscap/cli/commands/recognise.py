@@ -7,14 +7,20 @@ import typer
 from typer.core import TyperCommand
 
 from iriscap.cli.output import AsJson, report
-from iriscap.cli.readers import Simulated, ask, report_decision, where
+from iriscap.cli.readers import Simulated, ask, deciding_register, report_decision, where
 from iriscap.cli.registers import open_register
+from iriscap.cli.sites import tell_site
+from iriscap.service import client
 
 commands = typer.Typer()
 
 Files = Annotated[
     list[Path] | None,
     typer.Option("--from", metavar="FILE...", help="Images or ISO records, in place of the camera."),
+]
+Groups = Annotated[
+    list[str] | None,
+    typer.Option("--group", help="Admit them only at this group of a site's doors. Repeatable."),
 ]
 
 
@@ -35,13 +41,18 @@ class ManyFiles(TyperCommand):
 
 @commands.command("enroll", cls=ManyFiles, hidden=True)
 @commands.command(cls=ManyFiles)
-def enrol(name: str, files: Files = None, sim: Simulated = False, as_json: AsJson = False) -> None:
+def enrol(
+    name: str, files: Files = None, groups: Groups = None, sim: Simulated = False, as_json: AsJson = False
+) -> None:
     """Store a person's irises under a name."""
     if files:
-        with open_register(sim) as register:
-            facts: dict[str, Any] = register.enrol(name, files).as_dict()
+        with deciding_register(sim) as register:
+            facts: dict[str, Any] = register.enrol(name, files, groups=groups or ()).as_dict()
     else:
-        facts = ask("enrol", sim, _Coach(), name=name)
+        facts = ask("enrol", sim, _Coach(), name=name, groups=groups or ())
+    if not sim and not client.is_running():
+        with open_register() as register:
+            tell_site(register)
     eyes = "both eyes" if facts["eyes"] == 2 else "one eye"
     samples = f"{facts['samples']} sample{'s' if facts['samples'] > 1 else ''}"
     lines = [f"Enrolled {facts['name']}: {eyes}, {samples}.{where(facts)}"]
@@ -52,7 +63,7 @@ def enrol(name: str, files: Files = None, sim: Simulated = False, as_json: AsJso
 def verify(name: str, files: Files = None, sim: Simulated = False, as_json: AsJson = False) -> None:
     """Check that an eye is this person's."""
     if files:
-        with open_register(sim) as register:
+        with deciding_register(sim) as register:
             report_decision(register.verify(name, files).as_dict(), as_json)
     report_decision(ask("verify", sim, name=name), as_json)
 
@@ -61,7 +72,7 @@ def verify(name: str, files: Files = None, sim: Simulated = False, as_json: AsJs
 def identify(files: Files = None, sim: Simulated = False, as_json: AsJson = False) -> None:
     """Find whose eye this is, among everyone enrolled."""
     if files:
-        with open_register(sim) as register:
+        with deciding_register(sim) as register:
             report_decision(register.identify(files).as_dict(), as_json)
     report_decision(ask("identify", sim), as_json)
 
