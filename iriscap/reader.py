@@ -4,6 +4,7 @@ import logging
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
+from functools import cache
 from os import PathLike
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Self
@@ -21,6 +22,7 @@ from iriscap.device.enrolment import Progress
 from iriscap.device.guard import Guard
 from iriscap.device.imager import Imager
 from iriscap.device.lights import GpioLights
+from iriscap.device.memory import shed_compiler
 from iriscap.device.panel import Indicator, PushButton
 from iriscap.device.picamera import PiCamera, tuning_for
 from iriscap.device.timers import SystemTimers, Timers
@@ -36,10 +38,12 @@ log = logging.getLogger("iriscap")
 Folder = str | PathLike[str] | None
 
 
+@cache
 def warm() -> None:
     """Compile or load every kernel, so that none compiles while someone waits."""
     for stage in (iris, match, capture):
         stage.warm()
+    shed_compiler()
 
 
 class Reader:

@@ -17,9 +17,7 @@ MODEL_FILE = Path("/proc/device-tree/model")
 def pi_model() -> str:
     model = MODEL_FILE.read_text().rstrip("\0\n") if MODEL_FILE.exists() else ""
     if not model.startswith("Raspberry Pi"):
-        raise DeviceFault(
-            "board: this is not a Raspberry Pi; `iriscap run --sim` and `iriscap demo` need none"
-        )
+        raise DeviceFault("board: this is not a Raspberry Pi; use one, or add --sim for the simulator")
     return model
 
 

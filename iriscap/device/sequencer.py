@@ -6,9 +6,9 @@ from iriscap.device.camera import Camera, Frame
 from iriscap.device.guard import Guard
 from iriscap.device.lights import Light
 from iriscap.device.timers import Timers
-from iriscap.values import Burst
+from iriscap.values import BURST_LIGHTS, Burst
 
-SEQUENCE = (Light.RIGHT, Light.RIGHT, Light.OFF, Light.LEFT, Light.LEFT)
+SEQUENCE = tuple(Light.RIGHT if right else Light.LEFT if left else Light.OFF for right, left in BURST_LIGHTS)
 
 FRAME_TIMEOUT_S = 1.0
 

@@ -1,6 +1,7 @@
 """Many presses, with faults that come and go at any moment."""
 
 import gc
+import logging
 import math
 import random
 import threading
@@ -56,6 +57,7 @@ def held_bytes(frames):
 @pytest.mark.parametrize("presses", [60, pytest.param(2000, marks=pytest.mark.long)])
 def test_no_wrong_accept_no_hang_no_led_left_on_and_flat_memory(make_bench, monkeypatch, presses):
     monkeypatch.setattr(pins, "REMEMBERED_EDGES", 256)  # So that the histories are full before the measure.
+    monkeypatch.setattr(logging.getLogger("iriscap"), "disabled", True)  # pytest would keep each record.
     bench, rng = make_bench(delivery=Delivery(jitter_s=0.01, loss=0.02)), random.Random(presses)
     bench.enrol("visitor-1", Person(1))
     bench.enrol("visitor-2", Person(2))
@@ -94,5 +96,5 @@ def test_no_wrong_accept_no_hang_no_led_left_on_and_flat_memory(make_bench, monk
         tracemalloc.stop()
     print(f"{presses} presses: {accepted.total()} accepted, {faults} faults, {growth} bytes of growth")
     assert opened == accepted and accepted.total() > presses / 3 and faults > presses / 20
-    assert growth < 300_000  # Less than one frame.
+    assert growth < 100_000
     assert threading.active_count() <= threads

@@ -86,7 +86,7 @@ class _Coach:
     def __call__(self, progress: dict[str, Any]) -> None:
         hint = progress["hint"]
         if hint is None:
-            quality = " and ".join(f"{sample['quality']:.2f}" for sample in progress["samples"])
+            quality = " and ".join(f"{sample['quality']:.0f}" for sample in progress["samples"])
             typer.echo(f"Sample {progress['taken']} of {progress['needed']}, quality {quality}.", err=True)
         elif hint["reason"] != self._reason:
             typer.echo(hint["message"], err=True)
