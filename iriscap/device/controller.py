@@ -86,10 +86,7 @@ class Controller:
                 self._enter(State.IDLE)
             if pressed:
                 with self._working(State.CAPTURING):
-                    try:
-                        return self._decide(self._access.owner, visitor=True)
-                    except BadInput as error:
-                        raise DeviceFault(f"access.owner: {error}") from error
+                    return self._serve_press()
             if self._clock.now_ns() >= self._check_at_ns:
                 self._check_camera()
             return None
@@ -97,7 +94,7 @@ class Controller:
     def decide(self, name: str | None) -> Decision:
         """An administrator's test: verify, or with None identify. Raises Retry without a usable eye."""
         with self._turn(), self._working(State.CAPTURING):
-            return self._decide(name, visitor=False)
+            return self._decide(name)
 
     def enrol(self, name: str, on_progress: Callable[[Progress], object], groups: Iterable[str]) -> Enrolled:
         self._register.require_enrolable(name)
@@ -147,7 +144,15 @@ class Controller:
             self.button.close()
             self.imager.close()
 
-    def _decide(self, name: str | None, visitor: bool) -> Decision:
+    def _serve_press(self) -> Decision:
+        try:
+            return self._decide(self._access.owner)
+        except Retry as retry:
+            return Decision(Outcome.DENIED, self._access.owner, reason=str(retry))
+        except BadInput as error:
+            raise DeviceFault(f"access.owner: {error}") from error
+
+    def _decide(self, name: str | None) -> Decision:
         register = self._register
         judge = register.identify if name is None else partial(register.verify, name)
         if register.wait_s(name):
@@ -161,8 +166,6 @@ class Controller:
             if retry.reason is Reason.NOT_LIVE:
                 return self._announce(decision)
             self.indicator.announce(hint_for(retry.reason))
-            if visitor:
-                return decision
             raise
         self.fault = None
         self._enter(State.DECIDING)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def shed_compiler() -> None:
-    """LLVM's code is a third of the process. Should it be called after all, the kernel maps it in again."""
+    """LLVM's code is a quarter of the process. Should it be called after all, the kernel maps it in again."""
     if platform.libc_ver()[0] != "glibc":
         return
     libc = ctypes.CDLL(None)
