@@ -48,7 +48,7 @@ def main():
 
 class Pi:
     def __init__(self, root, suite):
-        packages = ["python3-venv", "python3-numpy", "python3-pil", "systemd", "ca-certificates"]
+        packages = ["python3-venv", "python3-numpy", "python3-pil", "systemd", "passwd", "ca-certificates"]
         self.root = make_root(root, [suite], packages, "--variant=apt")
         self.write("boot/firmware/config.txt", CONFIG_TXT)
         self.write("usr/local/bin/systemctl", SYSTEMCTL).chmod(0o755)
