@@ -43,7 +43,7 @@ class _Search(NamedTuple):
 
 
 _PUPIL = _Search(ratios(0.7, 1.3, 41), np.array([0, 0, 4, 6, 12, 25, 40], np.int32), 5)
-_LIMBUS = _Search(ratios(0.8, 1.2, 41), np.array([0, 6, 20], np.int32), 6)
+_LIMBUS = _Search(ratios(0.8, 1.2, 41), np.array([0, 3, 20], np.int32), 6)
 _LIMBUS_CAP = 130
 _UNDER_LASHES = slice(RAYS * 35 // 64, RAYS * 61 // 64)
 

@@ -82,7 +82,10 @@ def find_lids(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Lids:
     ends[..., 1] = iris.y + _YS[[0, -1], None] * iris.radius // _RADIUS
     box = LOG.take(pyramid.along(ends[0], ends[1], _ROWS, iris.radius // _RADIUS))
     closed = cv2.morphologyEx(box, cv2.MORPH_CLOSE, _LASH)
-    smooth = np.asarray(cv2.boxFilter(closed, cv2.CV_32S, (1, _SMOOTHING), normalize=False)) // _SMOOTHING
+    smooth = (
+        np.asarray(cv2.boxFilter(closed, cv2.CV_32S, (1, _SMOOTHING), normalize=False), np.int32)
+        // _SMOOTHING
+    )
     x, y, radius = (v * _RADIUS // iris.radius for v in (pupil.x - iris.x, pupil.y - iris.y, pupil.radius))
     level = int(LOG[median(lower_iris(pyramid, pupil, iris))])
 

@@ -1,8 +1,9 @@
 """From an image or an `Eye` to its template, with every stage kept for those who want to look."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
-from iriscap.errors import Reason, Retry
+from iriscap.errors import BadInput, Reason, Retry
 from iriscap.formats.images import read_image
 from iriscap.iris.circles import PUPIL_CAP, contrast
 from iriscap.iris.fixed import Disc
@@ -31,14 +32,16 @@ class Analysis:
 
 
 def analyse(source: Source) -> Analysis:
-    eye = source if isinstance(source, Eye) else find_eye(source)
-    pyramid = Pyramid(read_image(eye.image))
+    eye = _checked(source) if isinstance(source, Eye) else find_eye(source)
+    pyramid = Pyramid(eye.image)
     pupil, iris = (Disc.of(circle.moved(-eye.origin[0], -eye.origin[1])) for circle in (eye.pupil, eye.iris))
     hazy = contrast(pyramid, pupil, iris) < PUPIL_CAP
     boundaries = segment(stretched(pyramid, pupil) if hazy else pyramid, pupil, iris)
     strip = unwrap(pyramid, boundaries)
     texture = clean(strip)
     template = phase_code(texture)
+    if texture.spread == 0:
+        raise Retry(Reason.LOW_CONTRAST, "texture", texture.spread, 1)
     if template.bits < _FEWEST_BITS:
         raise Retry(Reason.EYE_COVERED, "usable bits", template.bits, _FEWEST_BITS)
     return Analysis(eye, boundaries, strip, texture, template)
@@ -50,3 +53,19 @@ def encode(source: Source) -> Template:
     Raises `Retry` if there is no usable iris, and `BadInput` if the source is not an image.
     """
     return analyse(source).template
+
+
+def _checked(eye: Eye) -> Eye:
+    """An `Eye` may have been made by hand."""
+    image = read_image(eye.image)
+    (left, top), (height, width), pupil, iris = eye.origin, image.shape, eye.pupil, eye.iris
+    in_image = (
+        0 <= pupil.x - left < width and 0 <= pupil.y - top < height and iris.radius <= 2 * (width + height)
+    )
+    if not (
+        in_image
+        and pupil.radius >= 1
+        and math.hypot(pupil.x - iris.x, pupil.y - iris.y) < iris.radius > pupil.radius
+    ):
+        raise BadInput(f"an eye needs a pupil in its image and an iris round that, not {pupil} and {iris}")
+    return replace(eye, image=image)

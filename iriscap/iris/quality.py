@@ -41,7 +41,7 @@ class Quality:
     margin_adequacy: float
     sharpness: float
     focus: float
-    """Not in the standard: sharpness at a fixed iris size and brightness, so that one limit suits any camera."""
+    """Not in the standard: sharpness at a fixed size and contrast, so that one limit suits any camera."""
 
     @property
     def score(self) -> float:

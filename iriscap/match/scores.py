@@ -19,6 +19,9 @@ DISTANCE, BITS, ROTATION = range(3)
 
 _FEWEST_BITS = 2000
 _LEAST_REDUNDANCY = 5.0  # below any real code's, so that a fluke of the estimate cannot help a match
+# The more of the ring is in view, the more chance agreement the search over alignments can gather.
+_USUAL_BITS, _BITS_PER_SIGMA = 17_000, 28_000
+_FEW_BITS = 10_000  # the fit has no pairs below this, so it gives them no more credit
 _CERTAIN = 15  # standard deviations, far past every threshold
 
 
@@ -83,8 +86,9 @@ def _distance(lead: int, bits: int, redundancy: float) -> float:
     """
     if bits < _FEWEST_BITS or lead <= 0:
         return 0.5
-    sigmas = lead / math.sqrt(bits * redundancy)
+    deviation, gain = math.sqrt(bits * redundancy), (max(bits, _FEW_BITS) - _USUAL_BITS) / _BITS_PER_SIGMA
+    sigmas = lead / deviation - gain
     if sigmas <= _CERTAIN:
-        return 0.5 - sigmas / SIGMAS
-    identical = bits / math.sqrt(bits * redundancy)
+        return 0.5 - max(sigmas, 0) / SIGMAS
+    identical = bits / deviation - gain
     return (0.5 - _CERTAIN / SIGMAS) * (identical - sigmas) / (identical - _CERTAIN)
