@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from iriscap import Template
+
+FULL = np.uint64(2**64 - 1)
+
+
+class Codes:
+    """Makes templates of random bits, and copies of them with some bits flipped."""
+
+    def __init__(self):
+        self.rng = np.random.default_rng(0)
+
+    def new(self, sectors=np.s_[:]):
+        words = self.rng.integers(0, FULL, (3, 256), np.uint64)
+        words[2] = 0
+        words[2, sectors] = FULL
+        return Template(words)
+
+    def noisy(self, template, share, roll=0):
+        words = template.words.copy()
+        words[:2] ^= np.packbits(self.rng.random((2, 256 * 64)) < share, axis=1).view(np.uint64)
+        return Template(np.roll(words, roll, 1))
+
+
+@pytest.fixture
+def codes():
+    return Codes()

@@ -1,0 +1,62 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from iriscap import BadInput, Gallery, compare
+
+
+def filled(codes, count):
+    templates = [codes.new() for _ in range(count)]
+    gallery = Gallery()
+    for index, template in enumerate(templates):
+        gallery.add(str(index), template)
+    return gallery, templates
+
+
+def test_an_empty_gallery_finds_nobody(codes):
+    assert Gallery().identify(codes.new()) is None
+
+
+@pytest.mark.parametrize("count", [1, 64, 65, 128, 129, 3000])
+def test_the_mate_is_found_wherever_it_lies_and_a_stranger_is_not(codes, count):
+    gallery, templates = filled(codes, count)
+    for index, roll in ((0, -11), (count // 2, 0), (count - 1, 11)):
+        probe = codes.noisy(templates[index], 0.35, roll)
+        found = gallery.identify(probe)
+        assert (found.name, found.distance) == (str(index), compare(probe, templates[index]).distance)
+    assert gallery.identify(codes.new()) is None
+    assert gallery.nearest(codes.new()).distance > 0.4
+
+
+def test_the_threshold_tightens_with_the_gallery_and_the_probes(codes):
+    gallery, templates = filled(codes, 1)
+    marginal = codes.noisy(templates[0], 0.455)
+    assert gallery.identify(marginal)
+    assert gallery.identify(marginal, probes=10**9) is None
+
+
+def test_removal_takes_every_template_of_a_name_and_no_other(codes):
+    gallery, templates = filled(codes, 300)
+    others = [codes.new(), codes.new()]
+    for template in others:
+        gallery.add("7", template)
+    gallery.add("last", last := codes.new())
+    gallery.remove("7")
+    assert len(gallery) == 300
+    assert not any(gallery.identify(template) for template in (templates[7], *others))
+    assert gallery.identify(last).name == "last"
+    assert gallery.identify(templates[299]).name == "299"
+
+
+def test_a_gallery_may_grow_while_it_is_searched(codes):
+    gallery, templates = filled(codes, 100)
+    with ThreadPoolExecutor(1) as pool:
+        searches = [pool.submit(gallery.identify, template) for template in templates]
+        for _ in range(1000):
+            gallery.add("more", codes.new())
+    assert [search.result().name for search in searches] == [str(index) for index in range(100)]
+
+
+def test_only_templates_are_added():
+    with pytest.raises(BadInput, match="Template"):
+        Gallery().add("name", b"bytes")
