@@ -25,6 +25,7 @@ from iriscap.errors import Retry
 from iriscap.formats.images import read_image
 from iriscap.optics import HAND_SPEED_MM_S, PRESETS, Rig
 from iriscap.sim import Person, Photo, Print, Scene, Screen, Subject
+from iriscap.sim.photo import without_glints
 from iriscap.values import Circle, Eye, Grey
 from tools.crude_bursts import pasted_burst
 
@@ -70,8 +71,9 @@ class Tally:
         rms = np.sqrt(np.mean(np.square(self.errors), axis=0))
         return (
             f"{self.bursts} bursts: {len(self.errors)} of {self.eyes} eyes found "
-            f"({len(self.errors) / self.eyes:.2%}), {self.false_eyes} false; RMS px: pupil centre {rms[0]:.2f}, "
-            f"radius {rms[1]:.2f}, iris centre {rms[2]:.2f}, radius {rms[3]:.2f}; refused {dict(self.refusals)}"
+            f"({len(self.errors) / self.eyes:.2%}), {self.false_eyes} false; "
+            f"RMS px: pupil centre {rms[0]:.2f}, radius {rms[1]:.2f}, "
+            f"iris centre {rms[2]:.2f}, radius {rms[3]:.2f}; refused {dict(self.refusals)}"
         )
 
 
@@ -115,7 +117,7 @@ def refusals(bursts: Iterable[list[Grey]], rig: Rig) -> Counter[str]:
 def real_eyes(folder: Path, seeds: Iterable[int]) -> Iterator[tuple[int, Grey, Eye]]:
     """Images of a folder, each with the circles that `find_eye` gives it, which stand in for the truth."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
-    np.random.default_rng(0).shuffle(files)  # type: ignore[arg-type]
+    np.random.default_rng(0).shuffle(files)
     for seed in seeds:
         # Reporting seeds count from the front of the folder, and tuning seeds from the back.
         image = read_image(files[(seed - 100_000 if seed >= 100_000 else -1 - seed) % len(files)])
@@ -146,7 +148,7 @@ def hints(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
         yield name, dict(refusals((second_burst(scene, rig) for scene in scenes), rig))
 
 
-def speed(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
+def speed(rig: Rig, seeds: range, images: Path | None) -> Iterator[tuple[str, object]]:
     haar = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_eye.xml"))
 
     def to_templates(frames: list[Grey]) -> object:
@@ -164,7 +166,8 @@ def speed(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
     times: dict[str, list[float]] = {name: [] for name in ("Haar search", "two templates", *faults)}
     for seed in seeds:
         scene = visit(Person(seed), rig, seed)
-        times["Haar search"].append(_milliseconds(haar.detectMultiScale, Person(seed).eye_image()))
+        image = next(real_eyes(images, [seed]))[1] if images else Person(seed).eye_image()
+        times["Haar search"].append(_milliseconds(haar.detectMultiScale, image))
         times["two templates"].append(_milliseconds(to_templates, scene.burst(rig)))
         for name, fault in faults.items():
             frames = replace(scene, **fault).burst(rig)  # type: ignore[arg-type]
@@ -185,17 +188,22 @@ def measure(what: str, rig: Rig, seeds: range, images: Path) -> Iterator[tuple[s
         scenes = (visit(Photo(image, eye.pupil, eye.iris), rig, seed) for seed, image, eye in eyes)
         yield from detection(scenes, rig).items()
     elif what == "pasted":
-        tally = Tally()
+        tallies = {"own glints painted out": Tally(), "own glints left in": Tally()}
         for seed, image, eye in real_eyes(images, shown):
-            frames, *circles = pasted_burst(image, eye.pupil, eye.iris, seed)
-            tally.add(frames, PARK, [(circles[0], circles[1])])
-        yield "pasted", tally
+            for tally, source in zip(
+                tallies.values(), (without_glints(image, eye.pupil), image), strict=True
+            ):
+                frames, *circles = pasted_burst(source, eye.pupil, eye.iris, seed)
+                tally.add(frames, PARK, [(circles[0], circles[1])])
+        yield from tallies.items()
     elif what == "artefacts":
         for kind in (*ARTEFACTS, "frozen camera"):
             bursts = (artefact_burst(kind, rig, seed) for seed in track(seeds, kind, transient=True))
             yield kind, dict(refusals(bursts, rig))
+    elif what == "hints":
+        yield from hints(rig, seeds)
     else:
-        yield from {"hints": hints, "speed": speed}[what](rig, seeds)
+        yield from speed(rig, seeds, images)
 
 
 def _error(found: Circle, true: Circle) -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """The pupil and the iris near a point, and the evidence that they are those of an eye."""
 
+import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -18,11 +19,13 @@ Ratios: TypeAlias = NDArray[np.float64]
 LIKELY_IRIS: Span = (0.82, 1.2)
 POSSIBLE_IRIS: Span = (0.5, 1.75)
 """Times the radius expected."""
+NEAR = 0.9
+"""In iris radii. A point further out lies on a lid, and the eye is not its own."""
 CLEAR_PUPIL, CLEAR_LIMBUS = 0.2, 0.07
 # The least contrast of any eye, and of one that the glints and the cascade do not both vouch for.
 _LEAST_PUPIL = (0.12, 0.3)
 _LEAST_LIMBUS = (0.02, 0.05)
-_LEAST_LIDS = (0.0, 0.1)
+_LEAST_LIDS = (0.06, 0.12)
 
 _AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
 # Lids leave the limbus clear on both sides, from just above the horizontal to well below it.
@@ -44,7 +47,9 @@ class Boundaries:
     @property
     def clarity(self) -> float:
         """1 or more if both boundaries are clear."""
-        return min(self.pupil_contrast / CLEAR_PUPIL, self.limbus_contrast / CLEAR_LIMBUS)
+        return min(self.pupil_contrast / NEAR = 0.9
+"""In iris radii. A point further out lies on a lid, and the eye is not its own."""
+CLEAR_PUPIL, self.limbus_contrast / CLEAR_LIMBUS)
 
 
 def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
@@ -60,9 +65,12 @@ def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
             most * PUPIL_DIAMETERS_MM[1] / IRIS_DIAMETER_MM,
         )
         try:
-            found.append(_weighed(image, *locate_near(image, *near, pupils, (least, most))))
+            pupil, iris = locate_near(image, *near, pupils, (least, most))
         except Retry:
             continue
+        if math.dist(near, (iris.x, iris.y)) > NEAR * iris.radius:
+            continue
+        found.append(_weighed(image, pupil, iris))
         if found[-1].clarity >= 1:
             break
     if not found:

@@ -27,7 +27,7 @@ _SIDE = 20
 _ONE = 1 << 16
 _SAMPLE_MM = 0.25
 _SAMPLES = 192
-# The size of a window's pixel, in samples, and its offset from the candidate, in half pixels: likeliest first.
+# Each window's pixel size in samples, and its offset from the candidate in half pixels: likeliest first.
 _WINDOWS = np.array(
     sorted(
         ((size, x, y) for size in (4, 5, 6, 7) for x in range(-2, 3) for y in range(-4, 3)),
@@ -45,7 +45,7 @@ class _Cascade(NamedTuple):
 
 
 def stages_passed(frame: Grey, centre: Point, pixels_per_mm: float, enough: int = SURE) -> int:
-    """How far into the cascade the best window around a point gets. The search ends once one gets `enough`."""
+    """How far into the cascade the best window around a point gets, up to `enough` stages."""
     steps = (np.arange(_SAMPLES) - (_SAMPLES - 1) / 2) * _SAMPLE_MM * pixels_per_mm
     columns, rows = (
         np.minimum(np.maximum(at + steps + 0.5, 0), size - 1).astype(np.uint32)

@@ -8,11 +8,11 @@ import numpy as np
 from iriscap import iris
 from iriscap.capture import gates, light
 from iriscap.capture.cascade import stages_passed
-from iriscap.capture.glints import find_pair
-from iriscap.capture.registration import Patch
 from iriscap.capture.findings import Findings, Sighting
 from iriscap.capture.frames import Frames, Pixel, check_frames
+from iriscap.capture.glints import find_pair
 from iriscap.capture.limits import limits_of
+from iriscap.capture.registration import Patch
 from iriscap.capture.scrutiny import Scrutiny
 from iriscap.capture.sites import glint_sites, pupil_sites
 from iriscap.capture.stopwatch import Stopwatch
@@ -22,7 +22,7 @@ from iriscap.values import Burst, Eye, Grey
 
 
 def find_eyes(frames: Burst | Iterable[Grey], rig: Rig) -> list[Eye]:
-    """The one or two living eyes in five frames lit right, right, off, left, left; left to right in the image.
+    """The living eyes in five frames lit right, right, off, left, left: one or two, from the image's left.
 
     Raises `Retry`, with a hint for the visitor, if there is none.
     """
@@ -47,7 +47,7 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     else:
         watch.lap("gates")
         sightings = sorted(_search(scrutiny, visited), key=_rank)
-        retry = sightings[0].retry if sightings else Retry(Reason.NO_EYE, "eyes", 0, 1)
+        retry = sightings[0].retry if sightings else gates.why_no_eye(lit)
     return Findings(
         burst,
         rig,
@@ -75,7 +75,7 @@ def warm() -> None:
 
 def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:
     """Glints in the band lead to living eyes. Only if they fail is the whole frame searched, for a hint."""
-    frame, limits = scrutiny.frames.right, scrutiny.limits
+    frame, band, limits = scrutiny.frames.right, scrutiny.rig.band, scrutiny.limits
 
     def visit(sites: list[Pixel], sight: Callable[[Pixel], Sighting | None]) -> list[Sighting]:
         scrutiny.watch.lap("sites")
@@ -90,8 +90,13 @@ def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:
                     break  # A face has no third eye to say otherwise.
         return sightings
 
-    paired = visit(glint_sites(frame, scrutiny.rig.band, limits), scrutiny.from_glint)
-    return paired or visit(pupil_sites(frame, limits), scrutiny.from_pupil)
+    if paired := visit(glint_sites(frame, band, limits), scrutiny.from_glint):
+        return paired
+    pupils = pupil_sites(frame, limits)
+    if seen := visit(pupils, scrutiny.from_pupil):
+        return seen
+    # Where the right LED's glare hides a pupil, the left LED's glint still marks it.
+    return visit(pupils + glint_sites(scrutiny.frames.left, band, limits)[:2], scrutiny.from_outline)
 
 
 def _too_near(site: Pixel, sighting: Sighting, scale: float) -> bool:

@@ -25,7 +25,7 @@ _SOBEL_GAIN, _SOBEL_WIDTH = 8, 2
 
 
 def edge_width_mm(patch: Patch, pair: Pair | None, pixels_per_mm: float) -> float:
-    """The worse of two witnesses. A glint that is far out of focus is a wide disc with a crisp edge of its own."""
+    """The worse of two witnesses: a blurred glint is a wide disc, whose crisp edge can pass for focus."""
     blur_circle_mm = pair.diameter / pixels_per_mm - _SHARP_GLINT_MM if pair else 0
     return max(_steepest_edges_mm(patch, pixels_per_mm), _EDGE_PER_BLUR * blur_circle_mm)
 
@@ -36,7 +36,7 @@ def _steepest_edges_mm(patch: Patch, pixels_per_mm: float) -> float:
     across, down = (axis.ravel().astype(np.int32) for axis in cv2.spatialGradient(image))
     span = square(max(round(_STEP_SPAN_MM * scale), 3))
     darkest, brightest = cv2.erode(image, span).ravel(), cv2.dilate(image, span).ravel()
-    # Glare clips, which sharpens its edges, so only those count that rise out of the dark and stay below white.
+    # Clipping sharpens the edges of glare, so an edge must rise out of the dark and stay below white.
     slopes = (across * across + down * down) * ((darkest <= patch.shadow_level) & (brightest < WHITE))
     steep = np.flatnonzero(slopes > slopes.max() // 8)
     steepest = steep[np.argsort(slopes[steep], kind="stable")[-math.ceil(_EDGE_LENGTH_MM * scale) :]]

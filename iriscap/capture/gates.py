@@ -20,13 +20,20 @@ IRIS_SIZE_ERROR = 1.08
 LEAST_PUPIL_SEEN = 0.75
 GLARE_REACH_MM = 1.5
 GLARE_THAT_HIDES_A_GLINT = 0.005
-GLARE_THAT_HIDES_A_PUPIL = 0.06
+GLARE_THAT_HIDES_A_PUPIL = 0.09
 
 
 def check_ambient(dark_band: Grey) -> None:
     share = clipped_share(dark_band)
     if share > MOST_CLIPPED_BAND:
         raise Retry(Reason.TOO_BRIGHT, "share of the band that ambient light clips", share, MOST_CLIPPED_BAND)
+
+
+def why_no_eye(lit_band: Grey) -> Retry:
+    share = clipped_share(lit_band)
+    if share > MOST_CLIPPED_EYE:
+        return Retry(Reason.TOO_BRIGHT, "share of the band that is clipped", share, MOST_CLIPPED_EYE)
+    return Retry(Reason.NO_EYE, "eyes", 0, 1)
 
 
 def check_exposure(frames: Frames, centre: Point, scale: float) -> None:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from iriscap.capture.frames import Frames, Pixel, Point, around, square
@@ -29,7 +30,7 @@ class Pair:
 
     right: Point
     left: Point
-    peaks: tuple[Pixel, Pixel]
+    cores: tuple[Pixel, Pixel]
     """For each LED, a pixel that only its glint covers."""
     contrast: int
     diameter: int
@@ -58,11 +59,12 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
     """The likeliest pair near a site, given how the eye moved from the second frame to the fourth."""
     reach = limits.pixels(SITE_REACH_MM)
     right, left = around(frames.right, site, reach), around(frames.left, shift.of(site), reach)
-    # Each frame is set against the other's neighbouring pixels too, so a pixel of misalignment leaves nothing.
-    gains = [np.asarray(cv2.subtract(a, cv2.dilate(b, square(3)))) for a, b in ((right, left), (left, right))]
+    # Each pixel is set against its neighbours in the other frame, so slight misalignment leaves nothing.
+    gains = [cv2.subtract(a, cv2.dilate(b, square(3))) for a, b in ((right, left), (left, right))]
     threshold = max(min(int(gain.max()) for gain in gains) // 3, FAINTEST_GLINT // 2)
     rights, lefts = (
-        [spot for spot in _spots(gain, threshold) if _is_glint(spot, limits)][:_RIVALS] for gain in gains
+        [spot for spot in _spots(gain, threshold) if _is_glint(spot, lit, limits)][:_RIVALS]
+        for gain, lit in zip(gains, (right, left), strict=True)
     )
     slip = shift.x - round(shift.x), shift.y - round(shift.y)
     rivals = [
@@ -76,7 +78,7 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
     height = max(part.height for part in parts)
     a, b = wholes if _are_twins(*wholes, height) else parts
     x, y = site[0] - reach, site[1] - reach
-    first, second = ((x + part.peak[0], y + part.peak[1]) for part in parts)
+    first, second = ((x + across, y + down) for across, down in map(_core, parts, gains))
     contrast = min(part.contrast for part in parts)
     diameter = min(height, max(whole.width for whole in wholes))
     pair = Pair(
@@ -85,8 +87,10 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
     return pair if abs(pair.spacing) >= limits.guided_spacings[0] else None
 
 
-def _is_glint(spot: Spot, limits: Limits) -> bool:
-    return spot.contrast >= FAINTEST_GLINT and max(spot.width, spot.height) <= 1.25 * limits.widest_glint
+def _is_glint(spot: Spot, lit: Grey, limits: Limits) -> bool:
+    """Bright skin differs a little between the LEDs too, but never by a quarter."""
+    faintest = max(FAINTEST_GLINT, int(lit[spot.peak[::-1]]) // 4)
+    return spot.contrast >= faintest and max(spot.width, spot.height) <= 1.25 * limits.widest_glint
 
 
 def _misfit(right: Spot, left: Spot, slip: Point, limits: Limits) -> float:
@@ -104,12 +108,21 @@ def _misfit(right: Spot, left: Spot, slip: Point, limits: Limits) -> float:
 def _whole(part: Spot, image: Grey, limits: Limits) -> Spot:
     """The bright patch in one frame of which a spot in the difference is a part."""
     reach = limits.widest_glint
-    bright = np.asarray(cv2.morphologyEx(around(image, part.peak, reach), cv2.MORPH_TOPHAT, square(reach)))
+    bright = cv2.morphologyEx(around(image, part.peak, reach), cv2.MORPH_TOPHAT, square(reach))
     spots = _spots(bright, max(int(bright[reach, reach]) // 2, 1))
     whole = min(spots, key=lambda spot: (spot.x - reach) ** 2 + (spot.y - reach) ** 2, default=None)
     return (
         whole._replace(x=whole.x - reach + part.peak[0], y=whole.y - reach + part.peak[1]) if whole else part
     )
+
+
+def _core(spot: Spot, gain: MatLike) -> Pixel:
+    """Of a spot's brightest pixels, the nearest to its centre, which in a crescent may lie outside it."""
+    reach = max(spot.width, spot.height) // 2 + 1
+    window = around(np.asarray(gain, np.uint8), (spot.x, spot.y), reach)
+    down, across = (axis - reach for axis in np.nonzero(window >= int(window.max()) * 7 // 8))
+    nearest = np.argmin(across * across + down * down)
+    return round(spot.x) + int(across[nearest]), round(spot.y) + int(down[nearest])
 
 
 def _are_twins(right: Spot, left: Spot, height: int) -> bool:
@@ -119,10 +132,10 @@ def _are_twins(right: Spot, left: Spot, height: int) -> bool:
     return alike and right.height <= height + 2 * slack
 
 
-def _spots(image: Grey, threshold: int) -> list[Spot]:
+def _spots(image: MatLike, threshold: int) -> list[Spot]:
     """The connected patches at or above a threshold, the brightest first."""
     table = np.empty((_MOST_SPOTS, 8), np.int64)
-    count = _label(image.copy(), threshold, table)
+    count = _label(np.array(image, np.uint8), threshold, table)
     spots = [
         Spot(peak, (peak_x, peak_y), x / weight, y / weight, width, height)
         for peak, peak_x, peak_y, weight, x, y, width, height in table[:count].tolist()
@@ -132,7 +145,7 @@ def _spots(image: Grey, threshold: int) -> list[Spot]:
 
 @kernel
 def _label(image: Grey, threshold: int, table: NDArray[np.int64]) -> int:
-    """Flood each patch, wiping it out, and note it in a row of the table. A full table keeps the brightest."""
+    """Flood each patch, wiping it out, and note it in the table. A full table keeps the brightest."""
     rows, columns = image.shape
     pixels = image.ravel()
     queue = np.empty(len(pixels), np.int32)

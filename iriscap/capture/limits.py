@@ -13,7 +13,7 @@ SPACING_ERROR_PX = 0.5
 FASTEST_MM_S = 1.25 * math.sqrt(2) * HAND_SPEED_MM_S
 """A steady hand along both axes at once, and a quarter more."""
 GLINT_BLUR_MM = 1.3
-"""The most blur that the focus gate passes, and the faint skirt of a glint, which is bright enough to clip."""
+"""The most blur that the focus gate passes, plus the faint skirt that clips around a glint."""
 WIDEST_GLINT_MM = 2.0
 """Any wider, and it could not be told from the pupil around it."""
 

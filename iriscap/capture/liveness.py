@@ -1,4 +1,4 @@
-"""Is it a living eye? Its glint must follow the LEDs as a cornea's does. Each check raises `Retry` or returns."""
+"""Is it a living eye? Its glint must follow the LEDs as a cornea's does."""
 
 import math
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ from iriscap.values import BURST_LIGHTS, Circle
 LEAST_LED_SHARE = 0.05
 LEAST_USEFUL_LED_SHARE = 0.15
 LEAST_BLINK = 0.25
-"""Of a glint's contrast: by how much it must outshine the same spot in every frame that its LED is off for."""
+"""Of a glint's contrast: by how much it must outshine the same spot whenever its LED is off."""
 FURTHEST_GLINT = 0.6
 """From the centre of the iris, in its radii: about 30 degrees of gaze."""
 CIRCLE_ERROR = 1.04
@@ -37,14 +37,14 @@ def check_lit_by_leds(share: float) -> None:
 
 def check_sequence(frames: Frames, pair: Pair, shifts: Sequence[Shift]) -> None:
     """Each glint must show in both frames of its own LED, and in none of the other three."""
-    for led, peak in enumerate(pair.peaks):
+    for led, core in enumerate(pair.cores):
         on, off = [], []
         for frame, shift, lights in zip(frames, shifts, BURST_LIGHTS, strict=True):
-            pixels = around(frame, shift.of(peak), 1)
+            pixels = sorted(around(frame, shift.of(core), 1).ravel().tolist())
             if lights[led]:
-                on.append(int(pixels.max()))
+                on.append(pixels[-1])
             else:
-                off.append(int(pixels.min()))
+                off.append(pixels[len(pixels) // 2])
         blink = (min(on) - max(off)) / pair.contrast
         if blink < LEAST_BLINK:
             raise Retry(Reason.NOT_LIVE, "how fully the glint follows its LED", blink, LEAST_BLINK)

@@ -60,7 +60,8 @@ class Patch:
         self._glare_fringe = limits.widest_glint // self.step + 2 * _COARSE
         self.level = cv2.mean(self.middle)[0]
         # Cut off at the iris's level, glare counts for nothing and the pupil for most.
-        _, shadows = cv2.threshold(self.matt, self.level, 0, cv2.THRESH_TRUNC)
+        iris = self.level if self.clear is None else cv2.mean(self.matt, self.clear)[0]
+        _, shadows = cv2.threshold(self.matt, min(iris or self.level, self.level), 0, cv2.THRESH_TRUNC)
         self.fine: Grey = np.asarray(cv2.GaussianBlur(shadows, (5, 5), 0), np.uint8)
         self.coarse: Grey = np.ascontiguousarray(self.fine[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE])
 
@@ -83,11 +84,12 @@ class Patch:
         """Half way from the darkest pixel to the mean: the pupil lies below it."""
         return int(int(self.middle.min()) + self.level) // 2
 
-    def in_shadow(self, point: Point) -> bool:
+    def in_shadow(self, point: Point, radius: float) -> bool:
+        """Whether a spot lies on something as dark as the pupil, or touches it."""
         x, y = (
             (at - site) / self.step + len(self.matt) / 2 for at, site in zip(point, self.site, strict=True)
         )
-        return bool(around(self.matt, (x, y), 2).min() <= self.shadow_level)
+        return bool(around(self.matt, (x, y), round(radius / self.step) + 2).min() <= self.shadow_level)
 
     def shift_to(self, other: "Patch") -> Shift:
         scores = np.empty((2 * self.margin + 1,) * 2, np.int32)

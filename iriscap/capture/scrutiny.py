@@ -1,5 +1,8 @@
 """One site's way through the stages, cheapest first: to an eye, to a refusal, or to nothing."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
@@ -16,11 +19,13 @@ from iriscap.capture.stopwatch import Stopwatch
 from iriscap.errors import Reason, Retry
 from iriscap.iris import crop_eye
 from iriscap.optics import IRIS_DIAMETER_MM, Rig
-from iriscap.values import Circle
+from iriscap.values import Circle, Grey
 
 IRIS_RADIUS_MM = IRIS_DIAMETER_MM / 2
 WEAK_AMBIENT = 0.15
 """Below this share of the light, taking the dark frame off would add more noise than it removes."""
+AS_WIDE_AS_GLARE = 1.6
+"""Times the widest working spacing. Such a pair may be a very near eye's, or a spectacle lens's."""
 UNKNOWN_SCALES = (1.0, 0.7, 1.4)
 """Times the scale at the ideal distance: with the cascade's own range, every distance that visitors try."""
 
@@ -35,86 +40,104 @@ class Scrutiny:
     def from_glint(self, site: Pixel) -> Sighting | None:
         """The eye at a bright point, if a pair of glints is there."""
         patch, sighting = self._register(site)
-        if sighting.pair is None or sighting.distance_mm is None:
+        if sighting.pair is None:
             return None
-        scale = self.rig.pixels_per_mm(sighting.distance_mm)
-        stages = cascade.stages_passed(self.frames.right, sighting.centre, scale)
+        stages = cascade.stages_passed(self.frames.right, sighting.centre, self._scale(sighting.pair))
         self.watch.lap("cascade")
         if stages < cascade.PLAUSIBLE:
             return None
-        doubtful = stages < cascade.SURE or not patch.in_shadow(sighting.centre)
-        try:
-            self._pass_gates(sighting, patch, scale)
-            self._accept(sighting, sighting.pair, patch, scale, doubtful=doubtful)
-        except Retry as retry:
-            self.watch.lap("gates")
-            # No hint is better than one about a spectacle rim.
-            if retry.reason is Reason.NO_EYE or (doubtful and sighting.iris is None):
-                return None
-            sighting.retry = retry.with_traceback(None)
-        return sighting
+        doubtful = (
+            stages < cascade.SURE
+            or not patch.in_shadow(sighting.centre, sighting.pair.diameter / 2)
+            or abs(sighting.pair.spacing) > AS_WIDE_AS_GLARE * self.limits.working_spacings[1]
+        )
+        with self._noting_refusal(sighting):
+            self._accept(sighting, sighting.pair, patch, doubtful=doubtful)
+        # No hint is better than one about a spectacle rim.
+        return None if sighting.reason is Reason.NO_EYE or (doubtful and sighting.retry) else sighting
 
     def from_pupil(self, site: Pixel) -> Sighting | None:
         """The eye at a dark disc, wherever it is and whether or not it has glints."""
-        frame = self.frames.right
-        scales = (factor * self.limits.scale for factor in UNKNOWN_SCALES)
-        scale = next(
-            (each for each in scales if cascade.stages_passed(frame, site, each) == cascade.SURE), None
-        )
-        self.watch.lap("cascade")
+        scale = self._scale_of_eye_at(site, self.frames.right)
         if scale is None:
             return None
         try:
-            found = find_boundaries(frame, site, scale * IRIS_RADIUS_MM)
+            found = find_boundaries(self.frames.right, site, scale * IRIS_RADIUS_MM)
             check_anatomy(found, doubtful=True)
         except Retry:
-            return self._dazzled(site, scale)
+            return None
         finally:
             self.watch.lap("circles")
-        centre = round(found.pupil.x), round(found.pupil.y)
-        patch, sighting = self._register(centre)
-        if sighting.pair and (paired := self.from_glint(centre)):
-            return paired
-        sighting = Sighting(centre, sighting.shift, patch.level, pupil=found.pupil, iris=found.iris)
-        try:
-            self._explain_missing_glints(sighting, patch, found)
-        except Retry as retry:
-            sighting.retry = retry.with_traceback(None)
-        self.watch.lap("gates")
+        patch, sighting = self._register((round(found.pupil.x), round(found.pupil.y)))
+        sighting.pupil, sighting.iris = found.pupil, found.iris
+        with self._noting_refusal(sighting):
+            if sighting.pair and self._could_be_on_cornea(sighting.pair, found.iris):
+                self._accept(sighting, sighting.pair, patch, doubtful=True)
+            else:
+                sighting.centre, sighting.pair = patch.site, None
+                self._explain_missing_glints(sighting, patch, found)
         return sighting
 
-    def _dazzled(self, site: Pixel, scale: float) -> Sighting | None:
-        """An eye whose pupil cannot be made out, if glare is the reason."""
+    def from_outline(self, site: Pixel) -> Sighting | None:
+        """An eye that only the cascade can make out, if light or movement is the reason."""
+        patch, shift = self._shift_at(site)
+        sighting, scale = Sighting(site, shift, patch.level), self.limits.scale
+        with self._noting_refusal(sighting):
+            gates.check_exposure(self.frames, site, scale)
+            gates.check_glare(self.frames, site, shift, scale, gates.GLARE_THAT_HIDES_A_PUPIL)
+            gates.check_motion(shift, gates.speed_mm_s(shift, 2, scale, self.rig))
+        views = (self.frames.right, self.frames.left)
+        return (
+            sighting if sighting.retry and any(self._scale_of_eye_at(site, view) for view in views) else None
+        )
+
+    def _could_be_on_cornea(self, pair: Pair, iris: Circle) -> bool:
+        size = self._scale(pair) * IRIS_RADIUS_MM / iris.radius
+        return math.dist(pair.middle, (iris.x, iris.y)) < iris.radius and 3 / 4 < size < 4 / 3
+
+    def _scale_of_eye_at(self, site: Pixel, frame: Grey) -> float | None:
+        scales = (factor * self.limits.scale for factor in UNKNOWN_SCALES)
+        seen = (each for each in scales if cascade.stages_passed(frame, site, each) == cascade.SURE)
+        scale = next(seen, None)
+        self.watch.lap("cascade")
+        return scale
+
+    @contextmanager
+    def _noting_refusal(self, sighting: Sighting) -> Iterator[None]:
         try:
-            gates.check_glare(self.frames, site, STILL, scale, gates.GLARE_THAT_HIDES_A_PUPIL)
+            yield
         except Retry as retry:
-            level = Patch(self.frames.right, site, self.limits).level
-            return Sighting(site, STILL, level, retry=retry.with_traceback(None))
-        return None
+            sighting.retry = retry.with_traceback(None)  # Its traceback would keep the frames alive.
+            self.watch.lap("gates")
+
+    def _scale(self, pair: Pair) -> float:
+        return self.rig.pixels_per_mm(self.rig.distance_mm(abs(pair.spacing)))
 
     def _explain_missing_glints(self, sighting: Sighting, patch: Patch, found: Boundaries) -> NoReturn:
         """An eye without a pair is called a forgery only when no innocent cause is left."""
         gates.check_open(pupil_seen(self.frames.right, found.pupil))
         scale = found.iris.radius / IRIS_RADIUS_MM
-        sighting.distance_mm = self.rig.pixels_per_mm(1) / scale
         self._pass_gates(sighting, patch, scale)
         self._shifts(patch, sighting.shift, scale, ambient=False)  # A blink may have begun or ended.
         liveness.check_lit_by_leds(liveness.led_share(self.frames, found.iris))
         gates.check_glare(self.frames, sighting.centre, sighting.shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
         raise Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2)
 
-    def _register(self, site: Pixel) -> tuple[Patch, Sighting]:
+    def _shift_at(self, site: Pixel) -> tuple[Patch, Shift]:
         patch = Patch(self.frames.right, site, self.limits)
         shift = patch.shift_to(Patch(self.frames.left, site, self.limits))
         self.watch.lap("registration")
+        return patch, shift
+
+    def _register(self, site: Pixel) -> tuple[Patch, Sighting]:
+        patch, shift = self._shift_at(site)
         pair = find_pair(self.frames, site, shift, self.limits) if shift.trusted else None
         self.watch.lap("glints")
-        if pair is None:
-            return patch, Sighting(site, shift, patch.level)
-        return patch, Sighting(pair.middle, shift, patch.level, pair, self.rig.distance_mm(abs(pair.spacing)))
+        return patch, Sighting(pair.middle if pair else site, shift, patch.level, pair)
 
     def _pass_gates(self, sighting: Sighting, patch: Patch, scale: float) -> None:
-        distance_mm, rough = self.rig.pixels_per_mm(1) / scale, sighting.pair is None
+        rough = sighting.pair is None
+        sighting.distance_mm = distance_mm = self.rig.pixels_per_mm(1) / scale
         sighting.speed_mm_s = gates.speed_mm_s(sighting.shift, 2, scale, self.rig)
         gates.check_band(sighting.centre, scale, self.rig)
         gates.check_distance(distance_mm, self.rig, rough=rough)
@@ -126,7 +149,9 @@ class Scrutiny:
         gates.check_focus(sighting.edge_mm, distance_mm, self.rig, leeway=0.7 if rough else 1)
         self.watch.lap("gates")
 
-    def _accept(self, sighting: Sighting, pair: Pair, patch: Patch, scale: float, *, doubtful: bool) -> None:
+    def _accept(self, sighting: Sighting, pair: Pair, patch: Patch, *, doubtful: bool) -> None:
+        scale = self._scale(pair)
+        self._pass_gates(sighting, patch, scale)
         radius = scale * IRIS_RADIUS_MM
         share = liveness.led_share(self.frames, Circle(*pair.middle, radius))
         ambient = liveness.LEAST_USEFUL_LED_SHARE <= share < 1 - WEAK_AMBIENT

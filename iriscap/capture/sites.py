@@ -6,7 +6,7 @@ Averaging a frame down would erase a glint, so each block keeps its brightest pi
 import cv2
 import numpy as np
 
-from iriscap.capture.frames import WHITE, Pixel, square
+from iriscap.capture.frames import WHITE, Pixel, around, square
 from iriscap.capture.limits import Limits
 from iriscap.kernel import kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
@@ -27,7 +27,9 @@ def glint_sites(frame: Grey, rows: tuple[int, int], limits: Limits) -> list[Pixe
     # Skin that shows between lashes stands out too, but unlike a glint it does not outshine other skin.
     skin = cv2.dilate(ground, square(_cells(SITE_REACH_MM, limits)))
     outshines = cv2.compare(peak, cv2.LUT(skin, _BRIGHTER), cv2.CMP_GE)
-    sites = _best_sites(np.asarray(cv2.subtract(peak, ground) & outshines), 10, FAINTEST_GLINT, limits)
+    sites = _best_sites(
+        np.asarray(cv2.min(cv2.subtract(peak, ground), outshines)), 10, FAINTEST_GLINT, limits
+    )
     return [(x, y + rows[0]) for x, y in sites]
 
 
@@ -36,13 +38,22 @@ def pupil_sites(frame: Grey, limits: Limits) -> list[Pixel]:
     _, mean = reduce(frame, 2 * limits.cell)
     narrowest, widest = (_cells(diameter / 2, limits) for diameter in PUPIL_DIAMETERS_MM)
     unlit = cv2.morphologyEx(mean, cv2.MORPH_OPEN, square(narrowest))
-    solid = cv2.dilate(unlit, square(narrowest))
+    solid = cv2.blur(unlit, (narrowest, narrowest))  # Lashes fade, and a pupil does not.
     across, down = (
         cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
         for shape in ((1, widest + 2), (widest + 2, 1))
     )
-    depth = cv2.blur(cv2.subtract(cv2.min(across, down), solid), (narrowest, narrowest))
-    return _best_sites(np.asarray(depth), 4, FAINTEST_PUPIL, limits, coarseness=2)
+    depth = cv2.blur(cv2.subtract(cv2.min(across, down), solid), (3, 3))
+    sites = _best_sites(np.asarray(depth), 6, FAINTEST_PUPIL, limits, coarseness=2)
+    return [site for site in sites if _is_flat_and_dark(frame, site, limits)]
+
+
+def _is_flat_and_dark(frame: Grey, site: Pixel, limits: Limits) -> bool:
+    """A pupil is evenly black apart from its glints, and the lashes of a shut eye are not."""
+    inside = np.sort(around(frame, site, limits.pixels(0.4 * PUPIL_DIAMETERS_MM[0]))[::2, ::2], axis=None)
+    darkest, typical = (int(inside[len(inside) * tenths // 10]) for tenths in (1, 5))
+    surroundings = cv2.mean(around(frame, site, limits.pixels(0.6 * PUPIL_DIAMETERS_MM[1])))[0]
+    return typical - darkest < (surroundings - typical) / 2
 
 
 def reduce(image: Grey, cell: int) -> tuple[Grey, Grey]:

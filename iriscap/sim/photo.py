@@ -37,7 +37,7 @@ class Photo:
             found = find_eye(image)
             pupil, iris = found.pupil, found.iris
         if not keep_glints:
-            image = _without_glints(image, pupil)
+            image = without_glints(image, pupil)
         scale = 2 * iris.radius / IRIS_DIAMETER_MM
         levels = image * np.float32(SKIN / max(float(np.percentile(image[::4, ::4], 75)), 1))
         fade = edge_fade(image.shape[0], image.shape[1], margin=scale)
@@ -59,7 +59,7 @@ class Photo:
         return in_cornea(view, self.eyes(view.look)[0])
 
 
-def _without_glints(image: Grey, pupil: Circle) -> Grey:
+def without_glints(image: Grey, pupil: Circle) -> Grey:
     inside = np.zeros_like(image)
     cv2.circle(inside, (round(pupil.x), round(pupil.y)), round(0.9 * pupil.radius), (1,), cv2.FILLED)
     dark = np.median(image[inside > 0])

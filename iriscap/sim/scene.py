@@ -82,7 +82,9 @@ class Scene:
             if not 0 <= (getattr(self, name) or 0) <= limit:
                 raise BadInput(f"{name} must be from 0 to {limit}, not {getattr(self, name)!r}")
 
-    def burst(self, rig: Rig, start_s: float = 0.0, *, exposure: float = 1.0, focus_mm: float | None = None) -> list[Grey]:
+    def burst(
+        self, rig: Rig, start_s: float = 0.0, *, exposure: float = 1.0, focus_mm: float | None = None
+    ) -> list[Grey]:
         """Five frames: right, right, off, left, left. A motorised lens is on the eye unless told where."""
         if focus_mm is None and rig.motorised:
             focus_mm = self._distance(rig)
@@ -108,7 +110,10 @@ class Scene:
         distance = self._distance(rig)
         led = (rig.ideal_distance_mm / distance) ** 2
         by_row = np.empty((3, rig.height), np.float32)
-        by_row[0], by_row[1], by_row[2] = np.multiply(right, led), np.multiply(left, led), self._ambient
+        try:
+            by_row[0], by_row[1], by_row[2] = np.multiply(right, led), np.multiply(left, led), self._ambient
+        except ValueError as error:
+            raise BadInput(f"right and left must each be one number or {rig.height}, one a row") from error
         rng = np.random.default_rng([self.seed, 20, round(time_s * 1e6) % 2**63])
         if self.subject is None:
             frame = np.full((rig.height, rig.width), SKIN // 2, np.uint8)

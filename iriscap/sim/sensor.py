@@ -34,7 +34,7 @@ def smear_kernel(shift: complex, smear: complex) -> Floats:
 
 def add_spot(frame: Grey, centre: complex, diameter: float, smear: complex, flux: float) -> None:
     """Add a disc of light, dragged along a line, whose grey levels sum to `flux` before they clip."""
-    reach = math.ceil((diameter + abs(smear)) / 2) + 3
+    reach = math.ceil(0.65 * diameter + abs(smear) / 2) + 3
     left, top = round(centre.real) - reach, round(centre.imag) - reach
     size = 2 * reach + 1
     rows, columns = overlap(top, size, frame.shape[0]), overlap(left, size, frame.shape[1])

@@ -89,7 +89,8 @@ class View:
 
 
 class Subject(Protocol):
-    """Hashable, because scenes cache their pictures."""
+    def __hash__(self) -> int:
+        """Scenes cache their pictures by subject."""
 
     @property
     def glow(self) -> float:

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from pytest import approx
+
+from iriscap import Reason, Retry, Rig, find_eyes
+from iriscap.capture import examine
+from iriscap.optics import PRESETS
+from iriscap.sim import Person, Scene
+from tools.measure_capture import second_burst
+
+PARK = Rig.preset("park2008")
+SCENE = Scene(Person(1), seed=1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ({"subject": None}, Reason.NO_EYE),
+        ({"subject": None, "sunlight": 1}, Reason.NO_EYE),
+        ({"blink_s": (0, 1)}, Reason.NO_EYE),
+        ({"blink_s": (0.1, 0.2)}, Reason.HOLD_STILL),
+        ({"speed_mm_s": 35}, Reason.HOLD_STILL),
+        ({"speed_mm_s": 60}, Reason.HOLD_STILL),
+        ({"defocus_mm": 1.2}, Reason.OUT_OF_FOCUS),
+        ({"sunlight": 5}, Reason.TOO_BRIGHT),
+        ({"sunlight": 30}, Reason.TOO_BRIGHT),
+        ({"glasses": True, "glare_mm": (0, 0)}, Reason.GLARE),
+        ({"offset_mm": (0, 22)}, Reason.OFF_CENTRE),
+    ],
+    ids=str,
+)
+def test_a_refusal_names_its_cause(fault, reason):
+    with pytest.raises(Retry, match="limit") as refusal:
+        find_eyes(replace(SCENE, **fault).burst(PARK), PARK)
+    assert refusal.value.reason is reason
+
+
+@pytest.mark.parametrize("rig", PRESETS.values(), ids=PRESETS)
+def test_a_visitor_out_of_range_is_told_which_way_to_go(rig):
+    near, far = rig.working_range_mm
+    for distance, reason in ((near - 50, Reason.FURTHER), (far + 60, Reason.CLOSER)):
+        findings = examine(second_burst(replace(SCENE, distance_mm=distance, offset_mm=(25, 0)), rig), rig)
+        assert findings.retry.reason is reason
+        assert findings.distance_mm == approx(distance, rel=0.15)
+
+
+@pytest.mark.parametrize("rig", PRESETS.values(), ids=PRESETS)
+@pytest.mark.parametrize(("down", "side"), [(-24, "above"), (24, "below")])
+def test_an_eye_outside_the_band_is_placed(rig, down, side):
+    findings = examine(replace(SCENE, offset_mm=(0, down)).burst(rig), rig)
+    assert findings.retry.reason is Reason.OFF_CENTRE
+    assert side in findings.retry.metric
+    assert findings.offset_mm[1] == approx(down, abs=3)
+
+
+@pytest.mark.parametrize("name", ["hq16", "gs16"])
+def test_a_nostril_gives_no_direction(name):
+    rig = Rig.preset(name)
+    for seed in range(6):
+        scene = Scene(Person(seed), offset_mm=(0, -50), seed=5)
+        assert examine(scene.burst(rig), rig).retry.reason in (Reason.NO_EYE, Reason.OFF_CENTRE)
+
+
+def test_a_motorised_lens_can_be_driven_from_a_blurred_burst():
+    rig, scene = Rig.preset("module3"), replace(SCENE, distance_mm=235)
+    blurred = examine(scene.burst(rig, focus_mm=160), rig)
+    assert blurred.retry.reason is Reason.OUT_OF_FOCUS
+    assert len(find_eyes(scene.burst(rig, focus_mm=blurred.distance_mm), rig)) == 2
+
+
+@pytest.mark.parametrize(("sunlight", "exposure"), [(0, 0.08), (0, 8), (3, 2)])
+def test_the_advised_exposure_settles_on_a_good_burst(sunlight, exposure):
+    for _ in range(4):
+        findings = examine(replace(SCENE, sunlight=sunlight).burst(PARK, exposure=exposure), PARK)
+        exposure *= findings.exposure_factor
+    assert len(findings.eyes) == 2
+    assert findings.exposure_factor == approx(1, abs=0.15)
+
+
+def test_blur_that_wipes_out_the_glints_is_not_called_a_forgery():
+    frames = [cv2.GaussianBlur(frame, (0, 0), 6) for frame in SCENE.burst(PARK)]
+    assert examine(frames, PARK).retry.reason is Reason.OUT_OF_FOCUS
+
+
+def test_black_frames_show_no_eye():
+    assert examine(np.zeros((5, 1536, 2048), np.uint8), PARK).retry.reason is Reason.NO_EYE
