@@ -47,9 +47,7 @@ class Boundaries:
     @property
     def clarity(self) -> float:
         """1 or more if both boundaries are clear."""
-        return min(self.pupil_contrast / NEAR = 0.9
-"""In iris radii. A point further out lies on a lid, and the eye is not its own."""
-CLEAR_PUPIL, self.limbus_contrast / CLEAR_LIMBUS)
+        return min(self.pupil_contrast / CLEAR_PUPIL, self.limbus_contrast / CLEAR_LIMBUS)
 
 
 def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
