@@ -2,13 +2,14 @@
 
 from iriscap.config import Config
 
-RELAY_PIN = 26
-
 
 def rest_lines(config: Config) -> list[str]:
-    pins = config.pins
-    outputs = {pins.right_led, pins.left_led, pins.status_led, pins.buzzer, RELAY_PIN} - {pins.button}
-    return [f"gpio={','.join(map(str, sorted(outputs)))}=op,dl"]
+    pins, relay = config.pins, config.relay
+    outputs = sorted((pins.right_led, pins.left_led, pins.status_led, pins.buzzer))
+    lines = [f"gpio={','.join(map(str, outputs))}=op,dl"]
+    if relay:
+        lines.insert(0, f"gpio={relay.pin}=op,{'dl' if relay.active_high else 'dh'}")
+    return lines
 
 
 if __name__ == "__main__":

@@ -1,13 +1,23 @@
 """The reader's settings: one TOML file, in which every key is optional."""
 
+import re
 import tomllib
 from dataclasses import MISSING, fields, replace
 from difflib import get_close_matches
 from os import PathLike
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PlainValidator, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    SecretStr,
+    ValidationError,
+    model_validator,
+)
 
 from iriscap.errors import BadInput
 from iriscap.home import home
@@ -17,6 +27,16 @@ DEFAULT_RIG = "hq16"
 
 Pin = Annotated[int, Field(ge=2, le=27)]
 """A BCM number. 0 and 1 belong to the identity chip of add-on boards."""
+
+HIGH_AT_BOOT = (2, 3, 4, 5, 6, 7, 8, 14, 15)
+
+CARD_FIELDS = {26: (8, 16), 34: (16, 16), 37: (16, 19)}
+"""For each length of card, the bits of its facility code and of its number."""
+
+SECRET_TABLES = ("osdp", "mqtt")
+"""No error repeats a value from these: a password may have been put under any key."""
+
+Secret = Annotated[SecretStr, Field(strict=False)]
 
 
 def _check_keys(table: dict[str, object], known: list[str]) -> None:
@@ -73,6 +93,67 @@ class Access(Section):
     enrolment_s: float = Field(default=30.0, ge=5, le=300)
 
 
+def _like(pattern: str, description: str) -> AfterValidator:
+    def check(value: str | SecretStr) -> str | SecretStr:
+        if not re.fullmatch(pattern, value if isinstance(value, str) else value.get_secret_value(), re.ASCII):
+            raise ValueError(f"must be {description}")
+        return value
+
+    return AfterValidator(check)
+
+
+class RelayOptions(Section):
+    pin: Pin = 26
+    active_high: bool = True
+    pulse_s: float = Field(default=3.0, ge=0.05, le=60)
+
+    @model_validator(mode="after")
+    def _locked_at_boot(self) -> Self:
+        if self.active_high and self.pin in HIGH_AT_BOOT:
+            raise ValueError(f"pin {self.pin} is high while a Pi boots, which would unlock the door")
+        return self
+
+
+class OsdpOptions(Section):
+    port: str = Field(min_length=1)
+    key: Annotated[Secret, _like(r"[0-9a-fA-F]{32}", "32 hexadecimal digits, as from `openssl rand -hex 16`")]
+    address: int = Field(default=0, ge=0, le=126)
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+    card_bits: Literal[26, 34, 37] = 26
+    facility: int = Field(default=0, ge=0)
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        key = bytes.fromhex(self.key.get_secret_value())
+        if key == bytes(range(0x30, 0x40)) or len(set(key)) == 1:
+            raise ValueError("key is OSDP's public default or one repeated byte; use `openssl rand -hex 16`")
+        if self.facility >= (limit := 2 ** CARD_FIELDS[self.card_bits][0]):
+            raise ValueError(f"facility must be under {limit} on a {self.card_bits}-bit card")
+        return self
+
+
+class MqttOptions(Section):
+    host: Annotated[
+        str,
+        _like(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[\da-fA-F]*(:[\da-fA-F]*){2,}", "a bare host name or address"),
+    ]
+    name: Annotated[str, _like(r"[\w-]{1,64}", "1 to 64 ASCII letters, digits, hyphens and underscores")]
+    port: int | None = Field(default=None, ge=1, le=65535)
+    tls: bool = True
+    ca_file: str | None = None
+    username: str | None = None
+    password: Secret | None = None
+    discovery_prefix: Annotated[str, _like(r"[\w/-]*", "a topic without wildcards")] = "homeassistant"
+
+    @model_validator(mode="after")
+    def _nothing_ignored(self) -> Self:
+        if self.password is not None and self.username is None:
+            raise ValueError("a password needs a username")
+        if self.ca_file is not None and not self.tls:
+            raise ValueError("ca_file needs tls = true")
+        return self
+
+
 def _rig(value: object) -> Rig:
     """A rig from a preset's name, or from a table that changes a preset or gives every field."""
     if isinstance(value, Rig):
@@ -98,6 +179,16 @@ class Config(Section):
     pins: Pins = Pins()
     lights: LightLimits = LightLimits()
     access: Access = Access()
+    relay: RelayOptions | None = None
+    osdp: OsdpOptions | None = None
+    mqtt: MqttOptions | None = None
+
+    @model_validator(mode="after")
+    def _relay_has_its_own_pin(self) -> Self:
+        for name, pin in self.pins:
+            if self.relay and self.relay.pin == pin:
+                raise ValueError(f"pins.{name} and relay.pin are both on pin {pin}")
+        return self
 
     def __init__(self, /, **settings: Any) -> None:
         try:
@@ -127,10 +218,13 @@ def config_path() -> Path:
 
 def _describe(problem: Any) -> str:
     key = ".".join(map(str, problem["loc"]))
+    given = "" if key.startswith(SECRET_TABLES) else f", not {problem['input']!r}"
     if problem["type"] == "value_error":
         cause = str(problem["ctx"]["error"]).removeprefix(f"{key}: ")
     elif problem["type"] == "model_type":
-        cause = f"must be a table, not {problem['input']!r}"
+        cause = f"must be a table{given}"
+    elif problem["type"] == "missing":
+        cause = "is required"
     else:
-        cause = f"{problem['msg'].removeprefix('Input ')}, not {problem['input']!r}"
+        cause = f"{problem['msg'].removeprefix('Input ')}{given}"
     return f"{key}: {cause}" if key else cause

@@ -16,7 +16,7 @@ from iriscap.access import Decision, Enrolled, Register
 from iriscap.config import Config
 from iriscap.device import Camera, Lights, board, doctor, recorder
 from iriscap.device.callbacks import Callbacks
-from iriscap.device.checks import Check
+from iriscap.device.checks import Check, Verdict
 from iriscap.device.controller import Controller
 from iriscap.device.enrolment import Progress
 from iriscap.device.guard import Guard
@@ -28,6 +28,9 @@ from iriscap.device.picamera import PiCamera, tuning_for
 from iriscap.device.timers import SystemTimers, Timers
 from iriscap.errors import DeviceFault
 from iriscap.formats.recording import read_recording
+from iriscap.outputs import Output
+from iriscap.outputs.configured import start_links
+from iriscap.outputs.relay import Relay
 
 if TYPE_CHECKING:
     from iriscap.sim.camera import Delivery
@@ -75,6 +78,7 @@ class Reader:
         """None on a real device, which alone may drive a door."""
         self.listeners: list[Callable[[Decision | DeviceFault], object]] = []
         """Each is told all that the three callbacks are told, on a thread of its own."""
+        self.outputs: list[Output] = []
         self.callbacks = Callbacks()
         self._stopping = threading.Event()
         pins, rate = config.pins, config.access.false_accept_rate
@@ -106,7 +110,7 @@ class Reader:
         lights: Lights | None = None,
         pin_factory: Factory | None = None,
     ) -> Self:
-        """The real device. The configuration and the register are those in IRISCAP_HOME unless given."""
+        """The real device and its outputs. Configuration and register are IRISCAP_HOME's unless given."""
         config = config if isinstance(config, Config) else Config.load(config)
         board.unwind_on_sigterm()
         camera = camera or PiCamera(
@@ -114,8 +118,15 @@ class Reader:
         )
         with ExitStack() as own:
             pin_factory = pin_factory or own.enter_context(closing(board.pin_factory()))
-            reader = cls(config, camera, pin_factory, SystemTimers(), folder, lights=lights)
+            clock = SystemTimers()
+            # Before all that is slow or may fail, since a killed process may have left it pulled.
+            relay = config.relay and own.enter_context(closing(Relay(config.relay, pin_factory, clock)))
+            reader = cls(config, camera, pin_factory, clock, folder, lights=lights)
             own.push(reader._parts)
+            for link in start_links(config, reader.register, clock):
+                reader.attach(link)
+            if relay:
+                reader.attach(relay)  # Last, so that it is the first to be closed.
             reader._parts = own.pop_all()
         return reader
 
@@ -167,6 +178,12 @@ class Reader:
         self.stop()
         self._parts.close()
 
+    def attach(self, output: Output) -> None:
+        """Tell an output of each press and fault, and close it with the reader."""
+        self._parts.callback(output.close)
+        self.outputs.append(output)
+        self.listeners.append(output.tell)
+
     def enrol(
         self,
         name: str,
@@ -187,7 +204,11 @@ class Reader:
 
     def self_test(self, unattended: bool = False) -> list[Check]:
         """What `iriscap doctor` prints. Unless `unattended`, someone must look into the reader meanwhile."""
-        return doctor.self_test(self.controller, self.register, unattended)
+        checks = doctor.self_test(self.controller, self.register, unattended)
+        for output in self.outputs:  # A warning only: an absent broker must not undo an upgrade.
+            problem, fix = output.problem, "see docs/outputs.md"
+            checks.append(Check.of(output.name, not problem, problem or "ready", fix, Verdict.WARN))
+        return checks
 
     def record(self, path: str | PathLike[str], bursts: int = 5) -> list[str]:
         """Save bursts, good or bad, for `replaying`. Tells what each one showed."""

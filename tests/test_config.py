@@ -1,3 +1,4 @@
+import traceback
 from dataclasses import asdict
 
 import pytest
@@ -66,3 +67,50 @@ def test_a_wrong_key_or_value_is_named(load, content, named):
     with pytest.raises(BadInput, match=r"reader.toml: ") as caught:
         load(content)
     assert named in str(caught.value)
+
+
+KEY = "3f9c1e7a5b2d48c6a0e4f81b7d235c96"
+OSDP = f'[osdp]\nport = "port"\nkey = "{KEY}"\n'
+MQTT = '[mqtt]\nhost = "broker.invalid"\nname = "door"\n'
+
+
+def test_no_output_is_on_and_none_has_a_peer_by_default():
+    assert (Config().relay, Config().osdp, Config().mqtt) == (None, None, None)
+    with pytest.raises(BadInput, match=r"osdp.port: is req.*osdp.key: is req.*mqtt.host: is required"):
+        Config(osdp={}, mqtt={})
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("[relay]\npin = 17", "pins.right_led and relay.pin are both on pin 17"),
+        ("[relay]\npin = 4", "pin 4 is high while a Pi boots"),
+        ("[relay]\npulse_s = 3000", "relay.pulse_s"),
+        ('[relay]\nactive_high = "false"', "relay.active_high"),
+        (OSDP + "facility = 256", "under 256 on a 26-bit card"),
+        (OSDP + "baud = 9601", "osdp.baud: should be 9600, "),
+        (OSDP.replace(KEY, "0" * 32), "one repeated byte"),
+        (OSDP.replace(KEY, "303132333435363738393A3B3C3D3E3F"), "public default"),
+        (OSDP.replace(KEY, KEY + "0"), "osdp.key: must be 32 hexadecimal digits"),
+        (OSDP.replace('port = "port"', ""), "osdp.port: is required"),
+        (f'osdp = "{KEY}"', "osdp: must be a table"),
+        (MQTT + 'password = "9182736"', "needs a username"),
+        (MQTT + 'username = "door"\npassword = 9182736', "mqtt.password: should be a valid string"),
+        (MQTT + 'pasword = "9182736"', "did you mean password?"),
+        (MQTT.replace("broker", "mqtt://door:9182736@broker"), "mqtt.host: must be a bare host name"),
+        (MQTT.replace("invalid", "invalid:8883"), "mqtt.host: must be a bare host name"),
+        (MQTT.replace("door", "door/#"), "mqtt.name: must be"),
+        (MQTT + 'tls = false\nca_file = "ca.pem"', "needs tls"),
+    ],
+)
+def test_a_wrong_output_is_named_without_its_secret(load, content, named):
+    with pytest.raises(BadInput) as caught:
+        load(content)
+    told = "".join(traceback.format_exception(caught.value))
+    assert named in str(caught.value) and KEY not in told and "9182736" not in told
+
+
+def test_a_printed_configuration_shows_no_secret(load):
+    config = load(OSDP + MQTT + 'username = "door"\npassword = "9182736"')
+    shown = f"{config} {config!r} {config.mqtt.model_dump()} {config.osdp.model_dump_json()}"
+    assert KEY not in shown and "9182736" not in shown

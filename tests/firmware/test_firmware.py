@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,17 @@ def test_the_default_configuration_shows_the_real_defaults(tmp_path):
     assert Config.load(tmp_path / "config.toml") == Config.load(FIRMWARE / "config.toml") == Config()
 
 
+def test_the_outputs_in_the_default_configuration_show_the_real_defaults():
+    text = re.sub(r"^## ", "", (FIRMWARE / "config.toml").read_text(), flags=re.MULTILINE)
+    tables = tomllib.loads(text)
+    required = {
+        "relay": {},
+        "osdp": {"port": "port", "key": bytes(range(16)).hex()},
+        "mqtt": {"host": "host", "name": "name", "username": "user", "password": "password"},
+    }
+    assert Config(**{name: tables[name] | given for name, given in required.items()}) == Config(**required)
+
+
 def test_the_configured_outputs_are_released_and_nothing_else(tmp_path):
     (tmp_path / "pinctrl").write_text('#!/bin/sh\necho "$*"\n')
     (tmp_path / "pinctrl").chmod(0o755)
@@ -30,7 +42,7 @@ def test_the_configured_outputs_are_released_and_nothing_else(tmp_path):
     calls = subprocess.check_output(
         [FIRMWARE / "release-pins", tmp_path / "pins"], env=environment, text=True
     )
-    assert calls == "set 12,23,24,26,27 op dl\nset 5 op dh\n"
+    assert calls == "set 12,23,24,27 op dl\nset 5 op dh\n"
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd")
