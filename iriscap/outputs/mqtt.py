@@ -40,7 +40,8 @@ class Mqtt(Output):
         if options.tls:
             client.tls_set_context(_tls_context(options))
         if options.username is not None:
-            client.username_pw_set(options.username, options.password and options.password.get_secret_value())
+            password = options.password.get_secret_value() if options.password else None
+            client.username_pw_set(options.username, password)
         client.will_set(self._availability, "offline", qos=1, retain=True)
         client.reconnect_delay_set(max_delay=LONGEST_RETRY_S)
         client.on_socket_open = _limit_resending
