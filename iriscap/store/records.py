@@ -40,6 +40,8 @@ class Person:
     version: int = 1
     follows: tuple[str, ...] = ()
     """The orders to remove this name that were known at enrolment. Any other order applies to it too."""
+    card: int | None = None
+    """The number by which an access panel knows them."""
 
     def as_dict(self) -> dict[str, object]:
         return {
@@ -48,6 +50,7 @@ class Person:
             "eyes": self.eyes,
             "samples": self.samples,
             "groups": list(self.groups),
+            "card": self.card,
         }
 
 
