@@ -60,7 +60,7 @@ build() {
     # picamera2's compiled parts work only with the numpy that they were built for.
     /usr/bin/python3 -c 'import numpy; print(f"numpy=={numpy.__version__}")' >"$release/constraints.txt"
     "$release/bin/pip" install --quiet --no-cache-dir --prefer-binary \
-        --constraint "$release/constraints.txt" "$SOURCE${EXTRAS:+[$EXTRAS]}"
+        --constraint "$release/constraints.txt" "${SOURCE}[console,mqtt${EXTRAS:+,$EXTRAS}]"
     cp -r "$SOURCE/firmware" "$release/firmware"
     chmod -R u=rwX,go=rX "$release/firmware"
     echo "$EXTRAS" >"$release/extras"
@@ -125,6 +125,6 @@ tidy() {
     find "$PREFIX/releases" -mindepth 1 -maxdepth 1 -not -path "$(readlink "$PREFIX/current")" -exec rm -rf {} +
 }
 
-# Extras, such as `reports`, are remembered from the release in use.
+# Further extras, such as `osdp`, are remembered from the release in use.
 EXTRAS=${1-$(cat "$PREFIX/current/extras" 2>/dev/null || true)}
 [[ $EXTRAS =~ ^([a-z]+,?)*$ ]] || fail "the only argument is a list of extras, with commas between them"

@@ -19,7 +19,7 @@ release=$(source_release)
 say "Setting up the user and the data folder"
 groupadd --force --system gpio
 id iriscap &>/dev/null || useradd --system --user-group --home-dir "$DATA" --shell /usr/sbin/nologin iriscap
-usermod --append --groups video,gpio iriscap
+usermod --append --groups video,gpio,dialout iriscap
 install -d -m 700 /etc/iriscap
 install -d -o iriscap -g iriscap -m 700 "$DATA" /var/backups/iriscap
 [[ -e $DATA/config.toml ]] || install -m 600 "$SOURCE/firmware/config.toml" "$DATA/config.toml"

@@ -1,10 +1,10 @@
 """The values that the drawings, the tables and the tests share."""
 
-from iriscap.config import Pins
+from iriscap.config import Pins, RelayOptions
 
 BUILDS = ("hq16", "gs16", "module3")
 PINS = Pins()
-RELAY_PIN = 26
+RELAY_PIN = RelayOptions().pin
 HEADER_PIN_OF = {17: 11, 27: 13, 22: 15, 23: 16, 24: 18, 26: 37}
 """Where each GPIO lies on the 40-pin header."""
 

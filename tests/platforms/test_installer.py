@@ -98,10 +98,14 @@ def install_twice(pi):
 
     boot = pi.read("boot/firmware/config.txt")
     assert boot.startswith(CONFIG_TXT + "# BEGIN iriscap\n[all]\n")
-    assert boot.count("gpio=17,23,24,26,27=op,dl\n") == boot.count("dtparam=strict_gpiod\n") == 1
-    assert set(pi.run("id", "-nG", "iriscap").split()) == {"iriscap", "video", "gpio"}
+    assert boot.count("gpio=17,23,24,27=op,dl\n") == boot.count("dtparam=strict_gpiod\n") == 1
+    assert set(pi.run("id", "-nG", "iriscap").split()) == {"iriscap", "video", "gpio", "dialout"}
+    pi.run("/opt/iriscap/current/bin/python", "-c", "import iriscap.outputs.mqtt")
     numpy = pi.run("/opt/iriscap/current/bin/python", "-c", "import numpy, cv2; print(numpy.__file__)")
     assert numpy.startswith("/usr/lib/python3/dist-packages/")
+    pi.write("var/lib/iriscap/config.toml", "[relay]\npin = 5\nactive_high = false\n")
+    assert "reboot" in pi.run("/root/my source/firmware/install.sh")
+    assert "gpio=5=op,dh\n" in pi.read("boot/firmware/config.txt")
     units = sorted(path.name for path in (pi.root / "etc/systemd/system").glob("iriscap*"))
     assert len(units) == 4
     assert pi.run("sh", "-c", f"systemd-analyze verify {' '.join(units)} 2>&1") == ""
@@ -135,7 +139,7 @@ def use(pi):
     pi.write("run/iriscap/passphrase", "a test passphrase\n")
     pi.run("chown", "-R", "iriscap", "/run/iriscap")
     unit_command("iriscap.service", "ExecStartPre")
-    assert unit_command("iriscap.service", "ExecStopPost") == "set 17,23,24,26,27 op dl\n"
+    assert unit_command("iriscap.service", "ExecStopPost") == "set 5 op dh\nset 17,23,24,27 op dl\n"
     unit_command("iriscap-backup.service", "ExecStart")
     assert len(list((pi.root / "var/backups/iriscap").glob("[1-7].backup"))) == 1
 
