@@ -1,0 +1,45 @@
+"""`iriscap cards`: the numbers by which an access panel knows people."""
+
+from typing import Annotated
+
+import typer
+
+from iriscap.cli.output import AsJson, report, table
+from iriscap.cli.registers import open_register
+from iriscap.cli.sites import tell_site
+
+cards = typer.Typer(help="Card numbers, for an access panel on OSDP.", no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(cards, name="cards")
+
+
+@cards.command("list")
+def list_cards(as_json: AsJson = False) -> None:
+    """List everyone, with their card number."""
+    with open_register() as register:
+        numbers = {person.name: person.card for person in register.people()}
+    rows = [(name, "-" if number is None else str(number)) for name, number in numbers.items()]
+    report(table([("Name", "Card"), *rows]) if rows else "Nobody is enrolled.", {"cards": numbers}, as_json)
+
+
+@cards.command("set")
+def give(name: str, number: Annotated[int, typer.Argument(min=0)], as_json: AsJson = False) -> None:
+    """Give a person the number that the panel holds for them."""
+    _change(name, number, as_json)
+
+
+@cards.command()
+def remove(name: str, as_json: AsJson = False) -> None:
+    """Take a person's number away. They stay enrolled."""
+    _change(name, None, as_json)
+
+
+def _change(name: str, number: int | None, as_json: bool) -> None:
+    from iriscap.config import Config
+    from iriscap.outputs.cards import set_card
+
+    with open_register(must_exist=True) as register:
+        person = set_card(register, name, number, Config.load().osdp)
+        tell_site(register)
+    text = f"{person.name} has {'no card' if number is None else f'card {number}'}."
+    report(text, {"name": person.name, "card": number}, as_json)

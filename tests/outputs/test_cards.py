@@ -1,0 +1,78 @@
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+from iriscap import BadInput, Register
+from iriscap.cli.main import app
+from iriscap.outputs.cards import card_of, set_card
+from tests.access.visitors import PASSPHRASE, enrol, on_disk, put_made_up
+from tests.outputs.helpers import KEY
+from tests.site.conftest import postgres, site  # noqa: F401
+
+
+@pytest.fixture
+def register(home):
+    with Register.open(home) as register:
+        for name in ("visitor-1", "visitor-2"):
+            put_made_up(register.store, name)
+        yield register
+
+
+def cards(*words):
+    return CliRunner().invoke(app, ["cards", *words])
+
+
+def test_an_administrator_gives_lists_and_takes_away_numbers(register):
+    assert cards("set", " visitor-1", "324").stdout == "visitor-1 has card 324.\n"
+    assert cards("list").stdout.split() == ["Name", "Card", "visitor-1", "324", "visitor-2", "-"]
+    assert cards("set", "visitor-2", "0").exit_code == cards("remove", "visitor-1").exit_code == 0
+    assert json.loads(cards("list", "--json").stdout) == {"cards": {"visitor-1": None, "visitor-2": 0}}
+    assert [line.event for line in register.log()] == ["card"] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "cause"),
+    [
+        ("visitor-2", 324, "belongs to visitor-1"),
+        ("visitor-3", 1, "not enrolled"),
+        ("visitor-2", 65536, "65535"),
+    ],
+)
+def test_a_wrong_number_or_name_is_refused(register, home, name, number, cause):
+    (home / "config.toml").write_text(f'[osdp]\nport = "port"\nkey = "{KEY}"\n')
+    set_card(register, "visitor-1", 324)
+    refused = cards("set", name, str(number))
+    assert refused.exit_code == 2 and cause in refused.output
+    assert [person.card for person in register.people()] == [324, None]
+
+
+def test_a_card_does_not_pass_to_the_next_holder_of_a_name(register, home):
+    set_card(register, "visitor-1", 432_109)
+    assert b"432109" not in on_disk(home)
+    register.remove("visitor-1")
+    assert card_of(register, "visitor-1") is None
+    put_made_up(register.store, "visitor-1")
+    assert card_of(register, "visitor-1") is None
+    assert set_card(register, "visitor-2", 432_109).card == 432_109
+
+
+def test_a_backup_holds_the_cards(tmp_path):
+    with Register.open(tmp_path / "old") as old, Register.open(tmp_path / "new") as new:
+        enrol(old, 1)
+        set_card(old, "visitor-1", 324)
+        old.backup(tmp_path / "backup", PASSPHRASE)
+        new.restore(tmp_path / "backup", PASSPHRASE)
+        assert card_of(new, "visitor-1") == 324
+
+
+@pytest.mark.long
+def test_a_card_reaches_every_door_of_a_site_and_only_a_station_gives_one(site):  # noqa: F811
+    enrol(site.station, 1)
+    site.sync(site.station)
+    door = site.add("door")
+    set_card(site.station, "visitor-1", 324)
+    site.sync(site.station, door)
+    assert card_of(door, "visitor-1") == 324
+    with pytest.raises(BadInput, match="station"):
+        set_card(door, "visitor-1", 1)
