@@ -22,6 +22,7 @@ class Attempt:
         self._deadline_ns = imager.clock.now_ns() + round(seconds * 1e9)
         self._counts: Counter[Reason] = Counter()
         self._latest: dict[Reason, Retry] = {}
+        imager.blackout.begin()
 
     @property
     def expired(self) -> bool:
@@ -37,7 +38,9 @@ class Attempt:
             self._counts[retry.reason] += 1
             self._latest[retry.reason] = retry
             if self.expired or self._counts[Reason.NOT_LIVE] >= LIVENESS_TRIES:
-                raise self._most_telling()
+                ending = self._most_telling()
+                self._imager.blackout.check(ending)
+                raise ending
             self._on_retry(retry)
 
     def _most_telling(self) -> Retry:

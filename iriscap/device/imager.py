@@ -33,6 +33,7 @@ class Imager:
         self.settings = exposure.resting(config)
         self.when_alive: Callable[[], object] = lambda: None
         """Called whenever the camera has shown that it still delivers."""
+        self.blackout = wiring.Blackout(config.rig, config.pins)
         self._camera = camera
 
     def reopen(self) -> None:
@@ -100,6 +101,7 @@ class Imager:
             look = self.look()
             fault = wiring.fault_in(look.burst, look.findings, self.config.rig, self.config.pins)
             if fault is None:
+                self.blackout.note(look.burst, look.findings)
                 self.adapt(look)
                 return look
             del look

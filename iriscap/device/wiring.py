@@ -1,11 +1,15 @@
 """Faults that show in a burst's pixels: an LED that is dead, stuck or swapped, and a frozen camera."""
 
+import math
 from dataclasses import dataclass
+from statistics import fmean
 
 import numpy as np
 
 from iriscap.capture import Findings, examine
+from iriscap.capture.frames import WHITE
 from iriscap.config import Pins
+from iriscap.errors import DeviceFault, Reason, Retry
 from iriscap.optics import Rig
 from iriscap.values import Burst, Grey
 
@@ -14,6 +18,15 @@ CLEAR_RISE = 8.0
 
 FAINT_SHARE = 0.15
 """An LED that adds less than this share of what the other adds is not switching."""
+
+TRACE_OF_LIGHT = 0.5
+"""Grey levels: less than a far wall sends back, and more than a swaying face changes the band by."""
+
+LEAST_MIRRORED_PIXELS = 50
+"""More than the clipped pixels of a sunlit face change by, between frames."""
+
+EMPTY_ATTEMPTS = 3
+"""An open doorway returns no light either, but whoever presses this often in a row will step into view."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +56,47 @@ def fault_in(burst: Burst, findings: Findings, rig: Rig, pins: Pins) -> str | No
         or not_switching("left", levels, pins)
         or swapped(burst, findings, rig, pins)
     )
+
+
+class Blackout:
+    """Notices that both LEDs are dead. One burst cannot show it: neither has the other to be set against."""
+
+    def __init__(self, rig: Rig, pins: Pins) -> None:
+        self._rig, self._pins = rig, pins
+        self._changes: list[float] = []
+        self._empty_attempts = 0
+
+    def begin(self) -> None:
+        self._changes.clear()
+
+    def note(self, burst: Burst, findings: Findings) -> None:
+        levels = Levels.of(burst, self._rig)
+        change = max(abs(levels.right), abs(levels.left))
+        if findings.eyes or (change < TRACE_OF_LIGHT and _mirrors_an_led(burst)):
+            change, self._empty_attempts = math.inf, 0
+        self._changes.append(change)
+
+    def check(self, ending: Retry) -> None:
+        """At the end of a failed attempt, raise DeviceFault if its bursts showed no light of the LEDs."""
+        change = fmean(self._changes)
+        unlit = change < TRACE_OF_LIGHT and ending.reason in (Reason.NO_EYE, Reason.NOT_LIVE)
+        self._empty_attempts = self._empty_attempts + 1 if unlit else 0
+        if unlit and ending.reason is Reason.NOT_LIVE:
+            doubt = "though a face is in view"
+        elif self._empty_attempts >= EMPTY_ATTEMPTS:
+            doubt = f"in {self._empty_attempts} attempts in a row, unless nobody was in view"
+        else:
+            return
+        raise DeviceFault(
+            f"right LED and left LED: both dead or covered (they add {change:.1f} grey levels, {doubt}); "
+            f"check their supply, and the wires to pins {self._pins.right_led} and {self._pins.left_led}"
+        )
+
+
+def _mirrors_an_led(burst: Burst) -> bool:
+    """A screen takes no light from the LEDs, but its glass shows each as a spot that the dark frame lacks."""
+    right, dark, left = (np.count_nonzero(frame[::2, ::2] >= WHITE) for frame in burst.frames[1:4])
+    return bool(max(right, left) - dark >= LEAST_MIRRORED_PIXELS)
 
 
 def frozen(burst: Burst, rig: Rig) -> str | None:

@@ -33,6 +33,34 @@ def test_broken_hardware_is_a_fault_that_names_the_part_and_counts_against_nobod
     assert bench.press()
 
 
+def kill_both_leds(bench):
+    bench.inject(Fault.RIGHT_LED_DEAD)
+    bench.inject(Fault.LEFT_LED_DEAD)
+
+
+def test_two_dead_leds_are_a_fault_and_no_forgery_where_daylight_shows_a_face(bench):
+    kill_both_leds(bench)
+    bench.present(Person(1), sunlight=0.5)
+    with pytest.raises(DeviceFault, match=r"right LED and left LED: both dead.*a face is in view"):
+        bench.press()
+    assert [line.event for line in bench.reader.register.log()] == ["enrol"]
+
+
+def test_two_dead_leds_in_the_dark_are_a_fault_at_the_third_press_in_a_row(make_bench):
+    bench = make_bench(access={"attempt_s": 1.0})
+    bench.enrol("visitor-1", Person(1))
+    for _ in range(2):
+        kill_both_leds(bench)
+        assert all("No eye" in bench.press().reason for _ in range(2))
+        with pytest.raises(DeviceFault, match=r"both dead.*pins 17 and 27"):
+            bench.press()
+        bench.repair()
+        bench.advance(3)
+        assert bench.press()
+    bench.present(None)
+    assert all("No eye" in bench.press().reason for _ in range(4))
+
+
 def test_a_stall_with_an_led_on_ends_with_the_led_off_and_the_camera_reopened(bench):
     bench.clock.call_later(0.01, lambda: bench.inject(Fault.CAMERA_STALL))
     with pytest.raises(DeviceFault, match="no frame came"):
