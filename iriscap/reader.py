@@ -22,7 +22,7 @@ from iriscap.device.enrolment import Progress
 from iriscap.device.guard import Guard
 from iriscap.device.imager import Imager
 from iriscap.device.lights import GpioLights
-from iriscap.device.memory import shed_compiler
+from iriscap.device.memory import shed_start_up
 from iriscap.device.panel import Indicator, PushButton
 from iriscap.device.picamera import PiCamera, tuning_for
 from iriscap.device.timers import SystemTimers, Timers
@@ -46,7 +46,7 @@ def warm() -> None:
     """Compile or load every kernel, so that none compiles while someone waits."""
     for stage in (iris, match, capture):
         stage.warm()
-    shed_compiler()
+    shed_start_up()
 
 
 class Reader:

@@ -14,6 +14,7 @@ from pathlib import Path
 from iriscap import Register
 from iriscap.cli.output import table
 from iriscap.iris import find_eye
+from iriscap.reader import warm
 from iriscap.site import SiteSync, admin
 from iriscap.site.joining import join
 from iriscap.site.link import Link
@@ -60,6 +61,7 @@ def spread(station: Register, folder: Path) -> None:
 
 
 def catch_up(folder: Path, invitation: Path) -> list[str]:
+    warm()  # As the service does, before it syncs.
     with Register.open(folder) as door:
         start, start_cpu = time.monotonic(), time.process_time()
         people = join(door, invitation).people

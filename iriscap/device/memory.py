@@ -1,22 +1,24 @@
-"""Gives back the memory that loading the kernels took, which a resident process never needs again."""
+"""Gives back the memory that starting took, which a resident process never needs again."""
 
 import ctypes
 import gc
 import mmap
 import platform
+import re
 from pathlib import Path
 
+# A read-only part of a shared library, and how much of it the loader wrote to before it was protected.
+_READ_ONLY = re.compile(rb"^(\w+)-(\w+) r-.p [^\n]*\.so\b.*?^Anonymous: +(\d+)", re.MULTILINE | re.DOTALL)
 
-def shed_compiler() -> None:
-    """LLVM's code is a quarter of the process. Should it be called after all, the kernel maps it in again."""
+
+def shed_start_up() -> None:
+    """Much of the process is library code that ran once, above all LLVM. The rest is soon mapped again."""
     if platform.libc_ver()[0] != "glibc":
         return
     libc = ctypes.CDLL(None)
     gc.collect()
     libc.malloc_trim(0)
-    for mapping in Path("/proc/self/maps").read_bytes().splitlines():
-        span, permissions, *_, path = mapping.split()
-        # Code alone: its pages are those of the file, whereas data has been written to since.
-        if permissions == b"r-xp" and b"libllvmlite" in path:
-            start, end = (int(address, 16) for address in span.split(b"-"))
+    for *span, written_kb in _READ_ONLY.findall(Path("/proc/self/smaps").read_bytes()):
+        if int(written_kb) == 0:  # Only then can every page be had from the file again.
+            start, end = (int(address, 16) for address in span)
             libc.madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
