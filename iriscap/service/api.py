@@ -1,7 +1,9 @@
 """All that an administrator can ask of a reader, as plain values in and JSON-ready facts out."""
 
 import itertools
+import logging
 import queue
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import asdict
@@ -11,16 +13,20 @@ from typing import Annotated, Literal
 from pydantic import Field, ValidationError, validate_call
 
 from iriscap.access import Decision
+from iriscap.access.terms import MEMBERSHIP_FILE
 from iriscap.device.checks import as_facts
 from iriscap.device.controller import State
-from iriscap.errors import BadInput, DeviceFault
+from iriscap.errors import BadInput, DeviceFault, Error
 from iriscap.home import home
 from iriscap.reader import Reader
 from iriscap.service import views
-from iriscap.service.wire import Facts
+from iriscap.service.wire import Facts, failure_to_facts
 from iriscap.sim import Person, Print, Screen, Subject
 from iriscap.sim.device import Simulator
+from iriscap.sim.faults import Fault
 from iriscap.site import SiteSync
+
+log = logging.getLogger("iriscap")
 
 CALLS = (
     *("status", "people", "remove", "log", "unlock"),
@@ -38,6 +44,26 @@ class Api:
         self._reader, self._register, self._controller = reader, reader.register, reader.controller
         self._site = site
         self._visits = itertools.count(1)
+        self._scene: Facts = {
+            "person": 0,
+            "artefact": None,
+            "glasses": False,
+            "sunlight": 0.0,
+            "distance_mm": None,
+        }
+        self._previewing = threading.Lock()
+
+    def answer(
+        self, method: str, arguments: Facts, on_progress: Callable[[Facts], object] = lambda _: None
+    ) -> Facts:
+        """As `call`, for a caller outside the process: either a `result` or a `failure`."""
+        try:
+            return {"result": self.call(method, arguments, on_progress)}
+        except Error as error:
+            return {"failure": failure_to_facts(error)}
+        except Exception as error:
+            log.exception("A call failed")
+            return {"failure": failure_to_facts(DeviceFault(f"service: internal error: {error!r}"))}
 
     def call(
         self, method: str, arguments: Facts, on_progress: Callable[[Facts], object] = lambda _: None
@@ -54,54 +80,69 @@ class Api:
             raise BadInput(f"{method}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
 
     def status(self) -> Facts:
+        """What the reader is doing, its rig, and how long until it identifies again."""
         return {
             "state": self._controller.state.value,
             "fault": self._controller.fault,
             "site_problem": self._site.problem if self._site else None,
             "simulated": self._reader.simulator is not None,
+            "simulator": self._reader.simulator and self._scene | self._faults(),
+            "in_site": (self._register.store.folder / MEMBERSHIP_FILE).exists(),
             "rig": asdict(self._reader.config.rig),
             "people": len(self._register.store.people),
             "wait_s": self._register.wait_s(),
         }
 
     def people(self) -> Facts:
+        """Everyone enrolled, each with the wait before they may verify again."""
         register = self._register
         return {
             "people": [each.as_dict() | {"wait_s": register.wait_s(each.name)} for each in register.people()]
         }
 
     def remove(self, name: str, forget: bool = False) -> Facts:
+        """Erase a person. `forget` also takes their name out of the log."""
         self._register.remove(name, forget)
         return {"removed": name, "forgotten": forget}
 
     def log(self, name: str | None = None, last: Annotated[int, Field(ge=1, le=10**6)] = 100) -> Facts:
+        """The newest lines of the log, or of one person's, oldest first."""
         return {"lines": [line.as_dict() for line in self._register.log(name=name, last=last)]}
 
     def unlock(self, name: str | None = None) -> Facts:
+        """Clear one person's failures, or without a name everyone's and the reader's."""
         self._register.unlock(name)
         return {"unlocked": True, "name": name}
 
     def enrol(
         self, name: str, groups: tuple[str, ...] = (), on_progress: Callable[[Facts], object] = lambda _: None
     ) -> Facts:
-        """`on_progress` hears of each burst. It cancels the enrolment by raising BadInput."""
+        """Enrol whoever looks into the reader, and tell of each burst. It ends if its listener fails."""
         return self._reader.enrol(
             name, lambda progress: on_progress(views.of_progress(progress)), groups=groups
         ).as_dict()
 
     def verify(self, name: str) -> Facts:
+        """Capture now, and compare with one person. It opens no door."""
         return self._reader.verify(name).as_dict()
 
     def identify(self) -> Facts:
+        """Capture now, and search everyone. It opens no door."""
         return self._reader.identify().as_dict()
 
     def self_test(self, unattended: bool = False) -> Facts:
+        """Unless `unattended`, someone must look into the reader meanwhile."""
         return as_facts(self._reader.self_test(unattended))
 
     def preview(self) -> Facts:
         """One burst for a live view, or `"ready": False` while the reader is busy or its LEDs rest."""
-        look = self._controller.preview()
-        return {"ready": True} | views.of_look(look, self._reader.config.rig) if look else {"ready": False}
+        if not self._previewing.acquire(blocking=False):  # However many watch, memory holds one burst.
+            return {"ready": False}
+        try:
+            look = self._controller.preview()
+            return {"ready": True} | views.of_look(look) if look else {"ready": False}
+        finally:
+            self._previewing.release()
 
     def record(self, bursts: Annotated[int, Field(ge=1, le=100)] = 5) -> Facts:
         """Record into the data folder, where a confined service may write. The caller moves the file."""
@@ -126,10 +167,11 @@ class Api:
                 subject = Print(subject) if artefact == "print" else Screen(subject)
         conditions = {"glasses": glasses, "sunlight": sunlight, "distance_mm": distance_mm}
         self._simulator().present(subject, seed=next(self._visits), **conditions)
-        return {"person": person, "artefact": artefact, **conditions}
+        self._scene = {"person": person, "artefact": artefact, **conditions}
+        return self._scene
 
     def press(self) -> Facts:
-        """Press the simulator's button, and give the decision. Some thread must be in `Reader.run`."""
+        """Press the simulator's button, and give the decision once the reader's loop has served it."""
         simulator = self._simulator()
         if self._controller.state is State.AWAITING_RELEASE:
             time.sleep(0.3)  # The finger of the press before.
@@ -149,15 +191,18 @@ class Api:
         return event.as_dict()
 
     def inject(self, fault: str) -> Facts:
+        """Break a part of the simulator."""
         self._simulator().inject(fault)
         return self._faults()
 
     def repair(self, fault: str | None = None) -> Facts:
+        """Mend one of the simulator's faults, or all."""
         self._simulator().repair(fault)
         return self._faults()
 
     def _faults(self) -> Facts:
-        return {"faults": sorted(fault.value for fault in self._simulator().faults)}
+        present = sorted(fault.value for fault in self._simulator().faults)
+        return {"faults": present, "possible_faults": [fault.value for fault in Fault]}
 
     def _simulator(self) -> Simulator:
         if self._reader.simulator is None:

@@ -7,10 +7,13 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING
 
+from iriscap.errors import BadInput
 from iriscap.service import systemd
+from iriscap.service.console import settings
 
 if TYPE_CHECKING:
     from iriscap.reader import Reader
+    from iriscap.service.api import Api
 
 log = logging.getLogger("iriscap")
 
@@ -21,8 +24,11 @@ class _Stop(BaseException):
     """Unwinds the main thread from wherever it is, which turns the LEDs off on the way."""
 
 
-def run(open_reader: Callable[[], "Reader"]) -> None:
-    """Serve presses and the socket until a signal ends it. Call it on the main thread."""
+def run(open_reader: Callable[[], "Reader"], console: settings.Endpoint | None = None) -> None:
+    """Serve presses, the socket and any console until a signal ends it. Call it on the main thread.
+
+    Without `console`, the console is served where `iriscap setup` has enabled it, if it has.
+    """
     systemd.log_to_stderr()
     stopping = _stop_on_signals()
     with suppress(_Stop), ExitStack() as running:
@@ -34,7 +40,8 @@ def run(open_reader: Callable[[], "Reader"]) -> None:
         running.enter_context(sole_service())
         reader = running.enter_context(open_reader())
         site = None if reader.simulator else running.enter_context(SiteSync(reader.register))
-        running.enter_context(listening(Api(reader, site)))
+        running.enter_context(listening(api := Api(reader, site)))
+        _start_console(running, api, console)
         running.callback(reader.controller.imager.guard.close)  # First of all, at the end.
         reader.controller.imager.when_alive = systemd.Watchdog().feed
 
@@ -45,6 +52,20 @@ def run(open_reader: Callable[[], "Reader"]) -> None:
         while not stopping.is_set():
             reader.step()
     log.info("Stopped")
+
+
+def _start_console(running: ExitStack, api: "Api", asked: settings.Endpoint | None) -> None:
+    try:
+        if endpoint := asked or settings.enabled():
+            settings.require_extra("fastapi", "uvicorn")
+            from iriscap.service.console.server import serving
+
+            running.enter_context(serving(api, endpoint))
+    except Exception as error:
+        if asked:
+            raise
+        # A door must open, whatever has become of its console.
+        log.error("The console is not served. %s", error, exc_info=not isinstance(error, BadInput))
 
 
 def _stop_on_signals() -> threading.Event:

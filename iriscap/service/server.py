@@ -2,19 +2,16 @@
 
 import fcntl
 import json
-import logging
 import os
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 
-from iriscap.errors import BadInput, DeviceFault, Error
+from iriscap.errors import BadInput, DeviceFault
 from iriscap.home import home
 from iriscap.service.api import Api
 from iriscap.service.wire import Facts, address, failure_to_facts, line, socket_path
-
-log = logging.getLogger("iriscap")
 
 LONGEST_REQUEST = 65_536
 
@@ -40,13 +37,9 @@ class _Handler(StreamRequestHandler):
 
     def _answer(self, request: bytes) -> Facts:
         try:
-            method, arguments = _parse(request)
-            return {"result": self.server.api.call(method, arguments, self._send_progress)}
-        except Error as error:
+            return self.server.api.answer(*_parse(request), self._send_progress)
+        except BadInput as error:
             return {"failure": failure_to_facts(error)}
-        except Exception as error:
-            log.exception("A call failed")
-            return {"failure": failure_to_facts(DeviceFault(f"service: internal error: {error!r}"))}
 
     def _send_progress(self, progress: Facts) -> None:
         try:

@@ -32,7 +32,8 @@ def line(message: Facts) -> bytes:
 def failure_to_facts(error: Error) -> Facts:
     if isinstance(error, Retry):
         measured = {"metric": error.metric, "value": error.value, "limit": error.limit}
-        return {"kind": "retry", "message": str(error), "reason": error.reason.name.lower(), **measured}
+        reason = {"reason": error.reason.name.lower(), "hint": error.reason.value}
+        return {"kind": "retry", "message": str(error), **reason, **measured}
     return {"kind": "bad_input" if isinstance(error, BadInput) else "device_fault", "message": str(error)}
 
 

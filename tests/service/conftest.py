@@ -1,7 +1,10 @@
+import threading
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pytest
+
+from iriscap.cli.readers import open_reader
 
 
 @pytest.fixture
@@ -11,3 +14,14 @@ def service_home(monkeypatch):
         monkeypatch.setenv("IRISCAP_HOME", folder)
         (Path(folder) / "config.toml").write_text('rig = "gs16"\n[access]\nattempt_s = 1\n')
         yield Path(folder)
+
+
+@pytest.fixture
+def running_reader(service_home):
+    """A simulated reader that serves presses on a thread."""
+    with open_reader(simulated=True) as reader:
+        loop = threading.Thread(target=reader.run)
+        loop.start()
+        yield reader
+        reader.stop()
+        loop.join()

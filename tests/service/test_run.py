@@ -12,10 +12,12 @@ import pytest
 
 from iriscap import DeviceFault
 from iriscap.service import client
+from iriscap.service.console import password, settings
+from tests.service.console.clients import PASSWORD, browsing, sign_in
 
 
 @contextmanager
-def service(home):
+def service(home, *options):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.bind(str(home / "notify"))
         systemd.settimeout(300)
@@ -24,7 +26,7 @@ def service(home):
             "WATCHDOG_USEC": "2000000",
             "JOURNAL_STREAM": "1:1",
         }
-        command = [sys.executable, "-m", "iriscap", "run", "--sim"]
+        command = [sys.executable, "-m", "iriscap", "run", "--sim", *options]
         with subprocess.Popen(
             command, env=os.environ | environment, stderr=subprocess.PIPE, text=True
         ) as process:
@@ -61,3 +63,44 @@ def test_it_starts_again_after_a_kill_with_its_people(service_home):
         client.call("enrol", name="visitor-1")
     with service(service_home):
         assert client.call("press")["name"] == "visitor-1"
+
+
+@pytest.mark.long
+def test_the_console_starts_locked_on_loopback_and_stops_in_mid_enrolment(service_home):
+    with service(service_home, "--console-port", "0") as (process, _):
+        url = re.search(r"http://127\.0\.0\.1:\d+/", next(line for line in process.stderr if "http" in line))[
+            0
+        ]
+        assert "iriscap setup" in process.stderr.readline()
+        with browsing(url) as web:
+            assert web.get("/api/people").status_code == 401
+            password.store(PASSWORD)
+            sign_in(web).post("/api/present", json={"person": None})
+            with web.stream("POST", "/api/enrol", json={"name": "visitor-1"}) as enrolment:
+                lines = enrolment.iter_lines()
+                assert "progress" in next(lines)
+                process.send_signal(signal.SIGTERM)
+                assert process.wait(60) == 0
+        assert "Traceback" not in process.stderr.read()
+
+
+@pytest.mark.long
+def test_the_door_works_without_a_console_whose_port_is_taken(service_home):
+    with socket.create_server(("127.0.0.1", 0)) as other:
+        port = other.getsockname()[1]
+        settings.enable(settings.Endpoint(port=port))
+        with service(service_home) as (process, _):
+            assert client.call("press")["outcome"] == "denied"
+            assert f"port {port}" in next(line for line in process.stderr if line.startswith("<3>"))
+        command = [sys.executable, "-m", "iriscap", "run", "--sim", "--console-port", str(port)]
+        asked = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        assert asked.returncode == 2 and "already in use" in asked.stderr
+
+
+def test_the_web_server_is_imported_only_when_the_console_is_enabled(service_home):
+    program = (
+        "import sys, contextlib, iriscap.service.api, iriscap.service.run as run\n"
+        "run._start_console(contextlib.ExitStack(), None, None); print(*sys.modules)"
+    )
+    modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "iriscap.reader" in modules and not {"fastapi", "starlette", "uvicorn"} & set(modules)

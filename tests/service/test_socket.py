@@ -4,7 +4,6 @@ import base64
 import json
 import socket
 import stat
-import threading
 from io import BytesIO
 
 import pytest
@@ -13,7 +12,6 @@ from typer.testing import CliRunner
 
 from iriscap import BadInput, DeviceFault, Reason, Retry
 from iriscap.cli.main import app
-from iriscap.cli.readers import open_reader
 from iriscap.formats.recording import read_recording
 from iriscap.service import client
 from iriscap.service.api import Api
@@ -22,13 +20,9 @@ from iriscap.service.wire import line, socket_path
 
 
 @pytest.fixture
-def reader(service_home):
-    with open_reader(simulated=True) as reader, listening(Api(reader)):
-        loop = threading.Thread(target=reader.run)
-        loop.start()
-        yield reader
-        reader.stop()
-        loop.join()
+def reader(running_reader):
+    with listening(Api(running_reader)):
+        yield running_reader
 
 
 def iriscap(*words):
@@ -77,7 +71,10 @@ def test_enrolment_shows_each_sample_and_the_register_can_be_managed(reader):
     assert [step["taken"] for step in steps] == [1, 2, 3]
     sample = steps[0]["samples"][0]
     assert sample["quality"] > 0
-    assert Image.open(BytesIO(base64.b64decode(sample["picture"]))).width > 2 * sample["iris"]["radius"]
+    assert (
+        Image.open(BytesIO(base64.b64decode(sample["picture"]["url"].partition(",")[2]))).width
+        > 2 * sample["iris"]["radius"]
+    )
     assert [person["name"] for person in client.call("people")["people"]] == ["visitor-1"]
     client.call("unlock")
     client.call("remove", name="visitor-1")

@@ -10,6 +10,7 @@ from iriscap.cli.output import AsJson, report
 from iriscap.cli.readers import ConfigFile, Simulated, open_reader, report_decision
 from iriscap.errors import BadInput
 from iriscap.service import client
+from iriscap.service.console.settings import DEFAULT_PORT, LOOPBACK, Endpoint
 
 commands = typer.Typer()
 
@@ -34,11 +35,23 @@ def run(
     sim: Simulated = False,
     replay: Annotated[Path | None, typer.Option(help="Simulate, with a recording as the camera.")] = None,
     config: ConfigFile = None,
+    console_port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help="Serve the console here, whatever `iriscap setup` has set."),
+    ] = None,
+    console_address: Annotated[
+        str | None, typer.Option(help="By default, loopback. Any other is served only with TLS.")
+    ] = None,
 ) -> None:
-    """Run the reader: serve presses and other commands until stopped."""
+    """Run the reader: serve presses, other commands and the console until stopped."""
     from iriscap.service import run as service
 
-    service.run(lambda: open_reader(sim, config, replay))
+    console = None
+    if console_port is not None or console_address is not None:
+        console = Endpoint(
+            console_address or LOOPBACK, DEFAULT_PORT if console_port is None else console_port
+        )
+    service.run(lambda: open_reader(sim, config, replay), console)
 
 
 @commands.command()

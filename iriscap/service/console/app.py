@@ -1,0 +1,120 @@
+"""The routes: the page, the sign-in, and one for each call of the `Api`, made from its signature."""
+
+import inspect
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, FastAPI, Query, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from pydantic import BaseModel, ConfigDict, create_model
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from iriscap.errors import BadInput
+from iriscap.service.api import Api
+from iriscap.service.console import password, replies, schemas
+from iriscap.service.console.gate import Gate, token_of
+from iriscap.service.console.sessions import Sessions
+from iriscap.service.wire import failure_to_facts
+
+STATIC = Path(__file__).with_name("static")
+READ_ONLY = ("status", "people", "log")
+FAILURES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": schemas.Failed, "description": "400 bad input, 401 not signed in, 422 no usable eye"},
+    503: {"model": schemas.Failed, "description": "A device fault"},
+}
+
+
+class Credentials(BaseModel):
+    password: str
+
+
+class Session(BaseModel):
+    token: str
+
+
+class Standing(BaseModel):
+    locked: bool
+    signed_in: bool
+
+
+def make_app(api: Api, sessions: Sessions, hosts: Collection[str] = ()) -> ASGIApp:
+    """`hosts` are the names that it answers to, besides loopback's and its own address."""
+    # FastAPI's own pages for the document load their scripts from outside.
+    app = FastAPI(title="iriscap", openapi_url="/api/openapi.json", docs_url=None, redoc_url=None)
+    app.add_route("/", lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)
+    app.mount("/static", StaticFiles(directory=STATIC))
+    app.include_router(_session_routes(sessions))
+    for method in schemas.RESULTS:
+        _add_call(app, api, method)
+
+    @app.exception_handler(HTTPException)
+    async def refuse(_: Request, refusal: HTTPException) -> Response:
+        return replies.of_refusal(refusal)
+
+    @app.exception_handler(RequestValidationError)
+    async def explain(_: Request, error: RequestValidationError) -> Response:
+        problem = error.errors()[0]
+        cause = BadInput(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}")
+        return replies.of_answer({"failure": failure_to_facts(cause)})
+
+    return Gate(app, sessions, hosts)
+
+
+def _session_routes(sessions: Sessions) -> APIRouter:
+    routes = APIRouter(prefix="/session", tags=["session"])
+
+    @routes.get("", operation_id="standing")
+    def standing(request: Request) -> Standing:
+        """The console is locked while it has no password."""
+        signed_in = sessions.admits(token_of(request.headers))
+        return Standing(locked=password.stored() is None, signed_in=signed_in)
+
+    @routes.post("", operation_id="sign_in", responses={"4XX": {"model": schemas.Failed}})
+    def sign_in(credentials: Credentials, request: Request) -> Session:
+        """Gives the bearer token for every other call. 401 for a wrong password, and 429 after several."""
+        return Session(token=sessions.sign_in(credentials.password, request.scope["client"][0]))
+
+    @routes.delete("", operation_id="sign_out", status_code=204)
+    def sign_out(request: Request) -> None:
+        sessions.sign_out(token_of(request.headers))
+
+    return routes
+
+
+def _add_call(app: FastAPI, api: Api, method: str) -> None:
+    streams = "on_progress" in inspect.signature(getattr(api, method)).parameters
+    source = Query() if method in READ_ONLY else Body()
+
+    def endpoint(arguments: BaseModel | None = None) -> Response:
+        answer = partial(api.answer, method, dict(arguments or {}))
+        return replies.Lines(answer) if streams else replies.of_answer(answer())
+
+    endpoint.__annotations__["arguments"] = Annotated[_arguments_of(api, method), source]
+    app.add_api_route(
+        f"/api/{method}",
+        endpoint,
+        methods=["GET" if method in READ_ONLY else "POST"],
+        name=method,
+        operation_id=method,
+        tags=["reader"],
+        description=inspect.getdoc(getattr(api, method)),
+        dependencies=[Depends(HTTPBearer())],  # For the document: the gate has checked the token.
+        response_class=replies.Lines if streams else JSONResponse,
+        responses={200: {"model": schemas.RESULTS[method]}} | FAILURES,
+    )
+
+
+def _arguments_of(api: Api, method: str) -> type[BaseModel]:
+    fields: dict[str, Any] = {
+        name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
+        for name, parameter in inspect.signature(getattr(api, method)).parameters.items()
+        if name != "on_progress"
+    }
+    title = f"{method.title().replace('_', '')}Arguments"
+    return create_model(title, __config__=ConfigDict(extra="forbid"), **fields)

@@ -1,0 +1,65 @@
+// Guided enrolment: the hints as they come, and each sample with its quality.
+
+import { follow } from "./api.js";
+import { $, html, reporting, tell, write } from "./dom.js";
+import { closeUp } from "./drawing.js";
+import { count, measurement } from "./words.js";
+
+const SLOTS = 3;
+
+const form = $("#enrol");
+const notice = $(".notice", form);
+let running = null;
+
+export function start(status) {
+  $("#groups").hidden = !status.in_site;
+  showSamples([]);
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    // An impatient second Enter must not cancel.
+    if (!running) reporting(notice, enrol);
+    else if (document.activeElement !== form.person) running.abort();
+  });
+}
+
+async function enrol() {
+  const groups = form.groups.value.split(",").filter((group) => group.trim());
+  const bursts = [];
+  function onProgress({ taken, needed, samples, hint }) {
+    if (hint) return tell(notice, "warn", `${hint.hint}.`, measurement(hint));
+    showSamples([...bursts, samples], needed);
+    bursts.push(samples);
+    tell(notice, "", `Sample ${taken} of ${needed}.`, taken < needed ? "Keep looking." : "One more look, to confirm.");
+  }
+
+  setRunning(new AbortController());
+  showSamples([]);
+  tell(notice, "", "Look into the reader,", "with both eyes open.");
+  try {
+    const { name, eyes, samples } = await follow("enrol", { name: form.person.value, groups }, onProgress, running.signal);
+    tell(notice, "good", `Enrolled ${name}:`, `${eyes === 2 ? "both eyes" : "one eye"}, ${count(samples, "sample")}.`);
+    form.person.value = "";
+  } catch (error) {
+    if (!running.signal.aborted) throw error;
+    tell(notice, "", "Cancelled.");
+  } finally {
+    setRunning(null);
+  }
+}
+
+function setRunning(controller) {
+  running = controller;
+  form.person.readOnly = Boolean(running);
+  form.go.classList.toggle("primary", !running);
+  write(form.go, running ? "Cancel" : "Enrol");
+}
+
+function showSamples(bursts, needed = SLOTS) {
+  const slots = Array.from({ length: Math.max(bursts.length, needed) }, (_, index) => {
+    const samples = bursts[index] ?? [];
+    const qualities = samples.map((sample) => sample.quality.toFixed(0)).join(" · ");
+    const tiles = [0, 1].map((side) => closeUp(samples[side], { withGlints: false }));
+    return html("li", {}, ...tiles, html("span", {}, qualities ? `Quality ${qualities}` : `Sample ${index + 1}`));
+  });
+  $("#samples").replaceChildren(...slots);
+}
