@@ -85,6 +85,7 @@ class Api:
             "state": self._controller.state.value,
             "fault": self._controller.fault,
             "site_problem": self._site.problem if self._site else None,
+            "outputs": {output.name: output.problem for output in self._reader.outputs},
             "simulated": self._reader.simulator is not None,
             "simulator": self._reader.simulator and self._scene | self._faults(),
             "in_site": (self._register.store.folder / MEMBERSHIP_FILE).exists(),
@@ -140,7 +141,9 @@ class Api:
             return {"ready": False}
         try:
             look = self._controller.preview()
-            return {"ready": True} | views.of_look(look) if look else {"ready": False}
+            return (
+                {"ready": True} | views.of_look(look, self._reader.config.pins) if look else {"ready": False}
+            )
         finally:
             self._previewing.release()
 

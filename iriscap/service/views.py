@@ -12,6 +12,8 @@ from iriscap.capture import Findings, Sighting
 from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.capture.frames import Point, around
 from iriscap.capture.limits import limits_of
+from iriscap.config import Pins
+from iriscap.device import wiring
 from iriscap.device.enrolment import Progress, Sample
 from iriscap.device.imager import Look
 from iriscap.errors import Retry
@@ -23,13 +25,14 @@ PREVIEW_WIDTH = 1024
 CLOSE_UP_REACH_MM = 9
 
 
-def of_look(look: Look) -> Facts:
+def of_look(look: Look, pins: Pins) -> Facts:
     findings, burst = look.findings, look.burst
     sightings = sorted(findings.sightings[:2], key=lambda sighting: sighting.centre)
     return {
         "picture": _picture(burst.frames[1], (0, 0)),
         "eyes": [_of_sighting(sighting, findings) for sighting in sightings],
         "hint": _of_retry(findings.retry),
+        "suspected_fault": wiring.fault_in(burst, findings, findings.rig, pins),
         "distance_mm": findings.distance_mm,
         "offset_mm": findings.offset_mm,
         "edge_mm": findings.edge_mm,

@@ -39,7 +39,7 @@ def setup(
     rig: Annotated[str | None, typer.Option(help="The preset of the camera and lens.")] = None,
     password_file: PasswordFile = None,
     address: Address = None,
-    port: Annotated[int | None, typer.Option(min=1, max=65535, help="8080 at first.")] = None,
+    port: Annotated[int | None, typer.Option(min=1024, max=65535, help="8080 at first.")] = None,
     hosts: Hosts = None,
     chain: Annotated[Path | None, typer.Option("--certificate", help="Your own, in PEM.")] = None,
     key: Annotated[Path | None, typer.Option(help="Its key, unless that is in the same file.")] = None,

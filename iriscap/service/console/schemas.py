@@ -49,6 +49,7 @@ class Status(BaseModel):
     fault: str | None
     in_site: bool
     site_problem: str | None
+    outputs: dict[str, str | None] = Field(description="Each output's problem, or null if it is well.")
     simulated: bool
     simulator: Simulation | None
     rig: dict[str, Any]
@@ -62,6 +63,7 @@ class Person(BaseModel):
     eyes: int
     samples: int
     groups: list[str]
+    card: int | None
     wait_s: float
 
 
@@ -135,6 +137,7 @@ class View(BaseModel):
     picture: Picture
     eyes: list[Sighting]
     hint: Failure | None
+    suspected_fault: str | None = Field(description="An LED that looks dead, stuck or swapped in this burst.")
     distance_mm: float | None
     offset_mm: tuple[float, float] | None
     edge_mm: float | None = Field(description="The focus measure: lower is sharper.")

@@ -2,6 +2,7 @@
 
 import logging
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -21,6 +22,7 @@ log = logging.getLogger("iriscap")
 
 MOST_CONNECTIONS = 32
 LONGEST_HEADERS = 16_384
+_IP_FREEBIND = 15
 
 
 class _Listener(socket.socket):
@@ -53,7 +55,7 @@ def serving(api: Api, endpoint: Endpoint) -> Iterator[Endpoint]:
         try:
             yield endpoint
         finally:
-            server.should_exit = server.force_exit = True
+            server.should_exit = True
             thread.join(timeout=2)
 
 
@@ -71,6 +73,7 @@ def _configure(api: Api, endpoint: Endpoint) -> uvicorn.Config:
         http="h11",
         ws="none",
         lifespan="off",
+        timeout_graceful_shutdown=1,
         backlog=MOST_CONNECTIONS,
         h11_max_incomplete_event_size=LONGEST_HEADERS,
         proxy_headers=False,  # A client must not choose the address that its wrong passwords count against.
@@ -90,6 +93,10 @@ def _listen(endpoint: Endpoint) -> socket.socket:
     listener = _Listener(socket.AF_INET6 if ":" in endpoint.address else socket.AF_INET)
     try:
         listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        if listener.family == socket.AF_INET6:
+            listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 1)
+        if sys.platform == "linux":  # The service starts before the network has its address.
+            listener.setsockopt(socket.IPPROTO_IP, _IP_FREEBIND, 1)
         listener.bind((endpoint.address, endpoint.port))
         listener.listen(MOST_CONNECTIONS)
     except OSError as error:

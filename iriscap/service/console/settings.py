@@ -71,8 +71,7 @@ def disable() -> None:
 def require_extra(*packages: str) -> None:
     if missing := [package for package in packages if find_spec(package) is None]:
         raise BadInput(
-            f"The console needs {' and '.join(missing)}. In a clone of iriscap, run "
-            "`pip install '.[console]'`, or on a reader `sudo firmware/install.sh console`."
+            f"The console needs {' and '.join(missing)}. In a clone of iriscap, run `pip install '.[console]'`."
         )
 
 

@@ -2,6 +2,7 @@
 
 import json
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from pydantic import TypeAdapter
@@ -72,6 +73,11 @@ def test_each_kind_of_failure_has_its_status(admin):
     assert call(admin, "repair")["faults"] == []
 
 
+def test_the_status_has_each_outputs_problem(admin, running_reader):
+    running_reader.outputs.append(SimpleNamespace(name="MQTT", problem="the broker does not answer"))
+    assert call(admin, "status")["outputs"] == {"MQTT": "the broker does not answer"}
+
+
 def test_a_browser_gets_no_infinity():
     assert json.loads(replies.of_answer({"result": {"value": float("inf")}}).body) == {"value": None}
 
@@ -110,6 +116,10 @@ def test_the_view_marks_eyes_where_they_are_and_shows_refused_ones_too(admin, ru
         assert eye["usable"] and len(eye["glints"]) == 2
         assert (eye["iris"]["x"], eye["iris"]["y"]) == pytest.approx((truth.iris.x, truth.iris.y), abs=25)
         assert eye["picture"]["x"] + eye["picture"]["width"] / 2 == pytest.approx(eye["iris"]["x"], abs=25)
+    assert view["suspected_fault"] is None
+    call(admin, "inject", fault="left_led_dead")
+    assert "left LED" in next_view(admin)["suspected_fault"]
+    call(admin, "repair")
     call(admin, "present", distance_mm=380)
     view = next_view(admin)
     assert view["hint"]["reason"] == "closer" and view["distance_mm"] == pytest.approx(380, abs=40)

@@ -4,7 +4,7 @@ import { Failure, call } from "./api.js";
 import { isWatched, repeat } from "./attention.js";
 import { $, onSubmit, tell, write } from "./dom.js";
 import { closeUp, decoded, drawFrame } from "./drawing.js";
-import { measurement, verdict } from "./words.js";
+import { capitalised, measurement, verdict } from "./words.js";
 
 const STALE_MS = 1500;
 const BUSY = {
@@ -87,6 +87,7 @@ function showReadings(view) {
 
 function advice(view) {
   if (!view) return ["", "No live picture", ""];
+  if (view.suspected_fault) return ["bad", "Check the LEDs", capitalised(view.suspected_fault)];
   if (view.hint) return [view.hint.reason === "not_live" ? "bad" : "warn", view.hint.hint, measurement(view.hint)];
   const both = view.eyes.filter((eye) => eye.usable).length === 2;
   return ["good", "Well placed", `${both ? "Both eyes are" : "One eye is"} sharp and live`];

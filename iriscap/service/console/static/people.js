@@ -60,11 +60,11 @@ function list() {
   $("#everyone").replaceChildren(...parts);
 }
 
-function row({ name, eyes, samples, groups, enrolled, wait_s }) {
+function row({ name, eyes, samples, groups, card, enrolled, wait_s }) {
   const action = (label, style, click) =>
     html("button", { class: `quiet ${style}`, "aria-label": `${label} ${name}`, click }, label);
   return html("tr", {},
-    html("th", { scope: "row" }, named(name), wait_s > 0 && badge("warn", `Waits ${wait(wait_s)}`)),
+    html("th", { scope: "row" }, named(name), card !== null && badge("", `Card ${card}`), wait_s > 0 && badge("warn", `Waits ${wait(wait_s)}`)),
     muted(`${count(samples, "sample")} of ${count(eyes, "eye")}`),
     inSite && muted(groups.join(", ") || "Every door"),
     muted(html("time", {}, new Date(enrolled).toLocaleDateString([], { dateStyle: "medium" }))),

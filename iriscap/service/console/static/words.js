@@ -1,6 +1,7 @@
 // The API's facts as words.
 
-export const sentence = (word) => word[0].toUpperCase() + word.slice(1).replaceAll("_", " ");
+export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+export const sentence = (word) => capitalised(word).replaceAll("_", " ");
 export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
 export const wait = (seconds) => (seconds > 90 ? `${Math.ceil(seconds / 60)} min` : `${Math.ceil(seconds)} s`);
 export const figure = (number) => (number === null ? "none" : Number(number.toPrecision(3)));

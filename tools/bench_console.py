@@ -1,0 +1,101 @@
+"""Time and memory of the console with a full register: `python -m tools.bench_console [PEOPLE]`.
+
+Each rig is served by a process of its own, whose frames come from files, so that the figures hold none of the
+simulator's drawing. This process is the browser: it signs in, enrols, watches, lists and presses.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from iriscap import Reader, Register, Rig
+from iriscap.config import Config
+from iriscap.service import run as service
+from iriscap.service.console import password
+from iriscap.service.console.settings import Endpoint
+from iriscap.sim import Person, Scene
+from iriscap.sim.camera import Shot
+from iriscap.values import Grey
+from tools.crowd import grow
+
+PASSWORD = "for a benchmark"
+VIEWS = 20
+
+
+def serve(rig_name: str, folder: Path) -> None:
+    def open_reader() -> Reader:
+        reader = Reader.simulated(Config(rig=rig_name), folder=folder, paced=True)
+        row = round(reader.config.rig.mark[1])
+
+        def film(shot: Shot) -> Callable[[], Grey]:
+            lit = 1 if shot.right[row] > 0.5 else 3 if shot.left[row] > 0.5 else 2
+            frame: Grey = np.load(folder / f"{lit}.npy")
+            return lambda: frame
+
+        assert reader.simulator
+        reader.simulator.camera.film = film
+        return reader
+
+    service.run(open_reader, Endpoint(port=0))
+
+
+def browse(url: str, process: Path) -> str:
+    import httpx
+
+    def processor_ms() -> float:
+        user, system = (process / "stat").read_text().split()[13:15]
+        return 1000 * (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+    with httpx.Client(base_url=url, timeout=120, trust_env=False) as web:
+        token = web.post("/session", json={"password": PASSWORD}).json()["token"]
+        web.headers["Authorization"] = f"Bearer {token}"
+        assert "result" in json.loads(
+            web.post("/api/enrol", json={"name": "visitor-1"}).text.splitlines()[-1]
+        )
+        sizes: list[int] = []
+        start_ms = processor_ms()
+        while len(sizes) < VIEWS:
+            if (view := web.post("/api/preview")).json()["ready"]:
+                sizes.append(len(view.content))
+            time.sleep(0.1)
+        watched_ms = processor_ms()
+        web.get("/api/people").raise_for_status()
+        list_ms = processor_ms() - watched_ms
+        assert all(web.post("/api/press").json()["matched"] for _ in range(5))
+        web.post("/api/remove", json={"name": "visitor-1"}).raise_for_status()
+    peak_mb = int((process / "status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+    view_ms = (watched_ms - start_ms) / VIEWS
+    return f"{view_ms:9.0f} ms{max(sizes) / 1000:9.0f} kB{list_ms:9.0f} ms{peak_mb:9.0f} MB"
+
+
+def main(people: int) -> None:
+    with TemporaryDirectory() as folder:
+        os.environ["IRISCAP_HOME"] = folder
+        password.store(PASSWORD)
+        with Register.open(folder) as register:
+            grow(register, people)
+        print(f"{'Rig':10}{'A view':>12}{'Its size':>12}{'People':>12}{'Peak':>12}", flush=True)
+        for name in ("hq16", "gs16", "park2008", "module3"):
+            for number, frame in enumerate(Scene(Person(1), speed_mm_s=0).burst(Rig.preset(name))):
+                np.save(f"{folder}/{number}.npy", frame)
+            command = [sys.executable, "-m", "tools.bench_console", name, folder]
+            with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as served:
+                try:
+                    url = next(line for line in served.stderr or () if "http" in line).split()[-1]
+                    print(f"{name:10}{browse(url, Path(f'/proc/{served.pid}'))}", flush=True)
+                finally:
+                    served.terminate()
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 3:
+        serve(sys.argv[1], Path(sys.argv[2]))
+    else:
+        main(int(sys.argv[1]) if len(sys.argv) == 2 else 1000)
