@@ -1,6 +1,6 @@
 """A quick first look at every template of a large gallery, to shortlist a few for the full comparison.
 
-A screening code is 1,536 bits of the short code: every other track of every fourth sector, away from the
+A screening code is 1,536 bits of the short code: every other track of every third sector, away from the
 upper lid. Codes lie side by side in tiles, so that one vector instruction counts bits for many at once.
 """
 
@@ -14,7 +14,7 @@ from iriscap.template import CELL_BITS, MASK, SHORT, Words
 TILE = 128
 WORDS = 24
 
-_SECTORS = np.arange(32, 224, 4)
+_SECTORS = np.arange(56, 200, 3)
 _SHIFTS = np.arange(-14, 15)[:, None]
 _EVEN_TRACKS = np.uint64(0x0F0F_0F0F_0F0F_0F0F)
 _ZONES = 3  # each may shift a sector more or less than the others, for a toll
