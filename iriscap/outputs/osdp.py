@@ -71,17 +71,23 @@ class Osdp(Output):
         self._thread.join(1)
 
     def _serve(self) -> None:
-        """In place of the library's own loop, so that a stale card is dropped before any poll is answered."""
-        device = self._device
         while not self._closed.wait(REFRESH_S):
-            with device.lock:
-                if self._clock.now_ns() >= self._stale_at_ns:
-                    self._drop_waiting_card()
-                device.ctx.refresh()
-            while device.get_command(timeout=-1):  # The library keeps a copy of each, without bound.
-                pass
-            self.report(self._line.problem or self._link_problem())
+            try:
+                self._refresh()
+            except Exception as error:  # Only its kind is told: a command that fails may hold a key.
+                self.report(f"a message from the panel could not be handled ({type(error).__name__})")
+            else:
+                self.report(self._line.problem or self._link_problem())
         self._line.close()
+
+    def _refresh(self) -> None:
+        """In place of the library's own loop, so that a stale card is dropped before any poll is answered."""
+        with self._device.lock:
+            if self._clock.now_ns() >= self._stale_at_ns:
+                self._drop_waiting_card()
+            self._device.ctx.refresh()
+        while self._device.get_command(timeout=-1):  # The library keeps a copy of each, without bound.
+            pass
 
     def _drop_waiting_card(self) -> None:
         if self._device.flush_events():
@@ -91,7 +97,7 @@ class Osdp(Output):
         if self._device.is_sc_active():
             return None
         if self._device.is_online():
-            return "the panel has not opened a secure channel; give it the key in osdp.key"
+            return "the panel has not opened a secure channel; if that lasts, check that it has osdp.key"
         return f"no panel is calling address {self._options.address} at {self._options.baud} baud"
 
 

@@ -70,8 +70,11 @@ def unit(request, tmp_path):
     if not REAL:
         yield request.getfixturevalue("bench")
         return
+    config = Config.load().model_copy(
+        update=dict.fromkeys(("relay", "osdp", "mqtt"))
+    )  # A test opens no door.
     factory = board.pin_factory()
-    with factory, Reader.open(Config.load(), folder=tmp_path, pin_factory=factory) as reader:
+    with factory, Reader.open(config, folder=tmp_path, pin_factory=factory) as reader:
         unit = RealBench(reader, factory)
         unit.enrol("visitor-1", Person(1))
         yield unit

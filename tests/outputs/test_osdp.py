@@ -1,6 +1,7 @@
 import logging
 import queue
 from contextlib import ExitStack, closing
+from unittest.mock import patch
 
 import pytest
 
@@ -92,13 +93,39 @@ def test_the_panel_may_ask_for_the_status_but_not_change_the_key_or_the_address(
             ends = queue.Queue()
             panel.set_command_completion_handler(lambda *facts, ends=ends: ends.put(facts[-1]))
             assert panel.submit_command(0, command)
-            take(ends)
+            assert take(ends) is osdp.CompletionStatus.Failed
     with control_panel(wire.other) as panel:
         assert panel.submit_command(0, osdp.commands.Status(type=osdp.StatusReportType.Local))
         assert panel.get_event(0, PATIENCE_S).report == bytes(2)
         output.tell(grant())
         assert next_number(panel) == 324
     until(output._device.command_queue.empty)
+
+
+def test_commands_for_parts_that_it_lacks_leave_the_link_up(start):
+    output = start(wire := MemoryWire())
+    commands = osdp.commands
+    with control_panel(wire.other) as panel:
+        ends = queue.Queue()
+        panel.set_command_completion_handler(lambda *facts: ends.put(facts[-1]))
+        for command in (
+            commands.LED(permanent=commands.PermanentLEDParams()),
+            commands.Buzzer(),
+            commands.Output(),
+            commands.Manufacturer(data=b"1"),
+        ):
+            assert panel.submit_command(0, command)
+            assert take(ends) is osdp.CompletionStatus.Failed
+        output.tell(grant())
+        assert next_number(panel) == 324
+
+
+def test_a_failure_within_the_library_does_not_end_the_link(start):
+    output = start(wire := MemoryWire())
+    with patch.object(output._device, "flush_events", side_effect=ValueError(KEY)):
+        until(lambda: "ValueError" in output.problem)
+    with control_panel(wire.other):
+        until(lambda: output.problem is None)
 
 
 def test_a_serial_adapter_may_come_late_and_be_pulled_out(start, clock, tmp_path):
