@@ -6,6 +6,7 @@ whole-pixel jump in each frame, and grey levels, ambient light, noise and glare 
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from iriscap.values import Circle, Grey
 
@@ -14,11 +15,12 @@ LED_SIDES = (1, 1, 0, -1, -1)
 
 
 def pasted_burst(
-    image: Grey, pupil: Circle, iris: Circle, seed: int, *, spacing_factor: float = 1.0
+    image: Grey, pupil: Circle, iris: Circle, seed: int, *, spacing_factor: float = 1.0, dazzle: bool = False
 ) -> tuple[list[Grey], Circle, Circle]:
     """Five frames for the rig `park2008`, and the two circles in the second of them.
 
     A `spacing_factor` of 0 makes a moving print with one printed glint.
+    `dazzle` crowds glare round the pupil.
     """
     rng = np.random.default_rng([seed, 77])
     distance = rng.uniform(250, 400)
@@ -37,7 +39,7 @@ def pasted_burst(
     dot = (scale * 10 * 3.9 / (distance + 3.9) + rng.uniform(0, 3)) / 2
     ground, left_gain = rng.uniform(10, 160), rng.uniform(0.85, 1.15)
     veil, daylight = ((rng.uniform(0, 12), 0), (rng.uniform(40, 80), 0), (0, rng.uniform(0.2, 0.5)))[seed % 3]
-    glare = _glare(rng, apex, scale) if seed % 2 else {}
+    glare = _glare(rng, apex, scale, (4, 3) if dazzle else (15, 10)) if dazzle or seed % 2 else {}
     grain = rng.standard_normal((SHAPE[0] + 50, SHAPE[1]), np.float32) * np.float32(rng.uniform(0, 4))
 
     frames = []
@@ -57,10 +59,10 @@ def pasted_burst(
 
 
 def _glare(
-    rng: np.random.Generator, apex: np.typing.NDArray[np.float64], scale: float
+    rng: np.random.Generator, apex: NDArray[np.float64], scale: float, reach_mm: tuple[int, int]
 ) -> dict[int, list[tuple[float, float, float]]]:
     """Blobs of every size for each LED, anywhere but on the glints."""
-    blobs = rng.uniform((-15, -10, 0.05), (15, 10, 1.5), (2, 6, 3))
+    blobs = rng.uniform((-reach_mm[0], -reach_mm[1], 0.05), (*reach_mm, 1.5), (2, 6, 3))
     return {
         side: [
             (apex[0] + x * scale, apex[1] + y * scale, r * scale)

@@ -1,7 +1,7 @@
 """The figures of docs/capture.md.
 
     python -m tools.measure_capture simulated | artefacts | hints | speed
-    python -m tools.measure_capture relit | pasted --images FOLDER
+    python -m tools.measure_capture relit | pasted | pasted-prints --images FOLDER
 
 Seeds below 100,000 are for tuning, and the default seeds only for reporting.
 """
@@ -30,6 +30,7 @@ from iriscap.values import Circle, Eye, Grey
 from tools.crude_bursts import pasted_burst
 
 PARK = Rig.preset("park2008")
+NEED_IMAGES = ("relit", "pasted", "pasted-prints")
 FOUND_WITHIN = 0.25
 """Of the iris's radius. An eye that is further than this from every true eye is a false one."""
 
@@ -196,6 +197,13 @@ def measure(what: str, rig: Rig, seeds: range, images: Path) -> Iterator[tuple[s
                 frames, *circles = pasted_burst(source, eye.pupil, eye.iris, seed)
                 tally.add(frames, PARK, [(circles[0], circles[1])])
         yield from tallies.items()
+    elif what == "pasted-prints":
+        for dazzle in (False, True):
+            forged = (
+                pasted_burst(image, eye.pupil, eye.iris, seed, spacing_factor=0, dazzle=dazzle)[0]
+                for seed, image, eye in real_eyes(images, seeds)
+            )
+            yield "glare round the pupil" if dazzle else "plain", dict(refusals(forged, PARK))
     elif what == "artefacts":
         for kind in (*ARTEFACTS, "frozen camera"):
             bursts = (artefact_burst(kind, rig, seed) for seed in track(seeds, kind, transient=True))
@@ -218,13 +226,13 @@ def _milliseconds(function: Callable[..., object], *arguments: object) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=("simulated", "relit", "pasted", "artefacts", "hints", "speed"))
+    parser.add_argument("what", choices=("simulated", "artefacts", "hints", "speed", *NEED_IMAGES))
     parser.add_argument("--rig", choices=PRESETS, default="park2008")
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=100_000)
     parser.add_argument("--images", type=Path, help="real eye images, in any folders below this one")
     args = parser.parse_args()
-    if args.what in ("relit", "pasted") and not (args.images and args.images.is_dir()):
+    if args.what in NEED_IMAGES and not (args.images and args.images.is_dir()):
         parser.error(f"{args.what} needs --images FOLDER")
     cv2.setNumThreads(1)
     capture.warm()

@@ -19,6 +19,8 @@ Ratios: TypeAlias = NDArray[np.float64]
 LIKELY_IRIS: Span = (0.82, 1.2)
 POSSIBLE_IRIS: Span = (0.5, 1.75)
 """Times the radius expected."""
+WIDEST_PUPIL = 0.8
+"""In iris radii. Any wider, and the two circles are the two sides of one blurred edge."""
 NEAR = 0.9
 """In iris radii. A point further out lies on a lid, and the eye is not its own."""
 CLEAR_PUPIL, CLEAR_LIMBUS = 0.2, 0.07
@@ -29,7 +31,7 @@ _LEAST_LIDS = (0.06, 0.12)
 
 _AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
 # Lids leave the limbus clear on both sides, from just above the horizontal to well below it.
-_SIDES = np.exp(1j * np.radians([*range(-10, 50, 4), *range(190, 130, -4)]))
+_RIGHT = np.exp(1j * np.radians(range(-10, 50, 4)))
 _JUST = np.array([0.04, 0.07, 0.1, 0.13])
 
 
@@ -40,23 +42,23 @@ class Boundaries:
     pupil: Circle
     iris: Circle
     pupil_contrast: float
-    limbus_contrast: float
+    limbus_contrasts: tuple[float, float]
+    """On the right and on the left. A circle of the wrong size can follow the limbus on one side only."""
     lid_contrast: float
     """How much the grey level varies around the iris. A drawn target has no lids."""
 
     @property
-    def clarity(self) -> float:
-        """1 or more if both boundaries are clear."""
-        return min(self.pupil_contrast / CLEAR_PUPIL, self.limbus_contrast / CLEAR_LIMBUS)
+    def clear(self) -> bool:
+        return self.pupil_contrast >= CLEAR_PUPIL and min(self.limbus_contrasts) >= CLEAR_LIMBUS
 
 
 def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
-    """An iris of the size expected if one shows clearly; otherwise the clearest of any size.
+    """The clearest iris of any size, with a second look among the likely sizes if that is in doubt.
 
     A search among likely sizes alone would find a circle that agrees with the glints, whatever they were.
     """
     found: list[Boundaries] = []
-    for span in (LIKELY_IRIS, POSSIBLE_IRIS):
+    for span in (POSSIBLE_IRIS, LIKELY_IRIS):
         least, most = (iris_radius * factor for factor in span)
         pupils = (
             least * PUPIL_DIAMETERS_MM[0] / IRIS_DIAMETER_MM,
@@ -66,20 +68,23 @@ def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
             pupil, iris = locate_near(image, *near, pupils, (least, most))
         except Retry:
             continue
-        if math.dist(near, (iris.x, iris.y)) > NEAR * iris.radius:
+        if (
+            math.dist(near, (iris.x, iris.y)) > NEAR * iris.radius
+            or pupil.radius > WIDEST_PUPIL * iris.radius
+        ):
             continue
         found.append(_weighed(image, pupil, iris))
-        if found[-1].clarity >= 1:
+        if found[-1].clear and LIKELY_IRIS[0] < iris.radius / iris_radius < LIKELY_IRIS[1]:
             break
     if not found:
         raise Retry(Reason.NO_EYE, "pupils", 0, 1)
-    return max(found, key=lambda each: each.clarity)
+    return max(found, key=lambda each: (each.clear, min(each.limbus_contrasts)))
 
 
 def check_anatomy(found: Boundaries, *, doubtful: bool) -> None:
     for metric, value, least in (
         ("pupil contrast", found.pupil_contrast, _LEAST_PUPIL[doubtful]),
-        ("limbus contrast", found.limbus_contrast, _LEAST_LIMBUS[doubtful]),
+        ("limbus contrast", sum(found.limbus_contrasts) / 2, _LEAST_LIMBUS[doubtful]),
         ("lid contrast", found.lid_contrast, _LEAST_LIDS[doubtful]),
     ):
         if value < least:
@@ -109,7 +114,8 @@ def _weighed(image: Grey, pupil: Circle, iris: Circle) -> Boundaries:
     lids = float((ring[-3] - ring[2]) / ring[-3])
     # The pupil is set against the near half of the iris, so that one edge cannot serve as both boundaries.
     depths = _JUST * min(2, (iris.radius / pupil.radius - 1) / (2 * _JUST[-1]))
-    return Boundaries(pupil, iris, step(pupil, _AROUND, depths), step(iris, _SIDES, _JUST), lids)
+    limbus = step(iris, _RIGHT, _JUST), step(iris, -_RIGHT.conj(), _JUST)
+    return Boundaries(pupil, iris, step(pupil, _AROUND, depths), limbus, lids)
 
 
 def _samples(image: Grey, circle: Circle, directions: Directions, radii: Ratios) -> Grey:

@@ -11,6 +11,7 @@ import numpy as np
 
 from iriscap.capture.frames import WHITE, square
 from iriscap.capture.glints import Pair
+from iriscap.capture.limits import GLINT_SKIRT_MM
 from iriscap.capture.registration import Patch
 
 WIDEST_EDGE_MM = 0.52
@@ -18,15 +19,13 @@ WIDEST_EDGE_MM = 0.52
 _EDGE_LENGTH_MM = 5.0
 """Most of the smallest pupil's rim."""
 _STEP_SPAN_MM = 1.1
-_SHARP_GLINT_MM = 0.3
-"""With the skirt that clips around it."""
 _EDGE_PER_BLUR = 0.55
 _SOBEL_GAIN, _SOBEL_WIDTH = 8, 2
 
 
 def edge_width_mm(patch: Patch, pair: Pair | None, pixels_per_mm: float) -> float:
     """The worse of two witnesses: a blurred glint is a wide disc, whose crisp edge can pass for focus."""
-    blur_circle_mm = pair.diameter / pixels_per_mm - _SHARP_GLINT_MM if pair else 0
+    blur_circle_mm = pair.diameter / pixels_per_mm - GLINT_SKIRT_MM if pair else 0
     return max(_steepest_edges_mm(patch, pixels_per_mm), _EDGE_PER_BLUR * blur_circle_mm)
 
 

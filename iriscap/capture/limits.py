@@ -12,8 +12,12 @@ GUIDED_RANGE = (0.55, 1.6)
 SPACING_ERROR_PX = 0.5
 FASTEST_MM_S = 1.25 * math.sqrt(2) * HAND_SPEED_MM_S
 """A steady hand along both axes at once, and a quarter more."""
-GLINT_BLUR_MM = 1.3
-"""The most blur that the focus gate passes, plus the faint skirt that clips around a glint."""
+GLINT_SKIRT_MM = 0.3
+"""A glint is so bright that its faint skirt clips too."""
+GLINT_BLUR_MM = 1.3 + GLINT_SKIRT_MM
+"""Somewhat more than the focus gate passes, so that the gate can measure it."""
+SMALLEST_GLARE_MM = 0.55
+"""The side of a white square that no sharp glint could hold."""
 WIDEST_GLINT_MM = 2.0
 """Any wider, and it could not be told from the pupil around it."""
 
@@ -25,6 +29,7 @@ class Limits:
     cell: int
     """The side of the blocks to which the frames are reduced."""
     widest_glint: int
+    smallest_glare: int
     working_spacings: Span
     """The glint spacings that some cornea gives within the working range."""
     guided_spacings: Span
@@ -40,11 +45,17 @@ def limits_of(rig: Rig) -> Limits:
     near, far = rig.working_range_mm
     guided = GUIDED_RANGE[1] * far, GUIDED_RANGE[0] * near
     scale = rig.pixels_per_mm(rig.ideal_distance_mm)
-    blur_mm = max(rig.defocus_mm(distance) for distance in guided) + GLINT_BLUR_MM
+    # A glint is widest at the limit of focus in the working range, or blurred by a visitor who is too near.
+    too_near = 2 * near / 3
+    widest_glint = max(
+        min(rig.glint_axes_px(near, GLINT_BLUR_MM)[1], WIDEST_GLINT_MM * scale),
+        rig.glint_diameter_px(too_near, rig.defocus_mm(too_near) + GLINT_SKIRT_MM),
+    )
     return Limits(
         scale=scale,
         cell=max(round(0.33 * scale), 1),
-        widest_glint=math.ceil(min(rig.glint_axes_px(near, blur_mm)[1], WIDEST_GLINT_MM * scale)) + 2,
+        widest_glint=math.ceil(widest_glint) + 2,
+        smallest_glare=math.ceil(SMALLEST_GLARE_MM * scale),
         working_spacings=(
             max(rig.glint_spacing_px(far, CORNEA_RADII_MM[0]) - SPACING_ERROR_PX, 1),
             rig.glint_spacing_px(near, CORNEA_RADII_MM[1]) + SPACING_ERROR_PX,

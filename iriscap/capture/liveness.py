@@ -16,8 +16,8 @@ LEAST_LED_SHARE = 0.05
 LEAST_USEFUL_LED_SHARE = 0.15
 LEAST_BLINK = 0.25
 """Of a glint's contrast: by how much it must outshine the same spot whenever its LED is off."""
-FURTHEST_GLINT = 0.6
-"""From the centre of the iris, in its radii: about 30 degrees of gaze."""
+FURTHEST_GLINT = 0.45
+"""From the centre of the iris, in its radii: further than any gaze at the camera puts it."""
 CIRCLE_ERROR = 1.04
 
 

@@ -3,7 +3,7 @@
 Unregistered, a moving print with one printed glint would show a perfect pair.
 """
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import cv2
@@ -19,6 +19,9 @@ from iriscap.values import Grey
 LEAST_LIKENESS = 0.6
 
 _ONE = 1 << 20
+_WORSE_FIT = 3
+_LEAST_CLEAR = 0.45
+_GLARE_FRINGE = 8
 _COARSE = 4
 _LARGEST_SIDE = 176  # Keeps a sum of squared grey levels within 31 bits.
 
@@ -45,7 +48,9 @@ class Patch:
 
     def __init__(self, frame: Grey, site: Pixel, limits: Limits) -> None:
         self.site = site
-        reach = limits.pixels(0.55 * PUPIL_DIAMETERS_MM[1]) + limits.longest_shift
+        reach = (
+            max(limits.pixels(0.55 * PUPIL_DIAMETERS_MM[1]), 2 * limits.widest_glint) + limits.longest_shift
+        )
         self.step = max(-(-2 * reach // _LARGEST_SIDE), 1)
         """Frame pixels to one of the patch's."""
         block = self.step * _COARSE
@@ -57,21 +62,20 @@ class Patch:
         self.matt: Grey = np.asarray(
             cv2.morphologyEx(small, cv2.MORPH_OPEN, square(limits.widest_glint // self.step)), np.uint8
         )
-        self._glare_fringe = limits.widest_glint // self.step + 2 * _COARSE
         self.level = cv2.mean(self.middle)[0]
-        # Cut off at the iris's level, glare counts for nothing and the pupil for most.
-        iris = self.level if self.clear is None else cv2.mean(self.matt, self.clear)[0]
-        _, shadows = cv2.threshold(self.matt, min(iris or self.level, self.level), 0, cv2.THRESH_TRUNC)
+        _, unclipped = cv2.threshold(small, WHITE - 1, 255, cv2.THRESH_BINARY_INV)
+        glare_side = limits.smallest_glare // self.step
+        cores = cv2.dilate(unclipped, square(glare_side))
+        self.clear: Grey | None = None
+        """255 wherever no glare is near; None if that is everywhere."""
+        iris = self.level
+        if cv2.countNonZero(cores) < cores.size:
+            self.clear = np.asarray(cv2.erode(cores, square(glare_side + _GLARE_FRINGE)), np.uint8)
+            iris = min(cv2.mean(self.matt, self.clear)[0] or iris, iris)
+        # Cut off at the iris's level, highlights count for nothing and the pupil for most.
+        _, shadows = cv2.threshold(self.matt, iris, 0, cv2.THRESH_TRUNC)
         self.fine: Grey = np.asarray(cv2.GaussianBlur(shadows, (5, 5), 0), np.uint8)
         self.coarse: Grey = np.ascontiguousarray(self.fine[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE])
-
-    @cached_property
-    def clear(self) -> Grey | None:
-        """255 wherever no glare is near; None if that is everywhere."""
-        if self.matt.max() < WHITE:
-            return None
-        _, unclipped = cv2.threshold(self.matt, WHITE - 1, 255, cv2.THRESH_BINARY_INV)
-        return np.asarray(cv2.erode(unclipped, square(self._glare_fringe)), np.uint8)
 
     @property
     def middle(self) -> Grey:
@@ -98,26 +102,43 @@ class Patch:
         )
         y, x = (_COARSE * (at - self.margin) for at in divmod(int(scores.argmax()), len(scores)))
 
+        limit = self.margin * _COARSE - 1
+        x, y = (min(max(at, -limit), limit) for at in (x, y))
+        tried = set()
+        for _ in range(4 * _COARSE):
+            if max(abs(x), abs(y)) > limit:
+                break
+            near = self._scores_around(other, x, y)
+            down, across = divmod(int(near.argmax()), 3)
+            # Glare's mask moves with the shift, so two neighbours may each prefer the other.
+            if near[down, across] == near[1, 1] or (x, y) in tried:
+                x_part, y_part = _vertex(*near[1].tolist()), _vertex(*near[:, 1].tolist())
+                return Shift((x + x_part) * self.step, (y + y_part) * self.step, int(near[1, 1]) / _ONE)
+            tried.add((x, y))
+            x, y = x + across - 1, y + down - 1
+        return Shift(x * self.step, y * self.step, 0)
+
+    def rules_out(self, other: "Patch", shift: Shift, jump: float) -> bool:
+        """Whether the frames fit far worse if a spot that seems to jump this far is taken to be still."""
+        limit = self.margin * _COARSE - 1
+        x, y = (min(max(round(at / self.step), -limit), limit) for at in (shift.x - jump, shift.y))
+        rival = int(self._scores_around(other, x, y)[1, 1]) / _ONE
+        return 1 - rival >= _WORSE_FIT * (1 - shift.likeness)
+
+    def _scores_around(self, other: "Patch", x: int, y: int) -> NDArray[np.int32]:
         margin = self.margin * _COARSE
         counted = _inside(len(self.fine), margin)
         # Glare takes a different bite out of the pupil in each frame, so neither bite may count.
         for patch, at in ((self, (0, 0)), (other, (x, y))):
             if patch.clear is not None:
-                counted &= cut(patch.clear, *at, *counted.shape)
-        near = np.empty((3, 3), np.int32)
-        for _ in range(2 * _COARSE):
-            x, y = (min(max(at, 1 - margin), margin - 1) for at in (x, y))
-            _correlate(self.fine, other.fine, counted, margin, x, y, near)
-            down, across = divmod(int(near.argmax()), 3)
-            if near[down, across] == near[1, 1]:
-                break
-            x, y = x + across - 1, y + down - 1
-        else:
-            return Shift(x * self.step, y * self.step, 0)
-        x_part, y_part = _vertex(*near[1].tolist()), _vertex(*near[:, 1].tolist())
-        return Shift((x + x_part) * self.step, (y + y_part) * self.step, int(near[1, 1]) / _ONE)
+                counted = counted & cut(patch.clear, *at, *counted.shape)
+        scores = np.zeros((3, 3), np.int32)
+        if cv2.countNonZero(counted) >= _LEAST_CLEAR * self.middle.size:
+            _correlate(self.fine, other.fine, counted, margin, x, y, scores)
+        return scores
 
 
+@cache
 def _inside(side: int, margin: int) -> Grey:
     mask = np.zeros((side, side), np.uint8)
     mask[margin:-margin, margin:-margin] = 255
@@ -126,7 +147,7 @@ def _inside(side: int, margin: int) -> Grey:
 
 def _vertex(before: int, peak: int, after: int) -> float:
     """Where the parabola through three neighbouring scores is highest."""
-    return (after - before) / (2 * max(2 * peak - before - after, 1))
+    return min(max((after - before) / (2 * max(2 * peak - before - after, 1)), -0.5), 0.5)
 
 
 @helper

@@ -11,7 +11,7 @@ from iriscap.capture.boundaries import Boundaries, check_anatomy, find_boundarie
 from iriscap.capture.findings import Sighting
 from iriscap.capture.focus import edge_width_mm
 from iriscap.capture.frames import Frames, Pixel
-from iriscap.capture.glints import Pair, find_pair
+from iriscap.capture.glints import Pair, find_pair, is_two_still_dots
 from iriscap.capture.limits import Limits
 from iriscap.capture.portrait import portrait
 from iriscap.capture.registration import STILL, Patch, Shift
@@ -24,7 +24,7 @@ from iriscap.values import Circle, Grey
 IRIS_RADIUS_MM = IRIS_DIAMETER_MM / 2
 WEAK_AMBIENT = 0.15
 """Below this share of the light, taking the dark frame off would add more noise than it removes."""
-AS_WIDE_AS_GLARE = 1.6
+AS_WIDE_AS_GLARE = 2.4
 """Times the widest working spacing. Such a pair may be a very near eye's, or a spectacle lens's."""
 UNKNOWN_SCALES = (1.0, 0.7, 1.4)
 """Times the scale at the ideal distance: with the cascade's own range, every distance that visitors try."""
@@ -80,16 +80,16 @@ class Scrutiny:
 
     def from_outline(self, site: Pixel) -> Sighting | None:
         """An eye that only the cascade can make out, if light or movement is the reason."""
-        patch, shift = self._shift_at(site)
+        patch = Patch(self.frames.right, site, self.limits)
+        shift = patch.shift_to(Patch(self.frames.left, site, self.limits))
         sighting, scale = Sighting(site, shift, patch.level), self.limits.scale
         with self._noting_refusal(sighting):
             gates.check_exposure(self.frames, site, scale)
             gates.check_glare(self.frames, site, shift, scale, gates.GLARE_THAT_HIDES_A_PUPIL)
             gates.check_motion(shift, gates.speed_mm_s(shift, 2, scale, self.rig))
         views = (self.frames.right, self.frames.left)
-        return (
-            sighting if sighting.retry and any(self._scale_of_eye_at(site, view) for view in views) else None
-        )
+        explained = sighting.retry and any(self._scale_of_eye_at(site, view) for view in views)
+        return sighting if explained else None
 
     def _could_be_on_cornea(self, pair: Pair, iris: Circle) -> bool:
         size = self._scale(pair) * IRIS_RADIUS_MM / iris.radius
@@ -123,17 +123,24 @@ class Scrutiny:
         gates.check_glare(self.frames, sighting.centre, sighting.shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
         raise Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2)
 
-    def _shift_at(self, site: Pixel) -> tuple[Patch, Shift]:
-        patch = Patch(self.frames.right, site, self.limits)
-        shift = patch.shift_to(Patch(self.frames.left, site, self.limits))
-        self.watch.lap("registration")
-        return patch, shift
-
     def _register(self, site: Pixel) -> tuple[Patch, Sighting]:
-        patch, shift = self._shift_at(site)
+        right, left = (Patch(frame, site, self.limits) for frame in (self.frames.right, self.frames.left))
+        shift = right.shift_to(left)
+        self.watch.lap("registration")
         pair = find_pair(self.frames, site, shift, self.limits) if shift.trusted else None
+        if pair and self._could_be_misalignment(pair, shift, right, left):
+            pair = None
         self.watch.lap("glints")
-        return patch, Sighting(pair.middle if pair else site, shift, patch.level, pair)
+        return right, Sighting(pair.middle if pair else site, shift, right.level, pair)
+
+    def _could_be_misalignment(self, pair: Pair, shift: Shift, right: Patch, left: Patch) -> bool:
+        """A registration that is a few pixels out turns white dots into a pair, and glare can put it out."""
+        if pair.spacing < self.limits.working_spacings[0]:
+            return False  # It can give a hint, but never an eye.
+        dazzled = right.clear is not None or left.clear is not None
+        if dazzled and is_two_still_dots(self.frames, pair, shift, self.limits):
+            return True
+        return not right.rules_out(left, shift, pair.spacing)
 
     def _pass_gates(self, sighting: Sighting, patch: Patch, scale: float) -> None:
         rough = sighting.pair is None

@@ -25,7 +25,8 @@ def glint_sites(frame: Grey, rows: tuple[int, int], limits: Limits) -> list[Pixe
     peak, mean = reduce(frame[rows[0] : rows[1]], limits.cell)
     ground = cv2.blur(mean, (_cells(PUPIL_DIAMETERS_MM[0], limits),) * 2)
     # Skin that shows between lashes stands out too, but unlike a glint it does not outshine other skin.
-    skin = cv2.dilate(ground, square(_cells(SITE_REACH_MM, limits)))
+    unlit = cv2.morphologyEx(ground, cv2.MORPH_OPEN, square(limits.widest_glint // limits.cell + 2))
+    skin = cv2.dilate(unlit, square(_cells(SITE_REACH_MM, limits)))
     outshines = cv2.compare(peak, cv2.LUT(skin, _BRIGHTER), cv2.CMP_GE)
     sites = _best_sites(
         np.asarray(cv2.min(cv2.subtract(peak, ground), outshines)), 10, FAINTEST_GLINT, limits

@@ -44,7 +44,7 @@ def test_a_visitor_out_of_range_is_told_which_way_to_go(rig):
     for distance, reason in ((near - 50, Reason.FURTHER), (far + 60, Reason.CLOSER)):
         findings = examine(second_burst(replace(SCENE, distance_mm=distance, offset_mm=(25, 0)), rig), rig)
         assert findings.retry.reason is reason
-        assert findings.distance_mm == approx(distance, rel=0.15)
+        assert findings.distance_mm == approx(distance, rel=0.08)
 
 
 @pytest.mark.parametrize("rig", PRESETS.values(), ids=PRESETS)

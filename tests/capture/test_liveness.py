@@ -58,6 +58,20 @@ def test_a_print_that_moves_by_exactly_the_spacing_fakes_no_pair(eye):
     assert findings.sightings[0].pair is None
 
 
+@pytest.mark.parametrize("radius", [14, 20, 30])
+def test_glare_that_bites_the_pupil_cannot_turn_a_printed_glint_into_a_pair(eye, radius):
+    picture, (x, y) = eye
+    for angle in np.radians([150, 180, 210]):
+        frames = painted(picture, (x, y), spacing=0)
+        for index, side in ((0, -1), (1, -1), (3, 1), (4, 1)):
+            for turn in (-0.45, 0.45):
+                place = round(x - side * 44 * np.cos(angle + turn)), round(y + 44 * np.sin(angle + turn))
+                cv2.circle(frames[index], place, radius, 255, cv2.FILLED)
+        findings = examine(frames, PARK)
+        assert not findings.eyes
+        assert all(abs(each.shift.x) < 2 for each in findings.sightings if each.shift.trusted)
+
+
 @pytest.mark.parametrize("factor", [-1, 0.55, 1.7])
 def test_the_spacing_must_suit_the_iris(eye, factor):
     assert examine(painted(*eye, spacing=factor * SPACING), PARK).retry.reason is Reason.NOT_LIVE
@@ -93,10 +107,10 @@ def test_a_valid_pair_on_a_drawn_shape_is_no_eye(rings):
 
 def test_the_cascade_alone_turns_away_a_valid_pair_on_something_that_is_no_eye(eye, monkeypatch):
     picture, (x, y) = eye
-    # An iris, set in a bright ring among stripes, satisfies every other stage.
+    # An iris, set in a bright ring on a chequerboard, satisfies every other stage.
     rows, columns = np.ogrid[:1536, :2048]
-    stripes = np.where((columns - round(x) + 70) // 140 % 2, 10, 230).astype(np.uint8)
-    frames = painted(np.where(np.hypot(columns - x, rows - y) < 150, picture, stripes), (x, y))
+    board = np.where(((rows - int(y)) // 100 + (columns - int(x)) // 100) % 2, 230, 10).astype(np.uint8)
+    frames = painted(np.where(np.hypot(columns - x, rows - y) < 150, picture, board), (x, y))
     assert examine(frames, PARK).retry.reason is Reason.NO_EYE
     monkeypatch.setattr(cascade, "stages_passed", lambda *_: cascade.SURE)
     assert len(examine(frames, PARK).eyes) == 1
