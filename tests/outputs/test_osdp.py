@@ -109,7 +109,7 @@ def test_commands_for_parts_that_it_lacks_leave_the_link_up(start):
         ends = queue.Queue()
         panel.set_command_completion_handler(lambda *facts: ends.put(facts[-1]))
         for command in (
-            commands.LED(permanent=commands.PermanentLEDParams()),
+            commands.LED(permanent=commands.PermanentLEDParams(on_count=1)),
             commands.Buzzer(),
             commands.Output(),
             commands.Manufacturer(data=b"1"),
