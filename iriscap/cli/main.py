@@ -1,5 +1,7 @@
 """The `iriscap` program: gathers the commands and turns failures into exit statuses."""
 
+import atexit
+import gc
 import io
 import pkgutil
 import sys
@@ -63,5 +65,8 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A file name need not be valid text.
     warnings.filterwarnings("ignore", module=r"PIL\.")  # What matters about a file arrives as BadInput.
+    # Importing numba makes so many objects that full collections, early and at exit, slow every command.
+    gc.set_threshold(700, 10, 1000)
+    atexit.register(gc.freeze)
     announce_compiling()
     app(prog_name="iriscap")
