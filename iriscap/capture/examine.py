@@ -20,6 +20,9 @@ from iriscap.errors import Reason, Retry
 from iriscap.optics import EYE_SEPARATIONS_MM, IRIS_DIAMETER_MM, Rig
 from iriscap.values import Burst, Eye, Grey
 
+_BOTH_EYES_ALIKE = (Reason.CLOSER, Reason.HOLD_STILL, Reason.OUT_OF_FOCUS)
+_FAR_PAST = 1.15
+
 
 def find_eyes(frames: Burst | Iterable[Grey], rig: Rig) -> list[Eye]:
     """The living eyes in five frames lit right, right, off, left, left: one or two, from the image's left.
@@ -86,8 +89,8 @@ def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:
             visited.append(site)
             if sighting := sight(site):
                 sightings.append(sighting)
-                if [each.reason for each in sightings].count(sighting.reason) == 2:
-                    break  # A face has no third eye to say otherwise.
+                if _settled(sightings):
+                    break
         return sightings
 
     if paired := visit(glint_sites(frame, band, limits), scrutiny.from_glint):
@@ -97,6 +100,15 @@ def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:
         return seen
     # Where the right LED's glare hides a pupil, the left LED's glint still marks it.
     return visit(pupils + glint_sites(scrutiny.frames.left, band, limits)[:2], scrutiny.from_outline)
+
+
+def _settled(sightings: list[Sighting]) -> bool:
+    """Whether two eyes agree, or one is so far past a limit that the other must be past it too."""
+    latest = sightings[-1]
+    far_past = latest.retry is not None and latest.retry.value > _FAR_PAST * latest.retry.limit
+    if latest.pair and far_past and latest.reason in _BOTH_EYES_ALIKE:
+        return True
+    return [each.reason for each in sightings].count(latest.reason) == 2
 
 
 def _too_near(site: Pixel, sighting: Sighting, scale: float) -> bool:
