@@ -32,7 +32,7 @@ update_boot_lines
 
 systemctl start iriscap-backup.timer
 if systemctl restart iriscap.service; then
-    say "Installed. Check the hardware with: sudo iriscap doctor"
+    say "Installed. On a new reader, go on with: sudo iriscap setup"
 else
-    say "Installed, but the reader has not started. Set the rig in $DATA/config.toml, then run: sudo iriscap doctor"
+    say "Installed, but the reader has not started. Choose its rig with: sudo iriscap setup"
 fi

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,6 +23,7 @@ from iriscap.values import Grey
 from tools.crowd import grow, peak_mb
 
 PRESSES = 20
+EXTRAS = ("service.console.server", "site.sync", "outputs.osdp", "outputs.mqtt")
 
 
 def measure(rig_name: str, folder: Path) -> None:
@@ -45,15 +47,20 @@ def measure(rig_name: str, folder: Path) -> None:
             work_s += time.process_time() - start
             answers_s.append(bench.answered_in_s or 0)
             api.preview()
+        bare_mb = peak_mb()
+        for module in EXTRAS:
+            import_module(f"iriscap.{module}")
+        assert bench.press()
         api.remove("visitor-1")
-    print(f"{rig_name:10}{max(answers_s):10.2f} s{work_s / PRESSES * 1000:12.0f} ms{peak_mb():10.0f} MB")
+    times = f"{max(answers_s):10.2f} s{work_s / PRESSES * 1000:12.0f} ms"
+    print(f"{rig_name:10}{times}{bare_mb:10.0f} MB{peak_mb():14.0f} MB")
 
 
 def main(people: int) -> None:
     with TemporaryDirectory() as folder:
         with Register.open(folder) as register:
             grow(register, people)
-        print(f"{'Rig':10}{'Slowest':>12}{'Processor':>15}{'Peak':>13}", flush=True)
+        print(f"{'Rig':10}{'Slowest':>12}{'Processor':>15}{'Peak':>13}{'With extras':>17}", flush=True)
         for name in ("hq16", "gs16", "park2008", "module3"):
             for number, frame in enumerate(Scene(Person(1), speed_mm_s=0).burst(Rig.preset(name))):
                 np.save(f"{folder}/{number}.npy", frame)

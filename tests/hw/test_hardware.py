@@ -1,7 +1,6 @@
 import pytest
 from gpiozero import pi_info
 
-from firmware import pins
 from hw import build, design
 from iriscap.config import LightLimits
 from iriscap.eye_safety import stuck_on_dose
@@ -23,7 +22,7 @@ def test_the_hardware_limit_never_cuts_a_pulse_that_the_firmware_allows():
 
 def test_the_pins_are_the_firmwares_and_lie_where_a_pi_has_them():
     header = pi_info("c03111").headers["J8"].pins
-    used = {*dict(design.PINS).values(), pins.RELAY_PIN}
+    used = {*dict(design.PINS).values(), design.RELAY_PIN}
     assert {header[pin].name for pin in design.HEADER_PIN_OF.values()} == {f"GPIO{gpio}" for gpio in used}
     readme = (build.FOLDER / "README.md").read_text("utf-8")
     for gpio, pin in design.HEADER_PIN_OF.items():
