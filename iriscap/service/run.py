@@ -57,7 +57,7 @@ def run(open_reader: Callable[[], "Reader"], console: settings.Endpoint | None =
 def _start_console(running: ExitStack, api: "Api", asked: settings.Endpoint | None) -> None:
     try:
         if endpoint := asked or settings.enabled():
-            settings.require_extra("fastapi", "uvicorn")
+            settings.require_extra()
             from iriscap.service.console.server import serving
 
             running.enter_context(serving(api, endpoint))

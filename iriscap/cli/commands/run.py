@@ -10,7 +10,7 @@ from iriscap.cli.output import AsJson, report
 from iriscap.cli.readers import ConfigFile, Simulated, open_reader, report_decision
 from iriscap.errors import BadInput
 from iriscap.service import client
-from iriscap.service.console.settings import DEFAULT_PORT, LOOPBACK, Endpoint
+from iriscap.service.console.settings import DEFAULT_PORT, LOOPBACK, Endpoint, require_extra
 
 commands = typer.Typer()
 
@@ -51,6 +51,7 @@ def run(
         console = Endpoint(
             console_address or LOOPBACK, DEFAULT_PORT if console_port is None else console_port
         )
+        require_extra()  # Before the slow start.
     service.run(lambda: open_reader(sim, config, replay), console)
 
 

@@ -51,7 +51,7 @@ def setup(
 
     On a terminal it asks for what no option gives. Whatever is not given stays as it is.
     """
-    settings.require_extra("fastapi", "uvicorn", "tomlkit")
+    settings.require_extra()
     from iriscap.cli import rig_setting
     from iriscap.service.console import certificate, password
 
@@ -79,7 +79,10 @@ def setup(
         password.store(secret)
     if tls is not None:
         settings.save(certificate.FILE, tls)
-    settings.enable(endpoint) if console else settings.disable()
+    if console:
+        settings.enable(endpoint)
+    else:
+        settings.disable()
 
     facts = {
         "rig": rig_setting.current(),

@@ -24,9 +24,10 @@ from iriscap.service.wire import failure_to_facts
 
 STATIC = Path(__file__).with_name("static")
 READ_ONLY = ("status", "people", "log")
+_FAILED = {"application/json": {"schema": {"$ref": "#/components/schemas/Failed"}}}
 FAILURES: dict[int | str, dict[str, Any]] = {
-    "4XX": {"model": schemas.Failed, "description": "400 bad input, 401 not signed in, 422 no usable eye"},
-    503: {"model": schemas.Failed, "description": "A device fault"},
+    "4XX": {"content": _FAILED, "description": "400 bad input, 401 not signed in, 422 no usable eye"},
+    503: {"content": _FAILED, "description": "A device fault"},
 }
 
 

@@ -12,6 +12,7 @@ from iriscap.home import home
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8080
+_EXTRA = ("fastapi", "tomlkit", "uvicorn")
 _FILE = "endpoint.json"
 
 
@@ -68,11 +69,10 @@ def disable() -> None:
     path_of(_FILE).unlink(missing_ok=True)
 
 
-def require_extra(*packages: str) -> None:
-    if missing := [package for package in packages if find_spec(package) is None]:
-        raise BadInput(
-            f"The console needs {' and '.join(missing)}. In a clone of iriscap, run `pip install '.[console]'`."
-        )
+def require_extra() -> None:
+    if missing := [package for package in _EXTRA if find_spec(package) is None]:
+        advice = "In a clone of iriscap, run `pip install '.[console]'`."
+        raise BadInput(f"The console needs {', '.join(missing)}. {advice}")
 
 
 def path_of(name: str) -> Path:

@@ -1,6 +1,7 @@
 """The API over HTTP."""
 
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
@@ -97,6 +98,7 @@ def test_openapi_has_every_call_but_record(admin):
             content["schema"].keys() <= {"$ref", "anyOf", "title"}
             for content in operation["responses"]["200"]["content"].values()
         )
+    assert set(re.findall(r"schemas/(\w+)", json.dumps(document))) == set(document["components"]["schemas"])
     assert document["components"]["schemas"]["RemoveArguments"]["required"] == ["name"]
 
 

@@ -2,8 +2,6 @@
 
 export class Failure extends Error {}
 
-const UNREACHABLE = "The reader does not answer.";
-
 async function send(method, path, body, signal) {
   const headers = { "Content-Type": "application/json", Authorization: `Bearer ${sessionStorage.token}` };
   const response = await fetch(path, { method, headers, body: JSON.stringify(body), signal }).catch(unreachable);
@@ -17,7 +15,7 @@ async function ask(...request) {
 }
 
 function unreachable() {
-  throw new Failure(UNREACHABLE);
+  throw new Failure("The reader does not answer.");
 }
 
 // Loading the page afresh leaves no name or picture behind.

@@ -5,7 +5,7 @@ import { html, svg } from "./dom.js";
 const CLOSE_UP_RADII = 1.35;
 
 const image = ({ url, x, y, width, height }) => svg("image", { href: url, x: x - 0.5, y: y - 0.5, width, height });
-const circle = (disc) => disc && svg("circle", { cx: disc.x, cy: disc.y, r: disc.radius });
+const circle = (disc, style = "") => disc && svg("circle", { class: style, cx: disc.x, cy: disc.y, r: disc.radius });
 
 function marks(eye, glintRadius) {
   const diamonds = eye.glints.map(([x, y]) => {
@@ -14,9 +14,9 @@ function marks(eye, glintRadius) {
   });
   // An eye that was refused before its circles were found still shows where it is.
   const { x, y, width, height } = eye.picture;
-  const iris = eye.iris ?? { x: x + width / 2, y: y + height / 2, radius: width / 2.2 };
-  const glints = glintRadius && svg("path", { class: "glints", d: diamonds.join("") });
-  return svg("g", { class: eye.usable === false ? "refused" : "usable" }, circle(iris), circle(eye.pupil), glints || null);
+  const iris = circle(eye.iris) ?? circle({ x: x + width / 2, y: y + height / 2, radius: width / 2.2 }, "rough");
+  const glints = glintRadius > 0 && svg("path", { class: "glints", d: diamonds.join("") });
+  return svg("g", { class: eye.usable === false ? "refused" : "usable" }, iris, circle(eye.pupil), glints);
 }
 
 export function drawFrame(frame, rig, view) {

@@ -9,7 +9,7 @@ export const measurement = (hint) => `${sentence(hint.metric)}: ${figure(hint.va
 
 // A tone, a headline and the detail.
 export function verdict(decision) {
-  if (decision.matched) return ["good", `Accepted: ${decision.name}`, `(code distance ${decision.distance.toFixed(3)})`];
+  if (decision.matched) return ["good", `Accepted: ${decision.name}`, `(distance ${decision.distance.toFixed(3)})`];
   if (decision.outcome === "locked_out") return ["warn", "Locked out.", decision.reason];
   const next = decision.wait_s ? ` The next attempt must wait ${wait(decision.wait_s)}.` : "";
   return ["bad", "Denied.", decision.reason + next];
