@@ -15,6 +15,8 @@ from tests.service.console.clients import eventually
 
 NAME = "<b>访客</b> 1/..?"
 
+pytestmark = pytest.mark.long
+
 
 def call(web, method, **arguments):
     """The answer's lines, each held to the documented shape: no key more, and none less."""
@@ -128,7 +130,6 @@ def test_the_view_marks_eyes_where_they_are_and_shows_refused_ones_too(admin, ru
     assert view["eyes"] and not any(eye["usable"] for eye in view["eyes"])
 
 
-@pytest.mark.long
 def test_eager_watchers_keep_to_the_duty_limit_and_yield_to_a_press(admin, running_reader):
     call(admin, "enrol", name="visitor-1")
     simulator, views, done = running_reader.simulator, [], []
