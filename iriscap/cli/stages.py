@@ -33,7 +33,7 @@ class Timings(defaultdict[str, list[float]]):
     def __init__(self) -> None:
         super().__init__(list)
 
-    def of(self, name: str, work: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
+    def of(self, name: str, work: Callable[P, R], /, *args: P.args, **kwargs: P.kwargs) -> R:
         start = perf_counter()
         result = work(*args, **kwargs)
         self[name].append(1000 * (perf_counter() - start))
