@@ -9,21 +9,15 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-
-from iriscap import Reader, Register, Rig
+from iriscap import Reader
 from iriscap.config import Config
 from iriscap.service import run as service
 from iriscap.service.console import password
 from iriscap.service.console.settings import Endpoint
-from iriscap.sim import Person, Scene
-from iriscap.sim.camera import Shot
-from iriscap.values import Grey
-from tools.crowd import grow
+from tools.bench_service import filmed_rigs, play_film
 
 PASSWORD = "for a benchmark"
 VIEWS = 20
@@ -31,17 +25,7 @@ VIEWS = 20
 
 def serve(rig_name: str, folder: Path) -> None:
     def open_reader() -> Reader:
-        reader = Reader.simulated(Config(rig=rig_name), folder=folder, paced=True)
-        row = round(reader.config.rig.mark[1])
-
-        def film(shot: Shot) -> Callable[[], Grey]:
-            lit = 1 if shot.right[row] > 0.5 else 3 if shot.left[row] > 0.5 else 2
-            frame: Grey = np.load(folder / f"{lit}.npy")
-            return lambda: frame
-
-        assert reader.simulator
-        reader.simulator.camera.film = film
-        return reader
+        return play_film(Reader.simulated(Config(rig=rig_name), folder=folder, paced=True), folder)
 
     service.run(open_reader, Endpoint(port=0))
 
@@ -79,12 +63,8 @@ def main(people: int) -> None:
     with TemporaryDirectory() as folder:
         os.environ["IRISCAP_HOME"] = folder
         password.store(PASSWORD)
-        with Register.open(folder) as register:
-            grow(register, people)
         print(f"{'Rig':10}{'A view':>12}{'Its size':>12}{'People':>12}{'Peak':>12}", flush=True)
-        for name in ("hq16", "gs16", "park2008", "module3"):
-            for number, frame in enumerate(Scene(Person(1), speed_mm_s=0).burst(Rig.preset(name))):
-                np.save(f"{folder}/{number}.npy", frame)
+        for name in filmed_rigs(Path(folder), people):
             command = [sys.executable, "-m", "tools.bench_console", name, folder]
             with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as served:
                 try:

@@ -7,7 +7,7 @@ delivered, so the figures hold a driver's copy of each frame, and none of the si
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -26,18 +26,35 @@ PRESSES = 20
 EXTRAS = ("service.console.server", "site.sync", "outputs.osdp", "outputs.mqtt")
 
 
-def measure(rig_name: str, folder: Path) -> None:
-    config = Config(rig=rig_name)
-    row, period_s = round(config.rig.mark[1]), config.rig.frame_period_us / 1e6
+def filmed_rigs(folder: Path, people: int) -> Iterator[str]:
+    """Fill a register, and give each rig's name once a burst of it lies in the folder."""
+    with Register.open(folder) as register:
+        grow(register, people)
+    for name in ("hq16", "gs16", "park2008", "module3"):
+        for number, frame in enumerate(Scene(Person(1), speed_mm_s=0).burst(Rig.preset(name))):
+            np.save(folder / f"{number}.npy", frame)
+        yield name
+
+
+def play_film(reader: Reader, folder: Path) -> Reader:
+    """Have a simulated reader's camera deliver the frames that `filmed_rigs` drew."""
+    row = round(reader.config.rig.mark[1])
 
     def film(shot: Shot) -> Callable[[], Grey]:
-        frame: Grey = np.load(
-            folder / f"{1 if shot.right[row] > 0.5 else 3 if shot.left[row] > 0.5 else 2}.npy"
-        )
+        lit = 1 if shot.right[row] > 0.5 else 3 if shot.left[row] > 0.5 else 2
+        frame: Grey = np.load(folder / f"{lit}.npy")
         return lambda: frame
 
-    with Bench(Reader.simulated(config, folder=folder, delivery=Delivery(delay_s=0.02))) as bench:
-        bench.simulator.camera.film = film
+    assert reader.simulator
+    reader.simulator.camera.film = film
+    return reader
+
+
+def measure(rig_name: str, folder: Path) -> None:
+    config = Config(rig=rig_name)
+    period_s = config.rig.frame_period_us / 1e6
+    reader = Reader.simulated(config, folder=folder, delivery=Delivery(delay_s=0.02))
+    with Bench(play_film(reader, folder)) as bench:
         api, answers_s, work_s = Api(bench.reader), [], 0.0
         api.enrol("visitor-1")
         for _ in range(PRESSES):
@@ -58,12 +75,8 @@ def measure(rig_name: str, folder: Path) -> None:
 
 def main(people: int) -> None:
     with TemporaryDirectory() as folder:
-        with Register.open(folder) as register:
-            grow(register, people)
         print(f"{'Rig':10}{'Slowest':>12}{'Processor':>15}{'Peak':>13}{'With extras':>17}", flush=True)
-        for name in ("hq16", "gs16", "park2008", "module3"):
-            for number, frame in enumerate(Scene(Person(1), speed_mm_s=0).burst(Rig.preset(name))):
-                np.save(f"{folder}/{number}.npy", frame)
+        for name in filmed_rigs(Path(folder), people):
             subprocess.run([sys.executable, "-m", "tools.bench_service", name, folder], check=True)
 
 
