@@ -9,6 +9,7 @@ from pathlib import Path
 
 # A read-only part of a shared library, and how much of it the loader wrote to before it was protected.
 _READ_ONLY = re.compile(rb"^(\w+)-(\w+) r-.p [^\n]*\.so\b.*?^Anonymous: +(\d+)", re.MULTILINE | re.DOTALL)
+_M_MMAP_THRESHOLD = -3
 
 
 def shed_start_up() -> None:
@@ -16,6 +17,8 @@ def shed_start_up() -> None:
     if platform.libc_ver()[0] != "glibc":
         return
     libc = ctypes.CDLL(None)
+    # Frames this large go straight back to the system, or each thread that took a burst would keep its room.
+    libc.mallopt(_M_MMAP_THRESHOLD, 8 << 20)
     gc.collect()
     libc.malloc_trim(0)
     for *span, written_kb in _READ_ONLY.findall(Path("/proc/self/smaps").read_bytes()):
