@@ -1,4 +1,4 @@
-"""Joining a site, and bringing along the people whom a reader already has."""
+"""Joining a site with the people whom a reader already has, and handing over before leaving one."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 from iriscap.access import Register
 from iriscap.access.changes import note
 from iriscap.access.results import Progress
-from iriscap.errors import BadInput
+from iriscap.access.terms import SUSPENDED
+from iriscap.errors import BadInput, DeviceFault
 from iriscap.site import entries
 from iriscap.site.link import Link
-from iriscap.site.membership import Membership, require_no_site
+from iriscap.site.membership import Membership, Revoked, require_no_site
 from iriscap.site.sync import sync
 from iriscap.site.unpublished import unknown_to
 
@@ -53,6 +54,8 @@ def join(
             _refuse_namesakes(register, link, names)
         _start_afresh(register, own, own_removals)
         if station.me.station:
+            # If this is cut short, the site's people are here with none of its terms.
+            SUSPENDED.keep(store)
             sync(register, link, progress)
 
     membership.keep(store)
@@ -63,6 +66,27 @@ def join(
     return Joined(
         membership.me.name, len(store.people), tuple(merged), tuple(sorted({*names.values()} - {*merged}))
     )
+
+
+def hand_over(register: Register) -> None:
+    """Before a station leaves: send its last changes, and see that another is left to remove people."""
+    try:
+        if not Membership.of(register.store.folder).me.station:
+            return
+        with Link(register.store) as link:
+            sync(register, link)
+    except Revoked:
+        return
+    except DeviceFault as fault:
+        raise DeviceFault(
+            f"The site may lack this station's last changes: --force leaves all the same. {fault}"
+        ) from fault
+    others = [member for member in link.membership.roster.members if member != link.membership.me]
+    if others and not any(member.station for member in others):
+        raise BadInput(
+            "This is the site's only station, and without its key nobody could be removed from the doors. "
+            "Add another with `iriscap site invite --station`, or give --force."
+        )
 
 
 def _refuse_namesakes(register: Register, link: Link, names: dict[str, str]) -> None:

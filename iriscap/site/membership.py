@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from iriscap.access.terms import MEMBERSHIP_FILE, Contact, Terms
+from iriscap.access.terms import MEMBERSHIP_FILE, SUSPENDED, Contact, Terms
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened
 from iriscap.site.keys import Keys, unwrap
@@ -92,11 +92,14 @@ def require_no_site(store: Store) -> None:
 
 
 def leave(store: Store) -> None:
-    """The file goes last, and until it does the reader refuses to decide."""
+    """The door keeps its groups, so that leaving opens it to nobody whom it refused."""
     with locked(site_folder(store.folder)):
-        Terms.drop(store)
-        store.drop("site *")
+        groups = Terms.of(store).groups
+        with store.writing():  # If this is cut short, the reader refuses to decide.
+            SUSPENDED.keep(store)
+            store.drop("site *")
         (store.folder / MEMBERSHIP_FILE).unlink(missing_ok=True)
+        Terms(groups=groups).keep(store)
 
 
 def site_folder(folder: Path) -> Path:

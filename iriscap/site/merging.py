@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from iriscap.access.changes import erase, note
+from iriscap.errors import DeviceFault
 from iriscap.store import Person, Removal, Sample, Store
 from iriscap.store.records import name_digest
 
@@ -18,7 +19,10 @@ def is_news(store: Store, person: Person) -> bool:
     """Of two edits with one version, the one that reached the server stands."""
     if store.people.removal(person.id):
         return False
-    here = store.people.get(person.id)
+    try:
+        here = store.people.get(person.id)
+    except DeviceFault:
+        return True  # The server's copy mends a damaged one, which must not hold up later removals.
     return here is None or (person.version >= here.version and person != here)
 
 
@@ -26,10 +30,9 @@ def take_removal(store: Store, removal: Removal) -> None:
     known = store.people.removal(removal.id)
     if (merged := joined(removal, known)) == known:
         return
-    if holder_id := store.people.id_of_digest(removal.name_digest):
-        holder = store.people.get(holder_id)
-        if holder and holder.id != removal.id and not set(merged.orders) <= set(holder.follows):
-            _overrule(store, holder, merged.orders, merged.forget)
+    holder = _namesake(store, removal.name_digest, removal.id)
+    if holder and not set(merged.orders) <= set(holder.follows):
+        _overrule(store, holder, merged.orders, merged.forget)
     erase(store, merged)
 
 
@@ -43,8 +46,7 @@ def take_person(store: Store, person: Person, samples: list[Sample]) -> bool:
     if removals:
         _overrule(store, person, removals[0].orders, any(each.forget for each in removals))
         return False
-    holder = store.people.named(person.name)
-    if holder and holder.id != person.id:
+    if holder := _namesake(store, name_digest(person.name), person.id):
         if set(holder.follows) > set(person.follows):
             return False  # It is from before a removal that the holder came after.
         if set(holder.follows) < set(person.follows):
@@ -59,6 +61,12 @@ def withdraw(store: Store, person: Person, reason: str) -> None:
     """Give up an enrolment that lost a race. With no order behind it, this touches no namesake."""
     erase(store, Removal(person.id, name_digest(person.name)))
     note(store, "enrol", person.name, reason, outcome="withdrawn")
+
+
+def _namesake(store: Store, digest: str, id: str) -> Person | None:
+    """Whoever has this name under another id. The record of `id` itself stays shut, as it may be damaged."""
+    holder_id = store.people.id_of_digest(digest)
+    return store.people.get(holder_id) if holder_id and holder_id != id else None
 
 
 def _overrule(store: Store, person: Person, orders: tuple[str, ...], forget: bool) -> None:

@@ -50,6 +50,19 @@ def test_from_nothing_to_two_doors(postgres, run):
     run("lab", "people remove visitor-1")
 
 
+def test_a_station_leaves_only_with_its_changes_sent_and_another_station_left(site, run):
+    enrol(site.station, 1)
+    site.sync(site.station)
+    door = site.add("door-1")
+    assert "only station" in run("station", "site leave", status=2)
+    site.add("second", station=True)
+    site.station.remove("visitor-1")
+    run("station", "site leave")
+    site.sync(door)
+    assert door.people() == []
+    run("second", "site leave --force")
+
+
 def test_a_removal_that_the_doors_have_not_got_says_so(site, postgres, run):
     enrol(site.station, 1)
     postgres.stop()

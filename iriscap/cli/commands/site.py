@@ -15,6 +15,7 @@ from iriscap.cli.output import AsJson, report, table
 from iriscap.cli.progress import progress_bar
 from iriscap.cli.registers import log_table, open_register
 from iriscap.cli.sites import sync_site
+from iriscap.errors import DeviceFault
 
 if TYPE_CHECKING:
     from iriscap.site.link import Link
@@ -113,15 +114,22 @@ def sync(as_json: AsJson = False) -> None:
 @site.command()
 def status(as_json: AsJson = False) -> None:
     """Show each reader's last contact and lag. A door shows its own, and needs no server for it."""
-    from iriscap.access.terms import Terms
+    from iriscap.access.terms import MEMBERSHIP_FILE, SUSPENDED, Terms
     from iriscap.site import admin
     from iriscap.site.membership import Membership
 
     with open_register() as register:
-        membership, contact = Membership.of(register.store.folder), Terms.of(register.store).contact
-        age_s = contact.age_s(register.clock) if contact else None
+        folder, terms = register.store.folder, Terms.of(register.store)
+        age_s = terms.contact.age_s(register.clock) if terms.contact else None
+    if terms == SUSPENDED and not (folder / MEMBERSHIP_FILE).exists():
+        raise DeviceFault(
+            "`iriscap site join` or `leave` was cut short, so nobody is admitted: run it again."
+        )
+    membership = Membership.of(folder)
     me, hours = membership.me, membership.offline_hours
     text = f"This is {me.name}. Last in step: {_ago(age_s)}. It may decide alone for {hours:g} h."
+    if age_s is None or age_s > hours * 3600:
+        text += " It admits nobody now: `iriscap site sync` gets in step, or says why it cannot."
     facts: dict[str, object] = {"reader": me.name, "last_contact_s": age_s, "offline_hours": hours}
     if me.station:
         with _link() as link:
@@ -209,10 +217,20 @@ def offline_limit(hours: float, as_json: AsJson = False) -> None:
 
 
 @site.command()
-def leave(as_json: AsJson = False) -> None:
+def leave(
+    force: Annotated[
+        bool, typer.Option("--force", help="Even as the only station, or with the server out of reach.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Stand alone again, with the people of this copy. The site's removals then no longer reach it."""
+    from iriscap.access.terms import MEMBERSHIP_FILE
     from iriscap.site import membership
 
     with open_register() as register:
+        if not force and (register.store.folder / MEMBERSHIP_FILE).exists():
+            from iriscap.site.joining import hand_over
+
+            hand_over(register)
         membership.leave(register.store)
     report("This reader stands alone. Revoke it at a station too.", {"left": True}, as_json)
