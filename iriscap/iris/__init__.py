@@ -4,6 +4,7 @@ candidates, circles, choice: where the pupil and the iris are (`locate` runs the
 lids, contours:              what covers them, and their true outlines (`segment` runs them)
 unwrap, texture:             the iris as a strip, less lashes and glints
 gabor:                       the strip as bits
+stripes, symmetry:           the camera's own pattern, taken out before and looked for after
 """
 
 import numpy as np

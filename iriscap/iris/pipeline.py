@@ -11,6 +11,8 @@ from iriscap.iris.gabor import phase_code
 from iriscap.iris.locate import find_eye
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries, segment
+from iriscap.iris.stripes import without_stripes
+from iriscap.iris.symmetry import symmetry
 from iriscap.iris.texture import Texture, clean
 from iriscap.iris.tone import stretched
 from iriscap.iris.unwrap import Strip, unwrap
@@ -18,6 +20,7 @@ from iriscap.template import Template
 from iriscap.values import Eye, Source
 
 _FEWEST_BITS = 2000
+_MOST_SYMMETRY = 20  # real eyes give about 8, and none measured gave over 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +36,7 @@ class Analysis:
 
 def analyse(source: Source) -> Analysis:
     eye = _checked(source) if isinstance(source, Eye) else find_eye(source)
-    pyramid = Pyramid(eye.image)
+    pyramid = Pyramid(without_stripes(eye.image, round(eye.iris.radius)))
     pupil, iris = (Disc.of(circle.moved(-eye.origin[0], -eye.origin[1])) for circle in (eye.pupil, eye.iris))
     hazy = contrast(pyramid, pupil, iris) < PUPIL_CAP
     boundaries = segment(stretched(pyramid, pupil) if hazy else pyramid, pupil, iris)
@@ -44,6 +47,8 @@ def analyse(source: Source) -> Analysis:
         raise Retry(Reason.LOW_CONTRAST, "texture", texture.spread, 1)
     if template.bits < _FEWEST_BITS:
         raise Retry(Reason.EYE_COVERED, "usable bits", template.bits, _FEWEST_BITS)
+    if (mirrored := symmetry(template)) > _MOST_SYMMETRY:
+        raise Retry(Reason.LOW_CONTRAST, "symmetry from stripes or shading", mirrored, _MOST_SYMMETRY)
     return Analysis(eye, boundaries, strip, texture, template)
 
 

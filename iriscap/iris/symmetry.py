@@ -1,0 +1,41 @@
+"""How far a code is its own mirror image, which gives away a pattern that is the camera's and not the eye's.
+
+Stripes at any angle, and the steps of a smooth shading, would make strangers match. They are symmetric about
+a line through the pupil, and an iris is not.
+"""
+
+import math
+
+import numpy as np
+
+from iriscap.kernel import kernel, popcount
+from iriscap.template import LONG, MASK, SECTORS, SHORT, Template, Words
+
+_APART = 12  # sectors: nearer ones lie under the same filters, and agree in any image
+_ONE_LEANING = np.uint64(0x3333_3333_3333_3333)
+_IMAGINARY = np.uint64(0xAAAA_AAAA_AAAA_AAAA)
+
+
+def symmetry(template: Template) -> int:
+    """The lead of agreeing bits over the root of the bits compared, about the best axis."""
+    words = template.words
+    # A mirror exchanges the two leanings of a filter, and negates their imaginary parts.
+    mirrored: Words = (words & _ONE_LEANING) << np.uint64(2) | words >> np.uint64(2) & _ONE_LEANING
+    mirrored[[LONG, SHORT]] ^= _IMAGINARY
+    return math.isqrt(_best_axis(words, np.tile(mirrored[:, ::-1], 2)))
+
+
+@kernel
+def _best_axis(words: Words, mirrored: Words) -> int:
+    best = 0
+    for axis in range(SECTORS):
+        shared = differing = 0
+        for sector in range(SECTORS):
+            at = sector + axis
+            if _APART <= (sector + at + 1) % SECTORS <= SECTORS - _APART:
+                both = words[MASK, sector] & mirrored[MASK, at]
+                shared += popcount(both)
+                differing += popcount((words[LONG, sector] ^ mirrored[LONG, at]) & both)
+                differing += popcount((words[SHORT, sector] ^ mirrored[SHORT, at]) & both)
+        best = max(best, max(shared - differing, 0) ** 2 // (shared + 1))
+    return best
