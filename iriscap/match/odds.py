@@ -1,6 +1,7 @@
 """What a distance means: the chance that two different eyes come as close, and the threshold for a chance."""
 
 import math
+from numbers import Real
 from statistics import NormalDist
 
 from iriscap.errors import BadInput
@@ -26,8 +27,10 @@ def false_accept_rate(distance: float) -> float:
 
 def threshold(false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE, comparisons: int = 1) -> float:
     """The distance to stay under, so that so many comparisons together wrongly match at the given rate."""
-    if not _RATES[0] <= false_accept_rate <= _RATES[1]:
-        raise BadInput(f"false_accept_rate must be from {_RATES[0]} to {_RATES[1]}, not {false_accept_rate}")
-    if not comparisons >= 1:
-        raise BadInput(f"comparisons must be 1 or more, not {comparisons}")
+    if not (isinstance(false_accept_rate, Real) and _RATES[0] <= false_accept_rate <= _RATES[1]):
+        raise BadInput(
+            f"false_accept_rate must be from {_RATES[0]} to {_RATES[1]}, not {false_accept_rate!r}"
+        )
+    if not (isinstance(comparisons, Real) and 1 <= comparisons < math.inf):
+        raise BadInput(f"comparisons must be 1 or more, not {comparisons!r}")
     return 0.5 + NormalDist(0, _DEVIATION).inv_cdf(false_accept_rate / comparisons / _DRAWS) / SIGMAS

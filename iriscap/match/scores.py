@@ -33,6 +33,8 @@ class Codes(NamedTuple):
 
     @classmethod
     def of(cls, templates: Iterable[Template], argument: str) -> "Codes":
+        if not isinstance(templates, Iterable):
+            raise BadInput(f"{argument} takes a list of templates, not {type(templates).__name__}")
         rows = []
         for template in templates:
             if not isinstance(template, Template):

@@ -94,3 +94,13 @@ def test_listing_loads_no_image_code():
         "import sys, iriscap; iriscap.Register.open().people(); print({'numba', 'cv2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_a_passphrase_that_nobody_could_type_again_is_refused(tmp_path):
+    (file := tmp_path / "passphrase").write_text(PASSPHRASE, "utf-16")
+    assert "UTF-8" in run("backup", tmp_path / "backup", "--passphrase-file", file, status=2)
+
+
+def test_unlocking_in_the_wrong_folder_does_not_pass_for_done(tmp_path, monkeypatch):
+    monkeypatch.setenv("IRISCAP_HOME", str(tmp_path / "mistyped"))
+    assert "no register" in run("unlock", status=2)

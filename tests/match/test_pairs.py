@@ -124,3 +124,13 @@ def test_the_stated_odds_hold_between_simulated_strangers():
     strangers = distances(templates, templates)[np.triu_indices(len(templates), 1)]
     assert np.mean(strangers < threshold(1e-2)) < 3e-2
     assert strangers.min() > threshold(1e-6)
+
+
+def test_arguments_of_the_wrong_kind_are_named(codes):
+    template = codes.new()
+    with pytest.raises(BadInput, match="probes"):
+        distances(template, [template])
+    with pytest.raises(BadInput, match="false_accept_rate"):
+        compare(template, template, false_accept_rate="1e-6")
+    with pytest.raises(BadInput, match="comparisons"):
+        compare(template, template, comparisons=math.inf)

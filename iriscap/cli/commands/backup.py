@@ -66,7 +66,10 @@ def _settings() -> dict[str, Path]:
 
 def read_passphrase(file: Path | None, twice: bool = False) -> str:
     if file is not None:
-        return file.read_text("utf-8-sig", "surrogateescape").partition("\n")[0]
+        text = file.read_text("utf-8-sig", "surrogateescape")
+        if "\0" in text:  # UTF-16, as PowerShell writes it: nobody could type that passphrase to restore.
+            raise BadInput(f"{file}: save the passphrase as UTF-8 text.")
+        return text.partition("\n")[0]
     if sys.stdin.isatty():
         return str(typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True))
     if not (piped := sys.stdin.readline().rstrip("\r\n")):

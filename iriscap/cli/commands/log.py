@@ -43,6 +43,6 @@ def unlock(
     as_json: AsJson = False,
 ) -> None:
     """Clear the wait that follows failures in a row."""
-    with open_register(sim) as register:
+    with open_register(sim, must_exist=True) as register:
         register.unlock(name)
     report(f"Unlocked {name or 'everyone and the reader'}.", {"unlocked": True, "name": name}, as_json)
