@@ -20,7 +20,8 @@ def symmetry(template: Template) -> int:
     """The lead of agreeing bits over the root of the bits compared, about the best axis."""
     words = template.words
     # A mirror exchanges the two leanings of a filter, and negates their imaginary parts.
-    mirrored: Words = (words & _ONE_LEANING) << np.uint64(2) | words >> np.uint64(2) & _ONE_LEANING
+    two = np.uint64(2)
+    mirrored = np.asarray((words & _ONE_LEANING) << two | words >> two & _ONE_LEANING, np.uint64)
     mirrored[[LONG, SHORT]] ^= _IMAGINARY
     return math.isqrt(_best_axis(words, np.tile(mirrored[:, ::-1], 2)))
 

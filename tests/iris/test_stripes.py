@@ -26,7 +26,7 @@ def test_under_stripes_people_match_themselves_and_nobody_else(kind):
     assert compare(templates[0], encode(striped(1, 0, shot=1)))
 
 
-def test_slanting_stripes_make_no_strangers_match():
+def test_heavy_slanting_stripes_make_no_strangers_match():
     templates = []
     for seed in (1, 2, 3):
         with suppress(Retry):
