@@ -42,6 +42,8 @@ class Quality:
     sharpness: float
     focus: float
     """Not in the standard: sharpness at a fixed size and contrast, so that one limit suits any camera."""
+    interference: float
+    """Not in the standard, and without a top: how far the strongest regular ripple stands out. Clean is 5."""
 
     @property
     def score(self) -> float:
@@ -61,6 +63,7 @@ _ENROLMENT_LIMITS = (
     ("usable_iris_area", 45, math.inf, Reason.EYE_COVERED),
     ("iris_pupil_contrast", 30, math.inf, Reason.LOW_CONTRAST),
     ("focus", 12, math.inf, Reason.OUT_OF_FOCUS),
+    ("interference", 0, 20, Reason.LOW_CONTRAST),
     ("pupil_dilation", 18, 70, Reason.PUPIL_SIZE),
     ("concentricity", 85, math.inf, Reason.OFF_AXIS),
 )
@@ -83,6 +86,7 @@ def measure_quality(analysis: Analysis) -> Quality:
     )
     # A sample stands for an area that grows with its distance from the centre.
     areas = np.linspace(pupil.radius, iris.radius, analysis.texture.usable.shape[1])
+    standard = _standardised(image, iris.radius, max(inner - black, 1))
     return Quality(
         usable_iris_area=100 * float(np.average(analysis.texture.usable.mean(0), weights=areas)),
         iris_sclera_contrast=100 * (white - outer) / (white + outer - 2 * black)
@@ -96,7 +100,8 @@ def measure_quality(analysis: Analysis) -> Quality:
         concentricity=100 * (1 - math.dist((pupil.x, pupil.y), (iris.x, iris.y)) / iris.radius),
         margin_adequacy=100 * max(0, min(1, *margins)),
         sharpness=_sharpness(image),
-        focus=_sharpness(_standardised(image, iris.radius, max(inner - black, 1))),
+        focus=_sharpness(standard),
+        interference=_interference(standard),
     )
 
 
@@ -119,8 +124,23 @@ def _entropy(image: Grey) -> float:
 def _standardised(image: Grey, radius: float, contrast: float) -> np.ndarray:
     """With an iris 100 px across, and 100 grey levels above its pupil."""
     scale = 50 / radius
-    small = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    small = cv2.resize(image.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return small * np.float32(100 / contrast)
+
+
+def _interference(image: np.ndarray) -> float:
+    """The highest peak of the spectrum over its surroundings, among the waves that the code responds to.
+
+    A ripple from the camera is alike in everybody, so strangers would match a sample that has one.
+    """
+    detail = image - cv2.blur(image, (7, 7))
+    detail /= np.sqrt(cv2.blur(detail * detail, (9, 9)) + 0.1)  # or lashes and glints would drown it
+    power = cv2.blur(np.abs(np.fft.fftshift(np.fft.fft2(detail))) ** 2, (2, 2))
+    wide, narrow = (cv2.blur(power, (side, side)) * side**2 for side in (17, 5))
+    down, across = (np.fft.fftshift(np.fft.fftfreq(side)) for side in image.shape)
+    frequency = np.hypot(down[:, None], across)
+    peaks = power * (17**2 - 5**2) / (wide - narrow + 1e-9)
+    return float(peaks[(frequency > 0.06) & (frequency < 0.4)].max(initial=0))
 
 
 def _sharpness(image: np.ndarray) -> float:
