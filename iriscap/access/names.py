@@ -14,8 +14,8 @@ def clean_name(name: object) -> str:
     """One spelling for what keyboards and files give in several: composed accents and single spaces."""
     if not isinstance(name, str):
         raise BadInput(f"A name must be text, not {type(name).__name__}.")
-    cleaned = " ".join(word for word in unicodedata.normalize("NFC", name).strip().split(" ") if word)
-    cleaned = cleaned.removeprefix("\ufeff")
+    text = unicodedata.normalize("NFC", name.replace("\ufeff", ""))
+    cleaned = " ".join(word for word in text.strip().split(" ") if word)
     if not 0 < len(cleaned) <= MAX_LENGTH:
         raise BadInput(f"A name must have 1 to {MAX_LENGTH} characters, not {len(cleaned)}.")
     for character in cleaned:
@@ -24,6 +24,8 @@ def clean_name(name: object) -> str:
             or unicodedata.bidirectional(character) in _DIRECTION_CONTROLS
         ):
             raise BadInput(f"The name {cleaned!a} holds the control character {character!a}.")
+    if all(unicodedata.category(character) in ("Cf", "Zs") for character in cleaned):
+        raise BadInput(f"The name {cleaned!a} has no visible character.")
     return cleaned
 
 

@@ -55,8 +55,8 @@ class Register:
 
         `progress` is called with (done, total) while codes are rebuilt for a new encoder.
         """
-        if not 0 < false_accept_rate < 1:
-            raise BadInput(f"false_accept_rate must lie between 0 and 1, not {false_accept_rate}.")
+        if not 1e-15 <= false_accept_rate <= 0.1:
+            raise BadInput(f"false_accept_rate must be from 1e-15 to 0.1, not {false_accept_rate}.")
         store = Store(home() if folder is None else Path(folder).expanduser())
         return cls(store, false_accept_rate, clock or SystemClock(), progress)
 

@@ -9,7 +9,7 @@ from iriscap.access.changes import erase, note
 from iriscap.access.names import clean_name
 from iriscap.access.results import Progress, Restored
 from iriscap.access.samples import eye_of
-from iriscap.access.terms import Terms
+from iriscap.access.terms import MEMBERSHIP_FILE, Terms
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened
 from iriscap.store import Line, Person, Removal, Store
@@ -42,11 +42,13 @@ def restore(
     progress: Progress | None,
 ) -> Restored:
     store = register.store
-    Terms.of(store).require_station()
+    terms = Terms.of(store)
+    terms.require_station()
+    in_site = terms.groups is not None or MEMBERSHIP_FILE in files
     with opened(path) as file:
         archive = Archive(file, passphrase, progress)
         while True:
-            plan = _plan(register, archive, bring_back)
+            plan = _plan(register, archive, bring_back, in_site)
             labels = tuple(label for label in plan.files if label in files)
             for label in labels:
                 _put_back(files[label], plan.files[label])
@@ -59,7 +61,7 @@ def restore(
     return Restored(names, tuple(plan.already_here), plan.skipped, tuple(removed), labels)
 
 
-def _plan(register: "Register", archive: Archive, bring_back: set[str]) -> _Plan:
+def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site: bool) -> _Plan:
     people, matcher = register.store.people, register.matcher
     plan = _Plan(people.last_change)
     for part, content in archive:
@@ -93,6 +95,8 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str]) -> _Plan
             plan.skipped[person.name] = "another enrolment has this name"
         elif removed_here and person.name not in bring_back:
             plan.skipped[person.name] = "removed from this register"
+        elif person.groups and MEMBERSHIP_FILE in plan.files and not in_site:
+            plan.skipped[person.name] = "limited to some doors of a site that this reader is not in"
         elif has_people and matcher.owners(matcher.encode_samples(samples)) - plan.removals.keys():
             plan.skipped[person.name] = "the eye is enrolled under another name"
         else:

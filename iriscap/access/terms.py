@@ -51,10 +51,6 @@ class Terms:
         # A member that has had no terms yet, as after a restore, may do nothing.
         return SUSPENDED if (store.folder / MEMBERSHIP_FILE).exists() else Terms()
 
-    @staticmethod
-    def drop(store: Store) -> None:
-        store.drop(_KEY)
-
     def keep(self, store: Store) -> None:
         store.keep(_KEY, self)
 

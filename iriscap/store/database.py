@@ -16,6 +16,7 @@ from iriscap.store.sealing import KEY_FILE, Broken, Seal, find_key, new_key
 DATABASE_FILE = "register.db"
 BUSY_TIMEOUT_S = 30
 _KEY_CHECK = "key check"
+_SETTINGS_BESIDE = ("config.toml", "console", "site")
 _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000")
 
 
@@ -48,8 +49,8 @@ class Database:
 
     def require_not_own(self, path: Path) -> None:
         """For a file that a user asks to have written."""
-        own = (KEY_FILE, DATABASE_FILE, self._wal.name, f"{DATABASE_FILE}-shm")
-        if path.resolve() in (self.path.with_name(name).resolve() for name in own):
+        names = (KEY_FILE, DATABASE_FILE, self._wal.name, f"{DATABASE_FILE}-shm", *_SETTINGS_BESIDE)
+        if any(path.resolve().is_relative_to(self.path.with_name(name).resolve()) for name in names):
             raise BadInput(f"{path} is part of the register, so it will not be overwritten.")
 
     def rows(self, statement: str, *values: object) -> list[Any]:

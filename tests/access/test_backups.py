@@ -6,6 +6,7 @@ import pytest
 
 from iriscap import BadInput, Register
 from iriscap.access import restoring
+from iriscap.access.terms import MEMBERSHIP_FILE
 from iriscap.store import archive
 from iriscap.store.archive import Archive, Part, write_archive
 from tests.access.visitors import PASSPHRASE, enrol, eye, eyes, fresh, names
@@ -177,3 +178,20 @@ def test_malformed_records_under_the_right_passphrase_give_only_bad_input(regist
                 target.restore(backup, PASSPHRASE)
             assert len(target.people()) <= 1
             assert not any("tampered" in problem for problem in target.check().problems)
+
+
+def test_a_reader_outside_a_site_does_not_take_people_limited_to_its_doors(register, tmp_path):
+    enrol(register, 1, 2)
+    limited, free = names(register)
+    register.set_groups(limited, ["lab"])
+    (tmp_path / "membership").write_text("{}")
+    register.backup(tmp_path / "backup", PASSPHRASE, files={MEMBERSHIP_FILE: tmp_path / "membership"})
+    with Register.open(tmp_path / "alone") as alone:
+        assert "limited to some doors" in alone.restore(tmp_path / "backup", PASSPHRASE).skipped[limited]
+        assert names(alone) == [free]
+
+
+@pytest.mark.parametrize("name", ["config.toml", "site/membership.json", "console/password"])
+def test_no_output_replaces_a_readers_settings(register, folder, name):
+    with pytest.raises(BadInput, match="will not be overwritten"):
+        register.store.require_not_own(folder / name)

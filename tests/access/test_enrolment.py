@@ -152,3 +152,9 @@ def test_a_sample_of_another_trait_is_kept_and_never_matched_as_an_iris(register
     assert register.identify(fresh(1))
     assert people.samples(person.id)[-1] == Sample("ear", b"picture")
     assert len(register.eyes("visitor-1")) == 3
+
+
+def test_a_name_from_a_file_loses_its_byte_order_mark_and_must_be_visible(register):
+    assert register.require_enrolable("\ufeff visitor") == "visitor"
+    with pytest.raises(BadInput, match="no visible character"):
+        register.require_enrolable("\u200b")
