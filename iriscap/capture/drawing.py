@@ -119,5 +119,9 @@ def _resized(image: Grey, width: int, height: int) -> Picture:
 
 def _write(picture: Picture, lines: list[str], colour: tuple[int, int, int]) -> None:
     for row, line in enumerate(lines, 1):
-        for place, ink in (((9, row * _LINE + 1), (0, 0, 0)), ((8, row * _LINE), colour)):
-            cv2.putText(picture, line, place, cv2.FONT_HERSHEY_SIMPLEX, 0.5, ink, 1, cv2.LINE_AA)
+        if line:
+            (width, _), _ = cv2.getTextSize(line, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
+            picture[row * _LINE - 16 : row * _LINE + 6, 4 : width + 12] //= 4
+            cv2.putText(
+                picture, line, (8, row * _LINE), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA
+            )

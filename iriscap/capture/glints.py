@@ -32,6 +32,8 @@ class Pair:
     contrast: int
     diameter: int
     """In the direction that movement has stretched least."""
+    clutter: int
+    """How many other bright spots nearby come and go with an LED."""
 
     @property
     def spacing(self) -> float:
@@ -50,9 +52,10 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
     # Each pixel is set against its neighbours in the other frame, so slight misalignment leaves nothing.
     gains = [cv2.subtract(a, cv2.dilate(b, square(3))) for a, b in ((right, left), (left, right))]
     threshold = max(min(int(gain.max()) for gain in gains) // 3, FAINTEST_GLINT // 2)
+    changed = [find_spots(gain, threshold) for gain in gains]
     rights, lefts = (
-        [spot for spot in find_spots(gain, threshold) if _is_glint(spot, lit, limits)][:_RIVALS]
-        for gain, lit in zip(gains, (right, left), strict=True)
+        [spot for spot in spots if _is_glint(spot, lit, limits)][:_RIVALS]
+        for spots, lit in zip(changed, (right, left), strict=True)
     )
     slip = shift.x - round(shift.x), shift.y - round(shift.y)
     rivals = [
@@ -69,11 +72,13 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
     a, b = glints
     x, y = site[0] - reach, site[1] - reach
     first, second = ((x + across, y + down) for across, down in map(_core, parts, gains))
+    contrast = min(part.contrast for part in parts)
     return Pair(
         right=(x + a.x, y + a.y),
         left=(x + b.x - slip[0], y + b.y - slip[1]),
         cores=(first, second),
-        contrast=min(part.contrast for part in parts),
+        contrast=contrast,
+        clutter=sum(3 * spot.contrast >= contrast for spots in changed for spot in spots) - len(parts),
         diameter=min(max(a.width, b.width), max(a.height, b.height)),
     )
 
@@ -96,10 +101,16 @@ def _glints(parts: list[Spot], wholes: list[Spot]) -> list[Spot] | None:
     alone = [3 * part.area >= 2 * whole.area for part, whole in zip(parts, wholes, strict=True)]
     # Where two glints touch, the difference holds only their outer parts, which lie too far apart.
     touching = abs(a.x - b.x) <= (a.width + b.width) / 2 + 2
-    if all(alone) or (touching and 2 * max(a.area, b.area) <= 3 * min(a.area, b.area)):
+    if (all(alone) or touching) and _no_larger(a, b) and _no_larger(b, a):
         return wholes
-    # One of them may have run into the sun's glint.
-    return parts if any(alone) else None
+    # One of them may have run into the sun's glint, which can only have taken some of it away.
+    lone, merged = parts if alone[0] else parts[::-1]
+    return parts if alone[0] != alone[1] and _no_larger(merged, lone) else None
+
+
+def _no_larger(spot: Spot, other: Spot) -> bool:
+    """Two LEDs make glints of one size, give or take their strength and the pixel grid."""
+    return 2 * spot.area <= 3 * other.area + 24
 
 
 def _is_glint(spot: Spot, lit: Grey, limits: Limits) -> bool:

@@ -18,6 +18,8 @@ LEAST_BLINK = 0.25
 """Of a glint's contrast: by how much it must outshine the same spot whenever its LED is off."""
 FURTHEST_GLINT = 0.45
 """From the centre of the iris, in its radii: further than any gaze at the camera puts it."""
+FURTHEST_GLINT_IN_CLUTTER = 0.24
+MOST_CLUTTER = 2
 CIRCLE_ERROR = 1.04
 
 
@@ -48,6 +50,13 @@ def check_sequence(frames: Frames, pair: Pair, shifts: Sequence[Shift]) -> None:
         blink = (min(on) - max(off)) / pair.contrast
         if blink < LEAST_BLINK:
             raise Retry(Reason.NOT_LIVE, "how fully the glint follows its LED", blink, LEAST_BLINK)
+
+
+def check_not_chance(pair: Pair, pupil: Circle, iris: Circle) -> None:
+    """Among many patches of glare some two may line up, so there a pair must lie near the pupil's centre."""
+    away = math.dist(pair.middle, (pupil.x, pupil.y)) / iris.radius
+    if pair.clutter > MOST_CLUTTER and away > FURTHEST_GLINT_IN_CLUTTER:
+        raise Retry(Reason.GLARE, "patches of glare around off-centre glints", pair.clutter, MOST_CLUTTER)
 
 
 def check_cornea(pair: Pair, iris: Circle, rig: Rig) -> None:

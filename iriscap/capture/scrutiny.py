@@ -173,6 +173,7 @@ class Scrutiny:
         liveness.check_lit_by_leds(share)
         liveness.check_sequence(self.frames, pair, shifts)
         liveness.check_cornea(pair, sighting.iris, self.rig)
+        liveness.check_not_chance(pair, sighting.pupil, sighting.iris)
         eye = crop_eye(image, found.pupil, found.iris)
         sighting.eye = replace(
             eye,

@@ -72,6 +72,24 @@ def test_glare_that_bites_the_pupil_cannot_turn_a_printed_glint_into_a_pair(eye,
         assert all(abs(each.shift.x) < 2 for each in findings.sightings if each.shift.trusted)
 
 
+def test_two_patches_of_glare_of_different_sizes_are_no_pair(eye):
+    picture, (x, y) = eye
+    frames = painted(picture, (x, y), lights=[(0, 0)] * 5)
+    for index, side, radius in ((0, 1, 9), (1, 1, 9), (3, -1, 5), (4, -1, 5)):
+        cv2.circle(frames[index], (round(x + side * 8), round(y)), radius, 255, cv2.FILLED)
+    assert examine(frames, PARK).retry.reason is Reason.GLARE
+
+
+@pytest.mark.parametrize(("offset", "patches", "eyes"), [(0, 4, 1), (36, 0, 1), (36, 4, 0)])
+def test_a_pair_off_centre_counts_only_if_it_is_not_among_glare(eye, offset, patches, eyes):
+    picture, (x, y) = eye
+    frames = painted(picture, (x, y + offset))
+    for patch in range(patches):
+        for index in ((0, 1), (3, 4))[patch % 2]:
+            cv2.circle(frames[index], (round(x) - 45 + 30 * patch, round(y) - 25 + 14 * patch), 4, 255, -1)
+    assert len(examine(frames, PARK).eyes) == eyes
+
+
 @pytest.mark.parametrize("factor", [-1, 0.55, 1.7])
 def test_the_spacing_must_suit_the_iris(eye, factor):
     assert examine(painted(*eye, spacing=factor * SPACING), PARK).retry.reason is Reason.NOT_LIVE
