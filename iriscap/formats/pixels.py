@@ -34,8 +34,11 @@ def check_array(array: object) -> Grey:
     return np.require(array, requirements=["C", "W", "E"])
 
 
-def decode(file: IO[bytes], size: tuple[int, int] | None = None) -> Grey:
-    """The upright grey picture. Its size is checked from the header, also against `size` if given."""
+def decode(file: IO[bytes], size: tuple[int, int] | None = None, *, colour: bool = False) -> Grey:
+    """The upright grey picture. Its size is checked from the header, also against `size` if given.
+
+    With `colour`, a picture that is stored in colour comes as RGB.
+    """
     try:
         with Image.open(file) as image:
             if image.format == "EPS":  # A program, which Pillow would hand to Ghostscript.
@@ -44,6 +47,9 @@ def decode(file: IO[bytes], size: tuple[int, int] | None = None) -> Grey:
             if size not in (None, image.size):
                 raise BadInput(f"the image measures {image.size}, but is declared as {size}")
             ImageOps.exif_transpose(image, in_place=True)
+            if colour and Image.getmodebase(image.mode) != "L":
+                image.info.pop("transparency", None)
+                return np.array(image.convert("RGB"))
             return _grey(image, file)
     except BadInput:
         raise
