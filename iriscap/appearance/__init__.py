@@ -1,0 +1,1 @@
+"""What ear and face recognition share: reading photographs, their templates and the elastic matcher."""

@@ -1,0 +1,158 @@
+"""Elastic matching: find the pose that best fits two cut-outs, then let each block slip a little.
+
+Nothing is learnt, so a distance depends on its two images alone.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from iriscap.appearance.methods import Features
+from iriscap.appearance.photos import Floats
+from iriscap.appearance.relief import relief
+from iriscap.kernel import kernel
+from iriscap.values import Grey
+
+_COARSE, _FINE = 4, 2
+"""Pixels to a cell, in the search for the pose and in the comparison."""
+_SHIFT = 3
+"""How far the pose may shift, in coarse cells."""
+_BLOCK, _SLIP = 4, 3
+"""A block's side, and how far it may slip, in fine cells."""
+_PAD = _SHIFT * _COARSE // _FINE + _SLIP
+_SLIP_COST = 0.003
+_VAGUENESS_COST = 0.7
+"""A block that fits wherever it slips, such as a piece of straight rim, fits strangers too."""
+_UNSEEN = 0.25
+"""The likeness granted to what falls outside the other cut-out."""
+_BATCH = 256
+
+
+@dataclass(frozen=True)
+class Elastic:
+    scales: tuple[float, ...]
+    turns_deg: tuple[float, ...]
+    reach: float
+    """The oval that counts, where 1 touches the cut-out's sides."""
+    mirrored: bool = False
+
+    def __call__(self, probes: Features, references: Features) -> Floats:
+        """The mean of both directions, so that it is symmetric."""
+        distances: Floats = (
+            1 - (self._likeness(probes, references) + self._likeness(references, probes).T) / 2
+        )
+        return distances
+
+    def _likeness(self, probes: Features, references: Features) -> Floats:
+        starts = range(0, len(references), _BATCH)
+        return np.hstack([self._to_batch(probes, references[start : start + _BATCH]) for start in starts])
+
+    def _to_batch(self, probes: Features, references: Features) -> Floats:
+        height, width = references[0].shape
+        oval = _oval(height // _COARSE, width // _COARSE, self.reach)[..., None]
+        weights = _oval(height // _FINE // _BLOCK, width // _FINE // _BLOCK, self.reach + 0.1)
+        shifted = np.concatenate([_shifts(_coarse(each)) for each in references])
+        padded = [_padded(_fine(each), _PAD) for each in references]
+        likeness = np.empty((len(probes), len(references)), np.float32)
+        for row, probe in zip(likeness, probes, strict=True):
+            poses = self._poses(probe)
+            fits = shifted @ np.array([(_coarse(pose) * oval).ravel() for pose in poses]).T
+            best = fits.reshape(len(references), -1).argmax(axis=1)
+            chosen, *shift = np.unravel_index(best, (2 * _SHIFT + 1, 2 * _SHIFT + 1, len(poses)))[::-1]
+            lefts, tops = np.array(shift) * _COARSE // _FINE
+            fine = {pose: _fine(poses[pose]) for pose in set(chosen)}
+            for column, reference in enumerate(padded):
+                top, left = tops[column], lefts[column]
+                row[column] = _settle(
+                    _block_fits(fine[chosen[column]], reference, top, left), weights, top, left
+                )
+        return likeness
+
+    def _poses(self, image: Floats) -> list[Floats]:
+        height, width = image.shape
+        views = [image, np.ascontiguousarray(image[:, ::-1])] if self.mirrored else [image]
+        poses = []
+        for view, scale, turn in product(views, self.scales, self.turns_deg):
+            matrix = cv2.getRotationMatrix2D(((width - 1) / 2, (height - 1) / 2), turn, scale)
+            pose = cv2.warpAffine(view, matrix, (width, height), None, cv2.INTER_CUBIC, cv2.BORDER_REPLICATE)
+            poses.append(np.asarray(pose, np.float32))
+        return poses
+
+
+def describe(cut_out: Grey) -> Floats:
+    """The root of the brightness, which evens out the contrast of lit and shaded parts."""
+    tones: Floats = np.sqrt(cut_out.astype(np.float32) + 4)
+    return tones
+
+
+def _coarse(image: Floats) -> Floats:
+    return relief(image, 2.1, _COARSE)
+
+
+def _fine(image: Floats) -> Floats:
+    return relief(image, 1.0, _FINE)
+
+
+def _padded(field: Floats, cells: int) -> Floats:
+    return np.pad(field, ((cells, cells), (cells, cells), (0, 0)))
+
+
+def _shifts(field: Floats) -> Floats:
+    return sliding_window_view(_padded(field, _SHIFT), field.shape).reshape(-1, field.size)
+
+
+def _oval(rows: int, columns: int, reach: float) -> Floats:
+    radius = np.hypot(np.linspace(-1, 1, rows)[:, None], np.linspace(-1, 1, columns))
+    oval: Floats = np.clip(3 * (reach - radius) + 0.3, 0, 1).astype(np.float32)
+    return oval
+
+
+@kernel
+def _block_fits(probe: Floats, reference: Floats, top: int, left: int) -> Floats:
+    """Each block's correlation at each slip, with a border of empty blocks."""
+    height, width, channels = probe.shape
+    slips, run = 2 * _SLIP + 1, _BLOCK * channels
+    fits = np.zeros((height // _BLOCK + 2, width // _BLOCK + 2, slips * slips), np.float32)
+    ours, theirs = probe.reshape(height, -1), reference.reshape(len(reference), -1)
+    sums = np.empty(width * channels, np.float32)
+    for slip in range(slips * slips):
+        for row in range(height // _BLOCK):
+            sums[:] = 0
+            for y in range(row * _BLOCK, (row + 1) * _BLOCK):
+                first, second = ours[y], theirs[y + top + slip // slips, (left + slip % slips) * channels :]
+                for x in range(len(sums)):
+                    sums[x] += first[x] * second[x]
+            for column in range(width // _BLOCK):
+                total, part = np.float32(0), sums[column * run :]
+                for x in range(run):
+                    total += part[x]
+                fits[row + 1, column + 1, slip] = total / _BLOCK**2
+    return fits
+
+
+@kernel
+def _settle(fits: Floats, weights: Floats, top: int, left: int) -> float:
+    """The mean fit, with each block at the slip that suits it and its eight neighbours."""
+    (rows, columns), slips = weights.shape, 2 * _SLIP + 1
+    total = weight = 0.0
+    for row in range(rows):
+        for column in range(columns):
+            best, fit, power = -np.inf, 0.0, 0.0
+            for slip in range(slips * slips):
+                dy, dx = slip // slips - _SLIP, slip % slips - _SLIP
+                own, cost, around = fits[row + 1, column + 1, slip], _SLIP_COST * (dy * dy + dx * dx), 0.0
+                for y in range(3):
+                    for x in range(3):
+                        around += fits[row + y, column + x, slip]
+                power += own * own
+                if around / 9 - cost > best:
+                    y, x = row * _BLOCK + top + dy + _SLIP - _PAD, column * _BLOCK + left + dx + _SLIP - _PAD
+                    high = max(min(y + _BLOCK, _BLOCK, rows * _BLOCK - y), 0)
+                    wide = max(min(x + _BLOCK, _BLOCK, columns * _BLOCK - x), 0)
+                    best, fit = around / 9 - cost, own - cost + _UNSEEN * (1 - high * wide / _BLOCK**2)
+            total += weights[row, column] * (fit - _VAGUENESS_COST * np.sqrt(power) / slips)
+            weight += weights[row, column]
+    return total / weight

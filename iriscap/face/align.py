@@ -1,0 +1,63 @@
+"""Find the face and level its eyes, with OpenCV's cascades."""
+
+import cmath
+from pathlib import Path
+from threading import local
+
+import cv2
+import cv2.data
+import numpy as np
+
+from iriscap.appearance.photos import cut_out, grey_of, not_found, read_photo, resized
+from iriscap.values import Grey, ImageSource
+
+SIZE = (64, 80)
+_WORKING_HEIGHT = 480
+_HEAD = 1.3
+"""The cut-out's height, in sides of the cascade's square."""
+_TIGHT = 0.7
+"""A face that fills this much of the image's width leaves no room to cut: it is cropped already."""
+_LARGEST_CROP = 160
+_GREATEST_ROLL = np.radians(25)
+
+_thread = local()  # A cascade keeps state as it searches.
+
+
+def find_face(source: ImageSource) -> Grey:
+    """The largest face, upright and with its hair, at `SIZE`."""
+    grey = grey_of(read_photo(source, _WORKING_HEIGHT))
+    height, width = grey.shape
+    margin = min(height, width) // 8  # A cascade needs some room around the face.
+    padded = np.pad(grey, margin, "edge")
+    faces = _detect("frontalface_alt2", padded, min(height, width) // 8)
+    is_portrait = 1 <= height / width <= 1.5
+    if not faces:
+        # The cascade misses turned heads, so a thumbnail is taken on trust.
+        if is_portrait and height <= _LARGEST_CROP:
+            return resized(grey, SIZE)
+        raise not_found(source, "no face was found: give a photograph from the front")
+    x, y, side = max(faces, key=lambda face: face[2])
+    if is_portrait and side >= _TIGHT * width:
+        return resized(grey, SIZE)
+    step = cmath.rect(_HEAD * side / SIZE[1], _roll(padded[y : y + side, x : x + side]))
+    centre = complex(x - margin, y - margin) + side * (0.5 + 0.5j) - 0.08j * SIZE[1] * step
+    return cut_out(grey, centre, step, SIZE)
+
+
+def _roll(face: Grey) -> float:
+    """The slope from one eye to the other, or none unless both are seen."""
+    upper = resized(face, (160, 160))[24:96]
+    eyes = [complex(x + side / 2, y + side / 2) for x, y, side in _detect("eye", upper, 24)]
+    left, right = [eye for eye in eyes if eye.real < 72], [eye for eye in eyes if eye.real > 88]
+    if len(left) != 1 or len(right) != 1:
+        return 0.0
+    roll = cmath.phase(right[0] - left[0])
+    return roll if abs(roll) <= _GREATEST_ROLL else 0.0
+
+
+def _detect(name: str, grey: Grey, least_side: int) -> list[tuple[int, int, int]]:
+    if not hasattr(_thread, name):
+        path = Path(cv2.data.haarcascades) / f"haarcascade_{name}.xml"
+        setattr(_thread, name, cv2.CascadeClassifier(str(path)))
+    boxes = getattr(_thread, name).detectMultiScale(grey, 1.1, 3, minSize=(least_side, least_side))
+    return [(int(x), int(y), int(side)) for x, y, side, _ in boxes]

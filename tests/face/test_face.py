@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from iriscap import face
+from iriscap.errors import BadInput
+from iriscap.face.lbp import BINS, patterns
+from tests.appearance import drawn
+
+
+@pytest.mark.parametrize("method", face.METHODS.by_name)
+def test_a_face_is_known_when_rolled_and_further_away(method):
+    other = drawn.astronaut()[190:300, 100:190]
+    first, *rest = (
+        face.encode(each, method) for each in (drawn.astronaut(), drawn.astronaut(10, 0.8), other)
+    )
+    same, different = face.distances([first], rest)[0]
+    assert same < 0.75 * different
+
+
+def test_a_scene_without_a_face_is_refused():
+    with pytest.raises(BadInput, match="no face was found"):
+        face.encode(drawn.astronaut()[200:])
+
+
+def test_there_are_58_uniform_patterns_and_brightness_changes_none():
+    noise = np.random.default_rng(0).integers(0, 128, (300, 300), np.uint8)
+    assert len(np.unique(patterns(noise))) == BINS
+    assert np.array_equal(patterns(noise), patterns(2 * noise + 1))
