@@ -26,7 +26,7 @@ _TILE = 256
 class Scores:
     samples: Sequence[Sample]
     distances: NDArray[np.float32]
-    """Symmetric. Infinite where a pair cannot match: on the diagonal, and for an image that failed."""
+    """A row a probe. Infinite where a pair cannot match: on the diagonal, and for an image that failed."""
     failures: dict[int, str]
     """Why each image that gave no template failed, by its index."""
 
@@ -103,6 +103,36 @@ def compare_all(
         distances[row, row] = np.inf
         distances[row + 1 :, row] = distances[row, row + 1 :]
     return distances
+
+
+def score_all(
+    samples: Sequence[Sample],
+    templates: dict[int, T],
+    failures: dict[int, str],
+    trait: Trait[T],
+    progress: Progress,
+) -> Scores:
+    if trait.fitted is None:
+        return Scores(samples, compare_all(templates, len(samples), trait, progress), failures)
+
+    # Nothing may be fitted on its own probes, so each round holds out one image of every identity.
+    shots: dict[str, list[int]] = {}
+    for index in templates:
+        shots.setdefault(samples[index].identity, []).append(index)
+    distances = np.full((len(samples), len(samples)), np.inf, np.float32)
+    rounds = max(map(len, shots.values()), default=0)
+    for shot in range(rounds):
+        held = [own for own in shots.values() if shot < len(own)]
+        probes = [own[shot] for own in held]
+        kept = sorted(templates.keys() - set(probes))
+        distances[np.ix_(probes, kept)] = trait.fitted(
+            [templates[i] for i in probes], [templates[i] for i in kept], [samples[i].identity for i in kept]
+        )
+        # Two held-out images are never compared: the identity's previous image stands in as the reference.
+        distances[np.ix_(probes, probes)] = distances[np.ix_(probes, [own[shot - 1] for own in held])]
+        progress(shot + 1, rounds)
+    np.fill_diagonal(distances, np.inf)
+    return Scores(samples, distances, failures)
 
 
 def write_csv(scores: Scores, file: IO[bytes], progress: Progress) -> None:

@@ -8,6 +8,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from iriscap.errors import BadInput
 from iriscap.formats.images import read_image
 
 T = TypeVar("T")
@@ -26,6 +27,30 @@ class Trait(Generic[T]):
     """By default, a distance below this is a match."""
     sided: bool = False
     """Whether "left" and "right" in a path are two identities."""
+    fitted: Callable[[Sequence[T], Sequence[T], Sequence[str]], NDArray[np.float32]] | None = None
+    """Takes the place of `distances` for a method that learns from the references and their names."""
+
+
+def trait_named(name: str, method: str | None = None) -> Trait[Any]:
+    if name == "iris":
+        if method is not None:
+            raise BadInput("the iris has one method only: --method goes with --trait ear or face")
+        return iris_trait()
+
+    from iriscap.fusion.second_traits import methods_of
+
+    methods = methods_of(name)
+    method = methods.choose(method)
+    return Trait(
+        name=name,
+        encode=lambda path: methods.encode(path, method),
+        distances=methods.distances,
+        picture=methods.find,
+        sided=name == "ear",
+        fitted=(lambda probes, references, names: methods.distances(probes, references, method, names))
+        if methods.by_name[method].fitted
+        else None,
+    )
 
 
 def iris_trait() -> Trait[Any]:

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from iriscap.cli.main import app
 from iriscap.sim import Person
+from tests.appearance import drawn
 
 HOSTILE = "<script>&\udcff"
 
@@ -61,3 +62,18 @@ def test_a_wrong_output_path_is_refused_before_the_work(folder, tmp_path):
     )
     assert result.exit_code == 2 and "scores.csv" in result.stderr and "Encoding" not in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("method", ["elastic", "pca", "gabor-svm"])
+def test_ears_are_evaluated_by_any_method(method, tmp_path):
+    for seed in range(3):
+        (tmp_path / f"visitor-{seed}").mkdir()
+        for shot in range(3):
+            strip = drawn.ear(seed, shot)[35:175, 100:158]
+            Image.fromarray(strip).save(tmp_path / f"visitor-{seed}/{shot}.png")
+    result = evaluate(
+        tmp_path, "--trait", "ear", "--method", method, "--json", "--report", tmp_path / "r.html"
+    )
+    facts = json.loads(result.stdout)
+    assert (facts["trait"], facts["rank_1"]["value"], facts["cmc"][0]) == ("ear", 1, 1)
+    assert evaluate(tmp_path, "--method", method).exit_code == 2

@@ -20,6 +20,8 @@ def evaluate(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="A folder per identity, or a CASIA, IIT Delhi or MMU set.")
     ],
+    trait_name: Annotated[str, typer.Option("--trait", help="iris, ear or face.")] = "iris",
+    method: Annotated[str | None, typer.Option(help="For an ear or a face. By default, elastic.")] = None,
     report_path: Annotated[
         Path | None, typer.Option("--report", help="Write charts and the worst pairs to this HTML file.")
     ] = None,
@@ -32,13 +34,13 @@ def evaluate(
     from iriscap.evaluate import summary
     from iriscap.evaluate.layouts import find_samples
     from iriscap.evaluate.rates import measure
-    from iriscap.evaluate.scores import Scores, compare_all, encode_all, write_csv
-    from iriscap.evaluate.traits import iris_trait
+    from iriscap.evaluate.scores import encode_all, score_all, write_csv
+    from iriscap.evaluate.traits import trait_named
     from iriscap.formats.files import replacing
 
     if report_path and not find_spec("matplotlib"):
         raise BadInput("--report needs matplotlib: install iriscap with its `reports` extra")
-    trait = iris_trait()
+    trait = trait_named(trait_name, method)
     samples = find_samples(folder, sided=trait.sided)
     with ExitStack() as outputs:
         # Opened first, so that a wrong path is refused before the long part.
@@ -46,7 +48,7 @@ def evaluate(
         with progress_bar("Encoding ") as progress:
             templates, failures = encode_all(samples, trait, progress)
         with progress_bar("Comparing") as progress:
-            scores = Scores(samples, compare_all(templates, len(samples), trait, progress), failures)
+            scores = score_all(samples, templates, failures, trait, progress)
         with progress_bar("Measuring") as progress:
             rates = measure(scores, trait.threshold, progress)
         if csv:
@@ -58,6 +60,10 @@ def evaluate(
             html.write(html_report(folder.resolve().name, scores, rates, trait))
 
     lines = [summary.describe_set(rates), "", table(summary.figures(rates))]
+    if trait.name != "iris":
+        lines.append(
+            "CMC: " + ", ".join(f"rank {rank} {rates.cmc[rank - 1]:.1%}" for rank in (1, 2, 5, 10, 20))
+        )
     lines += [f"Wrote {path}" for path in (report_path, scores_path) if path]
     failed = {samples[index].name: reason for index, reason in failures.items()}
     report("\n".join(lines), {"trait": trait.name, **asdict(rates), "failures": failed}, as_json)

@@ -1,0 +1,135 @@
+"""Measure ears, faces and their fusion: `python -m tools.measure_traits SETS [METHOD...]`.
+
+SETS holds ear-iitd, ear-iitd-raw, ear-ami and face-orl, each with a numbered folder for each subject.
+Parameters were chosen on the odd-numbered subjects.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap import ear
+from iriscap.evaluate.layouts import find_samples
+from iriscap.evaluate.rates import det_curve, identification_ranks
+from iriscap.evaluate.scores import Scores, encode_all, score_all
+from iriscap.evaluate.traits import trait_named
+from iriscap.formats.images import read_image
+from iriscap.fusion import Cascade, LikelihoodRatio
+from iriscap.fusion.second_traits import methods_of, threshold
+
+SETS = ("ear-iitd", "face-orl", "ear-iitd-raw", "ear-ami")
+
+
+def score(folder: Path, trait_name: str, method: str) -> Scores:
+    trait, samples = trait_named(trait_name, method), find_samples(folder, sided=False)
+    return score_all(samples, *encode_all(samples, trait, lambda *_: None), trait, lambda *_: None)
+
+
+def among(scores: Scores, indices: list[int]) -> Scores:
+    return Scores([scores.samples[i] for i in indices], scores.distances[np.ix_(indices, indices)], {})
+
+
+def half(scores: Scores, parity: int) -> Scores:
+    return among(
+        scores, [i for i, sample in enumerate(scores.samples) if int(sample.path.parent.name) % 2 == parity]
+    )
+
+
+def figures(scores: Scores) -> str:
+    rank_1, eer = np.mean(identification_ranks(scores) == 1), np.maximum(*det_curve(scores)).min()
+    return f"{100 * rank_1:.1f} / {100 * eer:.2f}"
+
+
+def print_thresholds(trait: str, scores: Scores) -> None:
+    odd, even = half(scores, 1), half(scores, 0)
+    for rate in (1e-1, 1e-2, 1e-3, 1e-4):
+        limit = threshold(trait, rate)
+        print(
+            f"  at {rate}: odd impostors reach {odd.impostor[int(rate * len(odd.impostor))]:.3f}; even FMR "
+            f"{np.mean(even.impostor < limit):.3%}, FNMR {np.mean(even.genuine >= limit):.1%}"
+        )
+
+
+def print_fusion(ears: Scores, faces: Scores) -> None:
+    """Calibrated on odd subjects. Even ears and faces are paired at random, 50 times over."""
+    odd = {"ear": half(ears, 1), "face": half(faces, 1)}
+    fusion = LikelihoodRatio.fit(
+        {k: v.genuine for k, v in odd.items()}, {k: v.impostor for k, v in odd.items()}
+    )
+    ears, faces = half(ears, 0), half(faces, 0)
+    people, random = faces.identities.max() + 1, np.random.default_rng(0)
+    kinds: list[tuple[NDArray[Any], ...]] = []
+    hits: list[bool] = []
+    for _ in range(50):
+        picked_ears, picked_faces = [], []
+        for face_id, ear_id in enumerate(random.permutation(ears.identities.max() + 1)[:people]):
+            own = np.flatnonzero(ears.identities == ear_id).tolist()
+            picked_ears += own
+            picked_faces += random.permutation(np.flatnonzero(faces.identities == face_id))[
+                : len(own)
+            ].tolist()
+        a, b = among(ears, picked_ears), among(faces, picked_faces)
+        names = [sample.identity for sample in a.samples]
+        cascade = Cascade(threshold("ear", 1e-3))
+        hits += [
+            cascade.identify(names, a.distances[i], b.distances[i].copy) == name
+            for i, name in enumerate(names)
+        ]
+        pairs = np.triu_indices(len(names), 1)
+        kinds.append(((a.identities[:, None] == a.identities)[pairs], a.distances[pairs], b.distances[pairs]))
+    same, by_ear, by_face = map(np.concatenate, zip(*kinds, strict=True))
+    for label, values in (
+        ("ear", by_ear),
+        ("face", by_face),
+        ("fused", -fusion.log_ratio(ear=by_ear, face=by_face)),
+    ):
+        genuine, impostor = np.sort(values[same]), np.sort(values[~same])
+        fmr = np.searchsorted(impostor, genuine, "right") / len(impostor)
+        print(f"  {label} EER {np.maximum(fmr, 1 - np.arange(1, len(genuine) + 1) / len(genuine)).min():.2%}")
+    print(f"  cascade rank-1 {np.mean(hits):.1%}")
+
+
+def print_times(folder: Path) -> None:
+    from skimage.feature import hog
+
+    paths = [sample.path for sample in find_samples(folder, sided=False)][::10]
+    one = [ear.encode(paths[0])]
+    jobs: dict[str, Callable[[Path], object]] = {
+        "encode": ear.encode,
+        "HOG": lambda path: hog(read_image(path)),
+        "one comparison": lambda _: ear.distances(one, one),
+    }
+    for label, job in jobs.items():
+        job(paths[0])
+        start = time.process_time()
+        for path in paths:
+            job(path)
+        print(f"  {label}: {1000 * (time.process_time() - start) / len(paths):.2f} ms")
+
+
+def main(root: Path, methods: list[str]) -> None:
+    defaults = {}
+    for name in SETS:
+        trait = name.partition("-")[0]
+        for method in methods_of(trait).by_name:
+            if methods and method not in methods:
+                continue
+            scores = score(root / name, trait, method)
+            halves = f"odd {figures(half(scores, 1))}, even {figures(half(scores, 0))}"
+            print(f"{name} {method}: {figures(scores)}; {halves}; {len(scores.failures)} failed", flush=True)
+            if method == "elastic":
+                defaults[name] = scores
+                print_thresholds(trait, scores)
+    for name in sorted(defaults.keys() - {"face-orl"}):
+        print(f"{name} with face-orl")
+        print_fusion(defaults[name], defaults["face-orl"])
+        print_times(root / name)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), sys.argv[2:])
