@@ -8,7 +8,7 @@ import numpy as np
 from iriscap.access.results import Progress
 from iriscap.access.samples import Sources, from_stored, look
 from iriscap.iris import encode
-from iriscap.match import Gallery, distances, threshold
+from iriscap.match import Found, Gallery, distances, threshold
 from iriscap.store import Sample, Store
 from iriscap.store.records import IRIS
 from iriscap.template import ENCODER_VERSION, Template
@@ -59,26 +59,24 @@ class Matcher:
             return _no_match(distance, limit)
         # Only an eye that is not this person's makes it worth loading everybody.
         others = [probes[index] for index in np.flatnonzero(nearest >= limit)]
-        if others and self._search(others, self._rate, len(probes) * bursts).keys() - {person_id}:
+        if others and self._search(others, self._rate, len(probes) * bursts) - {person_id}:
             return Finding(None, distance, _TWO_PEOPLE)
         return Finding(person_id, distance)
 
     def identify(self, probes: list[Template], bursts: int) -> Finding:
-        with self._store.lock:
-            found = self._search(probes, self._rate, len(probes) * bursts)
-            if found:
-                best = min(found, key=found.__getitem__)
-                if len(found) > 1:
-                    return Finding(None, found[best], _TWO_PEOPLE)
-                return Finding(best, found[best])
-            nearest = [each.distance for each in map(self._gallery.nearest, probes) if each]
-            if not nearest:
-                return Finding(None, reason="Nobody is enrolled.")
-            return _no_match(min(nearest), threshold(self._rate, len(self._gallery) * len(probes) * bursts))
+        nearest, limit = self._nearest(probes, self._rate, len(probes) * bursts)
+        if not nearest:
+            return Finding(None, reason="Nobody is enrolled.")
+        best = min(nearest, key=lambda found: found.distance)
+        if not best.distance < limit:
+            return _no_match(best.distance, limit)
+        if any(found.distance < limit and found.name != best.name for found in nearest):
+            return Finding(None, best.distance, _TWO_PEOPLE)
+        return Finding(best.name, best.distance)
 
     def owners(self, templates: list[Template]) -> set[str]:
         """The ids of those who are enrolled with any of these eyes."""
-        return set(self._search(templates, max(DUPLICATE_RATE, self._rate), len(templates)))
+        return self._search(templates, max(DUPLICATE_RATE, self._rate), len(templates))
 
     def templates(self, person_id: str) -> list[Template]:
         codes = self._store.people.codes(person_id, IRIS, self._encoder)
@@ -128,16 +126,17 @@ class Matcher:
             self._gallery.add(person_id, template)
             self._loaded.add(person_id)
 
-    def _search(self, templates: list[Template], rate: float, probes: int) -> dict[str, float]:
-        """Everyone who is the match of some template, with their least distance."""
-        found: dict[str, float] = {}
+    def _nearest(self, templates: list[Template], rate: float, probes: int) -> tuple[list[Found], float]:
+        """Each template's nearest, and the distance below which that is a match."""
         with self._store.lock:
             self.catch_up()
-            for template in templates:
-                match = self._gallery.identify(template, false_accept_rate=rate, probes=probes)
-                if match is not None:
-                    found[match.name] = min(float(match.distance), found.get(match.name, 1.0))
-        return found
+            limit = threshold(rate, max(len(self._gallery), 1) * probes)
+            return [found for found in map(self._gallery.nearest, templates) if found], limit
+
+    def _search(self, templates: list[Template], rate: float, probes: int) -> set[str]:
+        """Everyone who is the match of some template."""
+        nearest, limit = self._nearest(templates, rate, probes)
+        return {found.name for found in nearest if found.distance < limit}
 
 
 def _no_match(distance: float, limit: float) -> Finding:

@@ -71,12 +71,13 @@ def test_the_limit_tightens_with_people_samples_eyes_and_bursts(register):
     assert f"limit {threshold(1e-6, 6 * 2 * 4):.3f}" in register.identify(stranger, bursts=4).reason
 
 
-def test_the_search_is_told_of_every_comparison(folder, monkeypatch):
+def test_a_refusal_searches_once_for_each_eye_at_the_registers_rate(folder, monkeypatch):
     calls = []
-    monkeypatch.setattr(Gallery, "identify", lambda self, _, **terms: calls.append((len(self), terms)))
+    nearest = Gallery.nearest
+    monkeypatch.setattr(Gallery, "nearest", lambda self, eye: calls.append(len(self)) or nearest(self, eye))
     with Register.open(folder, false_accept_rate=1e-8) as register:
-        register.identify([fresh(1), fresh(1, "right")], bursts=3)
-    assert calls == [(6, {"false_accept_rate": 1e-8, "probes": 6})] * 2
+        decision = register.identify([fresh(3), fresh(3, "right")], bursts=3)
+    assert calls == [6, 6] and f"limit {threshold(1e-8, 6 * 2 * 3):.3f}" in decision.reason
 
 
 def test_a_distance_that_is_no_number_is_no_match(register, monkeypatch):
