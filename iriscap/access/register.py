@@ -13,20 +13,23 @@ from iriscap.access.attempts import Attempt
 from iriscap.access.changes import note, order_removal
 from iriscap.access.health import check
 from iriscap.access.names import clean_name, clean_names
-from iriscap.access.results import Decision, Enrolled, Health, Progress, Restored
-from iriscap.access.samples import Sources, eye_of
+from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Restored
+from iriscap.access.samples import Photos, Sources, eye_of
 from iriscap.access.terms import Terms
 from iriscap.access.timekeeping import wall_time
 from iriscap.clock import Clock, SystemClock
 from iriscap.errors import BadInput, DeviceFault, Retry
 from iriscap.home import home
-from iriscap.store import Line, Person, Store
+from iriscap.store import Line, Person, Sample, Store
 from iriscap.store.records import IRIS, new_id
 from iriscap.values import Eye
 
 if TYPE_CHECKING:
     from iriscap.access.enrolment import Chosen
     from iriscap.access.matcher import Matcher
+
+SECOND_TRAIT_RATE = 0.01
+"""How often, by default, a stranger's ear or face may match."""
 
 
 def _log_progress(done: int, total: int) -> None:
@@ -91,12 +94,24 @@ class Register:
         return name
 
     def enrol(
-        self, name: str, sources: Sources, *, confirm: Sources | None = None, groups: Iterable[str] = ()
+        self,
+        name: str,
+        sources: Sources,
+        *,
+        confirm: Sources | None = None,
+        groups: Iterable[str] = (),
+        ear: Photos | None = None,
+        face: Photos | None = None,
     ) -> Enrolled:
         """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match."""
         from iriscap.access.enrolment import choose, require_confirmation
 
         name, groups = self.require_enrolable(name), clean_names(groups)
+        others = []
+        if ear is not None or face is not None:
+            from iriscap.access.second_traits import samples_of
+
+            others = samples_of({"ear": ear, "face": face})
         try:
             chosen = choose(sources)
             if confirm is not None:
@@ -104,18 +119,46 @@ class Register:
         except Retry as retry:
             note(self.store, "enrol", name, str(retry), outcome="refused")
             raise
-        if owner_id := self._add_unless_enrolled(name, groups, chosen):
+        if owner_id := self._add_unless_enrolled(name, groups, chosen, others):
             note(self.store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
             owner = self.store.people.get(owner_id)
             raise BadInput(f"This eye is already enrolled as {owner.name if owner else 'someone else'}.")
         return Enrolled(name, chosen.eyes, len(chosen.samples), tuple(chosen.skipped))
 
-    def verify(self, name: str, sources: Sources, *, bursts: int = 1) -> Decision:
+    def verify(
+        self,
+        name: str,
+        sources: Sources,
+        *,
+        bursts: int = 1,
+        ear: Photos | None = None,
+        face: Photos | None = None,
+        false_match_rate: float = SECOND_TRAIT_RATE,
+    ) -> Decision:
         """One attempt, 1:1. Logs and raises Retry if no source shows a usable eye.
 
-        `bursts` is how many such comparisons the visitor gets for one press.
+        `bursts` is how many such comparisons the visitor gets for one press. An `ear` or a `face` that is
+        handed in must match as well, at `false_match_rate`.
         """
-        return self._decide(self.person(name), sources, bursts)
+        person, objection = self.person(name), ""
+        if ear is not None or face is not None:
+            objection = self._likeness(person, ear, face, false_match_rate).reason
+        return self._decide(person, sources, bursts, objection)
+
+    def likeness(
+        self,
+        name: str,
+        *,
+        ear: Photos | None = None,
+        face: Photos | None = None,
+        false_match_rate: float = SECOND_TRAIT_RATE,
+    ) -> Likeness:
+        """Compare an ear or a face, or both, with a person's own. It admits nobody and clears no wait."""
+        likeness = self._likeness(self.person(name), ear, face, false_match_rate)
+        note(
+            self.store, "likeness", likeness.name, likeness.reason, outcome="alike" if likeness else "unlike"
+        )
+        return likeness
 
     def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
         """One attempt, 1:N. Otherwise as `verify`."""
@@ -202,7 +245,9 @@ class Register:
 
         return restore(self, Path(path), passphrase, files or {}, set(clean_names(bring_back)), progress)
 
-    def _add_unless_enrolled(self, name: str, groups: tuple[str, ...], chosen: "Chosen") -> str | None:
+    def _add_unless_enrolled(
+        self, name: str, groups: tuple[str, ...], chosen: "Chosen", others: list[Sample]
+    ) -> str | None:
         """Returns the id of whoever has one of these eyes already."""
         people = self.store.people
         # Search before taking the lock, which a door would wait for, and under it only after a race.
@@ -214,7 +259,7 @@ class Register:
             if owners:
                 return min(owners)
             person = Person(new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups)
-            people.put(replace(person, follows=people.orders_against(name)), chosen.samples)
+            people.put(replace(person, follows=people.orders_against(name)), chosen.samples + others)
             self.matcher.keep(person.id, chosen.templates)
             note(self.store, "enrol", name, liveness_checked=chosen.live)
         return None
@@ -222,7 +267,12 @@ class Register:
     def _attempt(self, name: str | None) -> Attempt:
         return Attempt(self.store, self.clock, None if name is None else self.person(name))
 
-    def _decide(self, claimed: Person | None, sources: Sources, bursts: int) -> Decision:
+    def _likeness(self, person: Person, ear: Photos | None, face: Photos | None, rate: float) -> Likeness:
+        from iriscap.access.second_traits import judge
+
+        return judge(person.name, self.store.people.samples(person.id), {"ear": ear, "face": face}, rate)
+
+    def _decide(self, claimed: Person | None, sources: Sources, bursts: int, objection: str = "") -> Decision:
         if bursts < 1:
             raise BadInput(f"bursts must be 1 or more, not {bursts}.")
         attempt = Attempt(self.store, self.clock, claimed)
@@ -234,6 +284,8 @@ class Register:
                 finding = self.matcher.identify(probes.templates, bursts)
             else:
                 finding = self.matcher.verify(claimed.id, probes.templates, bursts)
+            if objection and finding.person_id:
+                finding = replace(finding, person_id=None, reason=objection)
             return attempt.decide(finding, probes.live)
         except Retry as retry:
             attempt.refuse(retry)

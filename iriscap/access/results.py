@@ -42,6 +42,35 @@ class Decision:
 
 
 @dataclass(frozen=True)
+class Likeness:
+    """How an ear or a face compares with a person's own. It is no `Decision`, and admits nobody."""
+
+    name: str
+    distances: dict[str, float]
+    """By trait, as `limits` is."""
+    limits: dict[str, float]
+    false_match_rate: float
+
+    @property
+    def reason(self) -> str:
+        return " ".join(
+            f"The {trait} does not match (distance: {distance:.3f}, limit {self.limits[trait]:.3f})."
+            for trait, distance in self.distances.items()
+            if not distance < self.limits[trait]
+        )
+
+    @property
+    def matched(self) -> bool:
+        return not self.reason
+
+    def __bool__(self) -> bool:
+        return self.matched
+
+    def as_dict(self) -> dict[str, object]:
+        return asdict(self) | {"matched": self.matched, "reason": self.reason}
+
+
+@dataclass(frozen=True)
 class Enrolled:
     name: str
     eyes: int

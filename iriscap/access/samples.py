@@ -14,10 +14,11 @@ from iriscap.formats import pixels
 from iriscap.formats.images import read_images
 from iriscap.store import Sample
 from iriscap.store.records import IRIS
-from iriscap.values import Eye, Grey, Source
+from iriscap.values import Eye, Grey, ImageSource, Source
 
 T = TypeVar("T")
 Sources: TypeAlias = Source | Iterable[Source]
+Photos: TypeAlias = ImageSource | Iterable[ImageSource]
 
 
 @dataclass(frozen=True)
@@ -31,12 +32,16 @@ class Seen(Generic[T]):
     live: bool
 
 
+def listed(sources: Sources) -> Iterable[Source]:
+    if isinstance(sources, str | bytes | PathLike | np.ndarray | Eye) or not isinstance(sources, Iterable):
+        return [sources]
+    return sources
+
+
 def look(sources: Sources, make: Callable[[Grey | Eye], T]) -> tuple[list[Seen[T]], list[str]]:
     """Make something of each usable picture, and say why the others were not. Raises Retry if none is."""
-    if isinstance(sources, str | bytes | PathLike | np.ndarray | Eye) or not isinstance(sources, Iterable):
-        sources = [sources]
     seen, skipped, first_retry = [], [], None
-    for number, source in enumerate(sources):
+    for number, source in enumerate(listed(sources)):
         label = str(source) if isinstance(source, str | PathLike) else f"sample {number + 1}"
         pictures: Iterable[Grey | Eye] = [source] if isinstance(source, Eye) else read_images(source)
         for picture in pictures:

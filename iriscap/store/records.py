@@ -97,7 +97,7 @@ class Line:
 
     @property
     def is_attempt(self) -> bool:
-        return self.event in ("verify", "identify")
+        return self.event in ("verify", "identify", "likeness")
 
     def as_dict(self) -> dict[str, object]:
         facts = {key: value for key, value in vars(self).items() if key != "id"}

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from iriscap.cli.main import app
 from iriscap.device import board
 from iriscap.sim import Person
+from tests.appearance import drawn
 
 
 @pytest.fixture(autouse=True)
@@ -77,3 +78,17 @@ def test_the_simulator_keeps_a_register_of_its_own():
     assert json.loads(iriscap("people", "list", "--sim", "--json").stdout)["people"][0]["groups"] == ["lab"]
     assert iriscap("verify", "visitor-1", "--sim").stdout.endswith("(On the simulator.)\n")
     assert json.loads(iriscap("people", "list", "--json").stdout) == {"people": []}
+
+
+def test_an_ear_is_enrolled_and_verified_from_files(shots, tmp_path):
+    own, again, other = (tmp_path / f"{number}.png" for number in range(3))
+    for path, image in ((own, drawn.ear(1)), (again, drawn.ear(1, 1)), (other, drawn.ear(2))):
+        Image.fromarray(image).save(path)
+    assert iriscap("enrol", "visitor-1", "--ear", own).exit_code == 2
+    assert "Ear images stored: 1" in iriscap("enrol", "visitor-1", "--from", shots[0], "--ear", own).stdout
+    for eye in (["--from", shots[3]], []):
+        assert [iriscap("verify", "visitor-1", *eye, "--ear", ear).exit_code for ear in (again, other)] == [
+            0,
+            1,
+        ]
+    assert "nobody is admitted" in iriscap("verify", "visitor-1", "--ear", again).stdout

@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from iriscap.cli.output import AsJson, report
+from iriscap.cli.output import AsJson, Status, report
 from iriscap.cli.readers import Simulated, ask, deciding_register, report_decision, where
 from iriscap.cli.registers import open_register
 from iriscap.cli.sites import tell_site
+from iriscap.errors import BadInput
 from iriscap.service import client
 
 commands = typer.Typer()
@@ -21,6 +22,12 @@ Files = Annotated[
 Groups = Annotated[
     list[str] | None,
     typer.Option("--group", help="Admit them only at this group of a site's doors. Repeatable."),
+]
+Ears = Annotated[
+    list[Path] | None, typer.Option("--ear", metavar="FILE", help="An ear, from the side. Repeatable.")
+]
+Faces = Annotated[
+    list[Path] | None, typer.Option("--face", metavar="FILE", help="A face, from the front. Repeatable.")
 ]
 
 
@@ -42,12 +49,22 @@ class ManyFiles(TyperCommand):
 @commands.command("enroll", cls=ManyFiles, hidden=True)
 @commands.command(cls=ManyFiles)
 def enrol(
-    name: str, files: Files = None, groups: Groups = None, sim: Simulated = False, as_json: AsJson = False
+    name: str,
+    files: Files = None,
+    ears: Ears = None,
+    faces: Faces = None,
+    groups: Groups = None,
+    sim: Simulated = False,
+    as_json: AsJson = False,
 ) -> None:
     """Store a person's irises under a name."""
     if files:
         with deciding_register(sim) as register:
-            facts: dict[str, Any] = register.enrol(name, files, groups=groups or ()).as_dict()
+            facts: dict[str, Any] = register.enrol(
+                name, files, groups=groups or (), ear=ears or None, face=faces or None
+            ).as_dict()
+    elif ears or faces:
+        raise BadInput("An ear or a face is enrolled from files, along with the eyes: add --from.")
     else:
         facts = ask("enrol", sim, _Coach(), name=name, groups=groups or ())
     if not sim and not client.is_running():
@@ -56,15 +73,37 @@ def enrol(
     eyes = "both eyes" if facts["eyes"] == 2 else "one eye"
     samples = f"{facts['samples']} sample{'s' if facts['samples'] > 1 else ''}"
     lines = [f"Enrolled {facts['name']}: {eyes}, {samples}.{where(facts)}"]
+    lines += [
+        f"{trait} images stored: {len(given)}." for trait, given in (("Ear", ears), ("Face", faces)) if given
+    ]
     report("\n".join(lines + [f"Left out {reason}" for reason in facts["skipped"]]), facts, as_json)
 
 
 @commands.command(cls=ManyFiles)
-def verify(name: str, files: Files = None, sim: Simulated = False, as_json: AsJson = False) -> None:
-    """Check that an eye is this person's."""
+def verify(
+    name: str,
+    files: Files = None,
+    ears: Ears = None,
+    faces: Faces = None,
+    false_match_rate: Annotated[float, typer.Option(help="For --ear and --face.")] = 0.01,
+    sim: Simulated = False,
+    as_json: AsJson = False,
+) -> None:
+    """Check that an eye is this person's. With only --ear or --face, compare those and admit nobody."""
+    second: dict[str, Any] = {
+        "ear": ears or None,
+        "face": faces or None,
+        "false_match_rate": false_match_rate,
+    }
     if files:
         with deciding_register(sim) as register:
-            report_decision(register.verify(name, files).as_dict(), as_json)
+            report_decision(register.verify(name, files, **second).as_dict(), as_json)
+    if ears or faces:
+        with open_register(sim) as register:
+            likeness = register.likeness(name, **second)
+        verdict = likeness.reason or f"Like {likeness.name}, at a false-match rate of {false_match_rate:g}."
+        status = Status.DONE if likeness else Status.NO_MATCH
+        report(f"{verdict} No iris was checked, so nobody is admitted.", likeness.as_dict(), as_json, status)
     report_decision(ask("verify", sim, name=name), as_json)
 
 
