@@ -18,6 +18,8 @@ _HEAD = 1.3
 _TIGHT = 0.7
 """A face that fills this much of the image's width leaves no room to cut: it is cropped already."""
 _LARGEST_CROP = 160
+_TURNS = (0.0, 0.35, -0.35)
+"""Radians. The cascade knows only upright faces."""
 _GREATEST_ROLL = np.radians(25)
 
 _thread = local()  # A cascade keeps state as it searches.
@@ -27,21 +29,23 @@ def find_face(source: ImageSource) -> Grey:
     """The largest face, upright and with its hair, at `SIZE`."""
     grey = grey_of(read_photo(source, _WORKING_HEIGHT))
     height, width = grey.shape
-    margin = min(height, width) // 8  # A cascade needs some room around the face.
-    padded = np.pad(grey, margin, "edge")
-    faces = _detect("frontalface_alt2", padded, min(height, width) // 8)
     is_portrait = 1 <= height / width <= 1.5
-    if not faces:
+    margin = min(height, width) // 8  # A cascade needs some room around the face.
+    for turn in _TURNS:
+        size = (width + 2 * margin, height + 2 * margin)
+        view = (
+            cut_out(grey, complex(width - 1, height - 1) / 2, cmath.rect(1, turn), size)
+            if turn
+            else np.pad(grey, margin, "edge")
+        )
+        x, y, side = max(_detect("frontalface_alt2", view, margin), key=lambda box: box[2], default=(0, 0, 0))
         # The cascade misses turned heads, so a thumbnail is taken on trust.
-        if is_portrait and height <= _LARGEST_CROP:
+        if is_portrait and (side >= _TIGHT * width or (not side and height <= _LARGEST_CROP)):
             return resized(grey, SIZE)
-        raise not_found(source, "no face was found: give a photograph from the front")
-    x, y, side = max(faces, key=lambda face: face[2])
-    if is_portrait and side >= _TIGHT * width:
-        return resized(grey, SIZE)
-    step = cmath.rect(_HEAD * side / SIZE[1], _roll(padded[y : y + side, x : x + side]))
-    centre = complex(x - margin, y - margin) + side * (0.5 + 0.5j) - 0.08j * SIZE[1] * step
-    return cut_out(grey, centre, step, SIZE)
+        if side:
+            step = cmath.rect(_HEAD * side / SIZE[1], _roll(view[y : y + side, x : x + side]))
+            return cut_out(view, complex(x, y) + side * (0.5 + 0.5j) - 0.08j * SIZE[1] * step, step, SIZE)
+    raise not_found(source, "no face was found: give a photograph from the front")
 
 
 def _roll(face: Grey) -> float:

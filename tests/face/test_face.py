@@ -8,11 +8,10 @@ from tests.appearance import drawn
 
 
 @pytest.mark.parametrize("method", face.METHODS.by_name)
-def test_a_face_is_known_when_rolled_and_further_away(method):
+@pytest.mark.parametrize("pose", [(10, 0.8), (-15, 1.3)])
+def test_a_face_is_known_when_rolled_and_at_another_distance(method, pose):
     other = drawn.astronaut()[190:300, 100:190]
-    first, *rest = (
-        face.encode(each, method) for each in (drawn.astronaut(), drawn.astronaut(10, 0.8), other)
-    )
+    first, *rest = (face.encode(each, method) for each in (drawn.astronaut(), drawn.astronaut(*pose), other))
     same, different = face.distances([first], rest)[0]
     assert same < 0.75 * different
 
