@@ -47,7 +47,7 @@ def figures(scores: Scores) -> str:
 
 def print_thresholds(trait: str, scores: Scores) -> None:
     odd, even = half(scores, 1), half(scores, 0)
-    for rate in (1e-1, 1e-2, 1e-3, 1e-4):
+    for rate in (1e-1, 1e-2, 1e-3):
         limit = threshold(trait, rate)
         print(
             f"  at {rate}: odd impostors reach {odd.impostor[int(rate * len(odd.impostor))]:.3f}; even FMR "

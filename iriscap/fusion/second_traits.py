@@ -9,7 +9,8 @@ from iriscap.errors import BadInput
 _METHODS = {"ear": ear.METHODS, "face": face.METHODS}
 _LIMITS = {"ear": (0.775, 0.025), "face": (0.775, 0.025)}
 """The distance that 1 impostor pair in 100 comes within, and how far it falls for each tenfold rarer."""
-LEAST_RATE, GREATEST_RATE = 1e-4, 0.1
+LEAST_RATE, GREATEST_RATE = 0.001, 0.1
+"""The measured sets hold too few people to promise a rarer match."""
 
 
 def methods_of(trait: str) -> Methods:
