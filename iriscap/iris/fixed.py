@@ -64,4 +64,6 @@ def growing_ratios(first: float, growth: float, count: int) -> Ints:
 
 def median(samples: Samples) -> int:
     """The middle sample, or the upper of the two. 0 if there are none."""
-    return int(np.sort(samples, axis=None)[samples.size // 2]) if samples.size else 0
+    ordered = samples.flatten()
+    ordered.sort()
+    return int(ordered[len(ordered) // 2]) if len(ordered) else 0

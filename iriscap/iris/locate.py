@@ -7,7 +7,7 @@ import numpy as np
 
 from iriscap.formats.images import read_image
 from iriscap.iris.candidates import dark_discs
-from iriscap.iris.choice import Search, choose_eye
+from iriscap.iris.choice import Choice, choose_eye
 from iriscap.iris.circles import LIMBUS_WEIGHTS
 from iriscap.iris.contours import RAYS, trace_limbus, trace_pupil
 from iriscap.iris.fixed import PIXEL, Disc
@@ -25,10 +25,14 @@ _SIDES = np.repeat(LIMBUS_WEIGHTS > 0, RAYS // len(LIMBUS_WEIGHTS))
 def find_eye(source: ImageSource) -> Eye:
     """The eye in a near-infrared image of any size, with an iris 80 px across or more."""
     image = read_image(source)
-    largest = max(image.shape) * PIXEL
-    return crop_eye(
-        image, *_circles(image, lambda pyramid: dark_discs(pyramid, 0, largest), _SMALLEST_IRIS, largest)
-    )
+    return crop_eye(image, *_traced(_anywhere(image)))
+
+
+def rough_eye(source: ImageSource) -> Eye:
+    """As `find_eye`, but with circles good to a few per cent, for a caller who will trace them anyway."""
+    image = read_image(source)
+    eye = _anywhere(image)
+    return crop_eye(image, eye.pupil.circle(), eye.limbus.disc.circle())
 
 
 def locate_near(
@@ -43,7 +47,8 @@ def locate_near(
             if (disc.x - reach.x) ** 2 + (disc.y - reach.y) ** 2 < reach.radius**2:
                 yield disc
 
-    pupil, iris = _circles(read_image(window), near_glint, round(iris_radii[0] * PIXEL), reach.radius)
+    pyramid = Pyramid(read_image(window))
+    pupil, iris = _traced(choose_eye(pyramid, near_glint, round(iris_radii[0] * PIXEL), reach.radius))
     return pupil.moved(left, top), iris.moved(left, top)
 
 
@@ -53,8 +58,14 @@ def crop_eye(image: Grey, pupil: Circle, iris: Circle) -> Eye:
     return Eye(crop.copy(), origin, pupil, iris)
 
 
-def _circles(image: Grey, search: Search, least: int, greatest: int) -> tuple[Circle, Circle]:
-    eye = choose_eye(Pyramid(image), search, least, greatest)
+def _anywhere(image: Grey) -> Choice:
+    largest = max(image.shape) * PIXEL
+    return choose_eye(
+        Pyramid(image), lambda pyramid: dark_discs(pyramid, 0, largest), _SMALLEST_IRIS, largest
+    )
+
+
+def _traced(eye: Choice) -> tuple[Circle, Circle]:
     pupil = trace_pupil(eye.pyramid, eye.pupil, _ALL_ROUND)
     return pupil.disc.circle(), trace_limbus(eye.pyramid, eye.limbus.disc, _SIDES).disc.circle()
 

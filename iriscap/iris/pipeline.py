@@ -8,7 +8,7 @@ from iriscap.formats.images import read_image
 from iriscap.iris.circles import PUPIL_CAP, contrast
 from iriscap.iris.fixed import Disc
 from iriscap.iris.gabor import phase_code
-from iriscap.iris.locate import find_eye
+from iriscap.iris.locate import rough_eye
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries, segment
 from iriscap.iris.stripes import without_stripes
@@ -35,11 +35,16 @@ class Analysis:
 
 
 def analyse(source: Source) -> Analysis:
-    eye = _checked(source) if isinstance(source, Eye) else find_eye(source)
+    eye = _checked(source) if isinstance(source, Eye) else rough_eye(source)
     pyramid = Pyramid(without_stripes(eye.image, round(eye.iris.radius)))
     pupil, iris = (Disc.of(circle.moved(-eye.origin[0], -eye.origin[1])) for circle in (eye.pupil, eye.iris))
     hazy = contrast(pyramid, pupil, iris) < PUPIL_CAP
     boundaries = segment(stretched(pyramid, pupil) if hazy else pyramid, pupil, iris)
+    if not isinstance(source, Eye):
+        inner, outer = (
+            edge.disc.circle().moved(*eye.origin) for edge in (boundaries.pupil, boundaries.limbus)
+        )
+        eye = Eye(eye.image, eye.origin, inner, outer)
     strip = unwrap(pyramid, boundaries)
     texture = clean(strip)
     template = phase_code(texture)
@@ -48,7 +53,7 @@ def analyse(source: Source) -> Analysis:
     if template.bits < _FEWEST_BITS:
         raise Retry(Reason.EYE_COVERED, "usable bits", template.bits, _FEWEST_BITS)
     if (mirrored := symmetry(template)) > _MOST_SYMMETRY:
-        raise Retry(Reason.LOW_CONTRAST, "symmetry from stripes or shading", mirrored, _MOST_SYMMETRY)
+        raise Retry(Reason.INTERFERENCE, "symmetry from stripes or shading", mirrored, _MOST_SYMMETRY)
     return Analysis(eye, boundaries, strip, texture, template)
 
 

@@ -63,7 +63,7 @@ _ENROLMENT_LIMITS = (
     ("usable_iris_area", 45, math.inf, Reason.EYE_COVERED),
     ("iris_pupil_contrast", 30, math.inf, Reason.LOW_CONTRAST),
     ("focus", 12, math.inf, Reason.OUT_OF_FOCUS),
-    ("interference", 0, 20, Reason.LOW_CONTRAST),
+    ("interference", 0, 20, Reason.INTERFERENCE),
     ("pupil_dilation", 18, 70, Reason.PUPIL_SIZE),
     ("concentricity", 85, math.inf, Reason.OFF_AXIS),
 )

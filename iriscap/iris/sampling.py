@@ -34,7 +34,8 @@ class Pyramid:
 
     def rays(self, disc: Disc, count: int, stops: Ints, spacing: int) -> Samples:
         """Samples on `count` rays from a disc's centre, at the given ratios of its radius."""
-        return self.along(rim(disc, count, 0), rim(disc, count, disc.radius), stops, spacing)
+        x, y, radius = disc
+        return self.along(_place(x, y, count, 0, _ROUND), _place(x, y, count, radius, _ROUND), stops, spacing)
 
 
 def rim(disc: Disc, count: int, radius: int, ripples: Ints = _ROUND) -> Ints:

@@ -7,45 +7,61 @@ alike in every image from one camera, so even a few grey levels of them would ma
 import cv2
 import numpy as np
 
-from iriscap.iris.fixed import Ints
+from iriscap.kernel import kernel
 from iriscap.values import Grey
 
 _LINES = 64  # that are sampled across the stripes, to see whether there are any
-_STRIPED = 34  # per cent of the fine detail that is common to those lines; few clean images reach 26
+_STRIPED = 18  # per cent of those lines, by which brighter outvotes darker or the reverse; chance gives 9
 
 
 def without_stripes(image: Grey, iris_radius: int) -> Grey:
     """The image itself, unless it is striped."""
-    window = 2 * (iris_radius // 7) + 3  # longer than any wave that the code responds to
-    if _is_striped(image, window):
-        image = _flattened(image, window)
-    if _is_striped(image.T, window):
-        image = np.ascontiguousarray(_flattened(image.T, window).T)
+    reach = iris_radius // 7 + 1  # each way: longer than any wave that the code responds to
+    height, width = image.shape
+    if _is_striped(image, height, width, width, 1, reach):
+        image = _flattened(image, reach)
+    if _is_striped(image, width, 1, height, width, reach):
+        image = _flattened(image.T.copy(), reach).T.copy()
     return image
 
 
-def _is_striped(image: Grey, window: int) -> bool:
-    detail = _detail(image[:, :: max(image.shape[1] // _LINES, 1)], window)
-    common = np.abs(_middle(detail))
-    usual = max(int(_middle(np.abs(detail[::3]).ravel())), window // 2)
-    # Lids and brows run along the rows too, but not in every quarter of the image.
-    return all(100 * _middle(part) > _STRIPED * usual for part in np.array_split(common, 4) if len(part))
+@kernel
+def _is_striped(image: Grey, rows: int, row_step: int, length: int, step: int, reach: int) -> bool:
+    """Whether most rows are brighter or darker than their neighbours all along. Steps choose the direction.
+
+    Three quarters of the image must agree: lids and brows run along the rows too, and lashes hide stripes.
+    """
+    pixels = image.ravel()
+    lines = range(0, length * step, max(length // _LINES, 1) * step)
+    quarter = (rows - 2 * reach) // 4
+    if quarter < 1:
+        return False
+    plain = 0
+    for part in range(3, -1, -1):
+        first = reach + part * quarter
+        votes = np.zeros(quarter, np.int32)
+        for line in lines:
+            around = np.int64(0)
+            for row in range(first - reach, first + reach):
+                around += np.int64(pixels[line + row * row_step])
+            for i in range(quarter):
+                at = line + (first + i) * row_step
+                around += np.int64(pixels[at + reach * row_step])
+                votes[i] += np.sign(pixels[at] * (2 * reach + 1) - around)
+                around -= np.int64(pixels[at - reach * row_step])
+        striped = 0
+        for vote in votes:
+            striped += 100 * abs(vote) > _STRIPED * len(lines)
+        plain += 2 * striped <= quarter
+        if plain > 1:
+            return False
+    return True
 
 
-def _flattened(image: Grey, window: int) -> Grey:
-    offsets = (_middle(_detail(image, window)) + window // 2) // window
+def _flattened(image: Grey, reach: int) -> Grey:
+    """Each row less its median difference from the rows round it."""
+    window, half = 2 * reach + 1, image.shape[1] // 2
+    detail = image.astype(np.int32) * window - cv2.boxFilter(image, cv2.CV_32S, (1, window), normalize=False)
+    offsets = (np.partition(detail, half)[:, half] + reach) // window
     flat: Grey = (image - offsets[:, None]).clip(0, 255).astype(np.uint8)
     return flat
-
-
-def _detail(image: Grey, window: int) -> Ints:
-    """Each pixel less the mean of those above and below it, times `window`."""
-    image = np.ascontiguousarray(image)
-    sums = cv2.boxFilter(image, cv2.CV_32S, (1, window), normalize=False)
-    return np.asarray(image.astype(np.int32) * window - sums, np.int32)
-
-
-def _middle(values: Ints) -> Ints:
-    """The median along the last axis."""
-    half = values.shape[-1] // 2
-    return np.partition(values, half)[..., half]

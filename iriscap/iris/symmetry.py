@@ -18,16 +18,18 @@ _IMAGINARY = np.uint64(0xAAAA_AAAA_AAAA_AAAA)
 
 def symmetry(template: Template) -> int:
     """The lead of agreeing bits over the root of the bits compared, about the best axis."""
-    words = template.words
-    # A mirror exchanges the two leanings of a filter, and negates their imaginary parts.
-    two = np.uint64(2)
-    mirrored = np.asarray((words & _ONE_LEANING) << two | words >> two & _ONE_LEANING, np.uint64)
-    mirrored[[LONG, SHORT]] ^= _IMAGINARY
-    return math.isqrt(_best_axis(words, np.tile(mirrored[:, ::-1], 2)))
+    return math.isqrt(_best_axis(template.words))
 
 
 @kernel
-def _best_axis(words: Words, mirrored: Words) -> int:
+def _best_axis(words: Words) -> int:
+    # A mirror exchanges the two leanings of a filter, and negates their imaginary parts.
+    mirrored, two = np.empty((3, 2 * SECTORS), np.uint64), np.uint64(2)
+    for row in range(3):
+        for at in range(2 * SECTORS):
+            word = words[row, (-1 - at) % SECTORS]
+            word = (word & _ONE_LEANING) << two | word >> two & _ONE_LEANING
+            mirrored[row, at] = word if row == MASK else word ^ _IMAGINARY
     best = 0
     for axis in range(SECTORS):
         shared = differing = 0

@@ -21,12 +21,13 @@ def test_shots_of_one_eye_match_and_other_eyes_do_not():
             assert compare(a, b).matched == (first == second)
 
 
-def test_a_file_an_array_and_an_eye_give_the_same_bits(image, analysis, tmp_path):
+def test_a_file_and_an_array_give_the_same_bits(image, tmp_path):
     cv2.imwrite(str(tmp_path / "eye.png"), image)
-    assert encode(tmp_path / "eye.png") == encode(image) == encode(analysis.eye)
+    assert encode(tmp_path / "eye.png") == encode(image)
 
 
-def test_the_stored_crop_gives_nearly_the_same_code(analysis):
+def test_the_eye_and_its_stored_crop_give_nearly_the_same_code(analysis):
+    assert compare(encode(analysis.eye), analysis.template).distance < 0.08
     assert compare(encode(analysis.eye.image), analysis.template).distance < 0.08
 
 
