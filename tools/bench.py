@@ -102,8 +102,10 @@ def bursts(folder: Path | None, work: Path) -> None:
             frames = Scene(Person(seed), seed=seed).burst(rig)
             if examine(frames, rig).eyes:
                 timings.of(f"{rig.name}: burst to templates", to_templates, frames, rig)
-            blurred = Scene(Person(seed), seed=seed, speed_mm_s=60).burst(rig)
-            timings.of(f"{rig.name}: a moving burst, turned down", examine, blurred, rig)
+            for speed in (30, 60):
+                moving = Scene(Person(seed), seed=seed, speed_mm_s=speed).burst(rig)
+                if examine(moving, rig).retry:
+                    timings.of(f"{rig.name}: turned down at {speed} mm/s", examine, moving, rig)
     show(timings, "Haar eye search")
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -32,7 +33,9 @@ def rough_eye(source: ImageSource) -> Eye:
     """As `find_eye`, but with circles good to a few per cent, for a caller who will trace them anyway."""
     image = read_image(source)
     eye = _anywhere(image)
-    return crop_eye(image, eye.pupil.circle(), eye.limbus.disc.circle())
+    iris = eye.limbus.disc.circle()
+    largest = replace(iris, radius=iris.radius * 1.0625)  # so that the margins hold for the traced limbus
+    return replace(crop_eye(image, eye.pupil.circle(), largest), iris=iris)
 
 
 def locate_near(
