@@ -7,6 +7,9 @@ import sys
 import numpy as np
 
 import iriscap
+from iriscap import match
+from iriscap.iris import candidates, gabor
+from iriscap.match import scores, screening
 
 inputs = np.load(sys.argv[1])
 eyes, templates = [], []
@@ -27,4 +30,8 @@ computed = {
     "distances": iriscap.distances(templates, templates).tolist(),
     "identified": repr(gallery.identify(templates[0])),
 }
+if platform.machine() == "aarch64":
+    match.warm()
+    kernels = (scores._score, screening._screen, gabor._respond, candidates._score_rims)
+    computed["assembly"] = {kernel.__name__: "".join(kernel.inspect_asm().values()) for kernel in kernels}
 print(json.dumps(computed))

@@ -2,6 +2,7 @@
 
 import json
 import platform
+import re
 import sys
 from importlib.metadata import version
 
@@ -45,9 +46,19 @@ def test_aarch64_finds_the_same_eyes_and_bits(scratch):
     )
     emulator = ["/usr/bin/qemu-aarch64-static", "-cpu", "cortex-a72", "-L", root, root / "usr/bin/python3.11"]
     environment = {"PYTHONPATH": f"{REPOSITORY}:{scratch / 'site'}", "NUMBA_CACHE_DIR": scratch / "kernels"}
+    environment |= {"NUMBA_CPU_NAME": "cortex-a72", "NUMBA_CPU_FEATURES": ""}
     there = json.loads(run(*emulator, PROGRAM, scratch / "inputs.npz", env=environment))
 
     assert (here.pop("machine"), there.pop("machine")) == (platform.machine(), "aarch64")
     assert len(here["eyes"]) >= 3 and len(set(here["templates"])) >= 13 and here["identified"] != "None"
     for name in here:
         assert there[name] == here[name], name
+
+    # The inner loops must use NEON: these are its population count, multiplications and minimum.
+    for kernel, instruction in (
+        ("_score", "cnt"),
+        ("_screen", "cnt"),
+        ("_respond", r"\w*m(ul|la)\w*"),
+        ("_score_rims", "smin"),
+    ):
+        assert re.search(rf"\t{instruction}\tv\d+\.(16b|8h|4s|2d)", there["assembly"][kernel]), kernel
