@@ -51,7 +51,7 @@ def _is_striped(image: Grey, rows: int, row_step: int, length: int, step: int, r
                 around -= np.int64(pixels[at - reach * row_step])
         striped = 0
         for vote in votes:
-            striped += 100 * abs(vote) > _STRIPED * len(lines)
+            striped += 100 * abs(int(vote)) > _STRIPED * len(lines)
         plain += 2 * striped <= quarter
         if plain > 1:
             return False
