@@ -213,6 +213,7 @@ def test_the_leds_stop_when_nobody_watches(page, running_reader):
 
     page.clock.install()
     sign_in(page)
+    expect(page.locator("#hint")).to_contain_text("Well placed")  # Until then, the veil may be an old one.
     button(page, "Pause").click()
     assert_dark_until(button(page, "Resume").click)
     visit(page, "Log")
