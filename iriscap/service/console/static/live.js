@@ -30,7 +30,7 @@ export function start(first) {
     tell(notice, "", "Look into the reader.");
     tell(notice, ...verdict(await call("identify")));
   });
-  repeat(100, look);
+  queueMicrotask(() => repeat(100, look)); // once the page is shown, or its first turn would say "Paused"
 }
 
 export function update(latest) {
