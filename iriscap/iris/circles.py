@@ -48,13 +48,19 @@ def fit_pupil(pyramid: Pyramid, guess: Disc) -> Fit:
 
 def fit_limbus(pyramid: Pyramid, pupil: Disc, least: int, greatest: int) -> Fit:
     """The circle round a pupil, with a radius in the given range, where iris gives way to sclera."""
-    rays = LOG.take(pyramid.rays(pupil, 2 * len(LIMBUS_WEIGHTS), _LIMBUS_STOPS, pupil.radius // 12))
+    first, last = _LIMBUS_STOPS.searchsorted(
+        [least * UNIT // pupil.radius, greatest * UNIT // pupil.radius]
+    ).tolist()
+    # Only the stops that such circles can touch are sampled.
+    reach, width = 7, 3
+    start = max(min(first, last) - reach - width, 0)
+    stops = _LIMBUS_STOPS[start : last + reach + width]
+    rays = LOG.take(pyramid.rays(pupil, 2 * len(LIMBUS_WEIGHTS), stops, pupil.radius // 12))
     rays = rays[_BEFORE] + 2 * rays[::2] + rays[1::2] >> 2  # evens out lashes and noise
-    edges = rising_edges(rays, 3, -40, LIMBUS_CAP)
-    edges[:, :_COLLARETTE] //= 2
-    first, last = _LIMBUS_STOPS.searchsorted([least * UNIT // pupil.radius, greatest * UNIT // pupil.radius])
-    score, *place = best_circle(edges, LIMBUS_WEIGHTS, int(first), int(last), 7, *_LIMBUS_PULL)
-    return Fit(score, _disc_at(pupil, _LIMBUS_STOPS, _LIMBUS_GROWTH, *place))
+    edges = rising_edges(rays, width, -40, LIMBUS_CAP)
+    edges[:, : max(_COLLARETTE - start, 0)] //= 2
+    score, *place = best_circle(edges, LIMBUS_WEIGHTS, first - start, last - start, reach, *_LIMBUS_PULL)
+    return Fit(score, _disc_at(pupil, stops, _LIMBUS_GROWTH, *place))
 
 
 def interior(pyramid: Pyramid, disc: Disc) -> int:
