@@ -20,6 +20,9 @@ TRACKS = 16
 CELL_BITS = 4
 LONG, SHORT, MASK = range(3)
 
+FEWEST_BITS = 2000
+"""A comparison of fewer usable bits never matches, so no template with fewer is made."""
+
 _SHAPE = (3, SECTORS)
 _MAGIC = b"IRISCAPT"
 _HEADER = struct.Struct("<8sII")  # magic, encoder version, CRC-32 of the words

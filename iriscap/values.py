@@ -13,6 +13,9 @@ Grey: TypeAlias = NDArray[np.uint8]
 Span: TypeAlias = tuple[float, float]
 """The least and the greatest value that a quantity may take."""
 
+FALSE_ACCEPT_RATES: Span = (1e-15, 0.1)
+"""What a caller may ask for. It is here so that a register can check it without loading the matcher."""
+
 BURST_LIGHTS = ((True, False), (True, False), (False, False), (False, True), (False, True))
 """Whether the right and the left LED are on, in each frame of a burst."""
 

@@ -22,7 +22,7 @@ from iriscap.errors import BadInput, DeviceFault, Retry
 from iriscap.home import home
 from iriscap.store import Line, Person, Sample, Store
 from iriscap.store.records import IRIS, new_id
-from iriscap.values import Eye
+from iriscap.values import FALSE_ACCEPT_RATES, Eye
 
 if TYPE_CHECKING:
     from iriscap.access.enrolment import Chosen
@@ -58,8 +58,9 @@ class Register:
 
         `progress` is called with (done, total) while codes are rebuilt for a new encoder.
         """
-        if not 1e-15 <= false_accept_rate <= 0.1:
-            raise BadInput(f"false_accept_rate must be from 1e-15 to 0.1, not {false_accept_rate}.")
+        least, greatest = FALSE_ACCEPT_RATES
+        if not least <= false_accept_rate <= greatest:
+            raise BadInput(f"false_accept_rate must be from {least} to {greatest}, not {false_accept_rate}.")
         store = Store(home() if folder is None else Path(folder).expanduser())
         return cls(store, false_accept_rate, clock or SystemClock(), progress)
 

@@ -14,7 +14,7 @@ from iriscap.iris.circles import (
     interior,
     lower_iris,
 )
-from iriscap.iris.fixed import LOG, PIXEL, Disc, median, ratios
+from iriscap.iris.fixed import LOG, PIXEL, Disc, Samples, median, ratios
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.tone import stretched
 
@@ -66,18 +66,18 @@ def _best(pyramid: Pyramid, search: Search, least: int, greatest: int) -> Choice
     best = None
     for disc in search(pyramid):
         edge, pupil = fit_pupil(pyramid, disc)
-        greyness = int(LOG[interior(pyramid, pupil)]) // 10
+        black = interior(pyramid, pupil)
+        greyness = int(LOG[black]) // 10
         margin = min(pupil.x, pupil.y, width * PIXEL - pupil.x, height * PIXEL - pupil.y)
         if margin < pupil.radius // 2 or (best and _PERFECT - PUPIL_CAP + edge - greyness <= best.merit):
             continue
         limbus = fit_limbus(
             pyramid, pupil, max(least, pupil.radius * 5 // 4), min(greatest, pupil.radius * 6)
         )
-        if _in_ring_of_glints(pyramid, pupil, limbus.disc):
+        ring = lower_iris(pyramid, pupil, limbus.disc)
+        if _in_ring_of_glints(pyramid, pupil, ring):
             continue
-        score = (
-            edge + _LIMBUS_WEIGHT * limbus.score + min(contrast(pyramid, pupil, limbus.disc), PUPIL_CAP) // 2
-        )
+        score = edge + _LIMBUS_WEIGHT * limbus.score + min(contrast(ring, black), PUPIL_CAP) // 2
         if best is None or score - greyness > best.merit:
             best = Choice(pyramid, pupil, limbus, score, score - greyness)
             if best.convincing:
@@ -85,10 +85,10 @@ def _best(pyramid: Pyramid, search: Search, least: int, greatest: int) -> Choice
     return best
 
 
-def _in_ring_of_glints(pyramid: Pyramid, pupil: Disc, iris: Disc) -> bool:
+def _in_ring_of_glints(pyramid: Pyramid, pupil: Disc, ring: Samples) -> bool:
     """A ring light's reflection has a fine dark middle, and the real pupil's edge for a limbus.
 
     It looks the same in everybody, so it must never be encoded.
     """
     brightest = pyramid.rays(pupil, 32, _JUST_OUTSIDE, pupil.radius // 16).max(1)
-    return bool(LOG[median(brightest)] - LOG[median(lower_iris(pyramid, pupil, iris))] > _GLINT)
+    return bool(LOG[median(brightest)] - LOG[median(ring)] > _GLINT)

@@ -74,10 +74,9 @@ def lower_iris(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Samples:
     return pyramid.along(inner, outer, _ACROSS, iris.radius // 32)
 
 
-def contrast(pyramid: Pyramid, pupil: Disc, iris: Disc) -> int:
-    """How much brighter than the pupil two thirds of the lower iris are, on the log scale."""
-    ring = np.sort(lower_iris(pyramid, pupil, iris), axis=None)
-    return int(LOG[ring[len(ring) // 3]] - LOG[interior(pyramid, pupil)])
+def contrast(ring: Samples, black: int) -> int:
+    """How much brighter than the pupil's `interior` two thirds of the `lower_iris` are, on the log scale."""
+    return int(LOG[np.sort(ring, axis=None)[ring.size // 3]] - LOG[black])
 
 
 def _disc_at(origin: Disc, stops: Ints, growth: int, stop: int, dx: int, dy: int) -> Disc:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from iriscap.errors import BadInput, Reason, Retry
 from iriscap.formats.images import read_image
-from iriscap.iris.circles import PUPIL_CAP, contrast
+from iriscap.iris.circles import PUPIL_CAP, contrast, interior, lower_iris
 from iriscap.iris.fixed import Disc
 from iriscap.iris.gabor import phase_code
 from iriscap.iris.locate import rough_eye
@@ -16,10 +16,9 @@ from iriscap.iris.symmetry import symmetry
 from iriscap.iris.texture import Texture, clean
 from iriscap.iris.tone import stretched
 from iriscap.iris.unwrap import Strip, unwrap
-from iriscap.template import Template
+from iriscap.template import FEWEST_BITS, Template
 from iriscap.values import Eye, Source
 
-_FEWEST_BITS = 2000
 _MOST_SYMMETRY = 20  # real eyes give about 8, and none measured gave over 14
 
 
@@ -38,7 +37,7 @@ def analyse(source: Source) -> Analysis:
     eye = _checked(source) if isinstance(source, Eye) else rough_eye(source)
     pyramid = Pyramid(without_stripes(eye.image, round(eye.iris.radius)))
     pupil, iris = (Disc.of(circle.moved(-eye.origin[0], -eye.origin[1])) for circle in (eye.pupil, eye.iris))
-    hazy = contrast(pyramid, pupil, iris) < PUPIL_CAP
+    hazy = contrast(lower_iris(pyramid, pupil, iris), interior(pyramid, pupil)) < PUPIL_CAP
     boundaries = segment(stretched(pyramid, pupil) if hazy else pyramid, pupil, iris)
     if not isinstance(source, Eye):
         inner, outer = (
@@ -50,8 +49,8 @@ def analyse(source: Source) -> Analysis:
     template = phase_code(texture)
     if texture.spread == 0:
         raise Retry(Reason.LOW_CONTRAST, "texture", texture.spread, 1)
-    if template.bits < _FEWEST_BITS:
-        raise Retry(Reason.EYE_COVERED, "usable bits", template.bits, _FEWEST_BITS)
+    if template.bits < FEWEST_BITS:
+        raise Retry(Reason.EYE_COVERED, "usable bits", template.bits, FEWEST_BITS)
     if (mirrored := symmetry(template)) > _MOST_SYMMETRY:
         raise Retry(Reason.INTERFERENCE, "symmetry from stripes or shading", mirrored, _MOST_SYMMETRY)
     return Analysis(eye, boundaries, strip, texture, template)

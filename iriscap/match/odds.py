@@ -5,6 +5,7 @@ from numbers import Real
 from statistics import NormalDist
 
 from iriscap.errors import BadInput
+from iriscap.values import FALSE_ACCEPT_RATES
 
 DEFAULT_FALSE_ACCEPT_RATE = 1e-6
 
@@ -12,11 +13,9 @@ SIGMAS = 60
 """Each standard deviation by which agreement beats chance takes 1/60 off a distance of 0.5."""
 
 # Between different eyes, the best alignment behaves as the greatest of this many normal draws of this
-# deviation. Both are fitted to the tail of real pairs, and the draws rounded up (docs/accuracy.md).
+# deviation. Together they give a slightly longer tail than real pairs fit (docs/accuracy.md).
 _DRAWS = 1000
 _DEVIATION = 1.1
-
-_RATES = (1e-15, 0.1)
 
 
 def false_accept_rate(distance: float) -> float:
@@ -27,10 +26,9 @@ def false_accept_rate(distance: float) -> float:
 
 def threshold(false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE, comparisons: int = 1) -> float:
     """The distance to stay under, so that so many comparisons together wrongly match at the given rate."""
-    if not (isinstance(false_accept_rate, Real) and _RATES[0] <= false_accept_rate <= _RATES[1]):
-        raise BadInput(
-            f"false_accept_rate must be from {_RATES[0]} to {_RATES[1]}, not {false_accept_rate!r}"
-        )
+    least, greatest = FALSE_ACCEPT_RATES
+    if not (isinstance(false_accept_rate, Real) and least <= false_accept_rate <= greatest):
+        raise BadInput(f"false_accept_rate must be from {least} to {greatest}, not {false_accept_rate!r}")
     if not (isinstance(comparisons, Real) and 1 <= comparisons < math.inf):
         raise BadInput(f"comparisons must be 1 or more, not {comparisons!r}")
     return 0.5 + NormalDist(0, _DEVIATION).inv_cdf(false_accept_rate / comparisons / _DRAWS) / SIGMAS

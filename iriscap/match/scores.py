@@ -11,13 +11,12 @@ from iriscap.errors import BadInput
 from iriscap.kernel import helper, kernel
 from iriscap.match.hamming import Counts, align, redundancy
 from iriscap.match.odds import SIGMAS
-from iriscap.template import SECTORS, Template, Words
+from iriscap.template import FEWEST_BITS, SECTORS, Template, Words
 
 Floats: TypeAlias = NDArray[np.float32]
 
 DISTANCE, BITS, ROTATION = range(3)
 
-_FEWEST_BITS = 2000
 _LEAST_REDUNDANCY = 5.0  # below any real code's, so that a fluke of the estimate cannot help a match
 # The more of the ring is in view, the more chance agreement the search over alignments can gather.
 _USUAL_BITS, _BITS_PER_SIGMA = 17_000, 28_000
@@ -86,7 +85,7 @@ def _distance(lead: int, bits: int, redundancy: float) -> float:
 
     Where chance is long out of the question, the scale is stretched to reach 0 for identical codes.
     """
-    if bits < _FEWEST_BITS or lead <= 0:
+    if bits < FEWEST_BITS or lead <= 0:
         return 0.5
     deviation, gain = math.sqrt(bits * redundancy), (max(bits, _FEW_BITS) - _USUAL_BITS) / _BITS_PER_SIGMA
     sigmas = lead / deviation - gain
