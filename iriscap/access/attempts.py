@@ -1,4 +1,4 @@
-"""From a finding to a decision: the lockout, the door's terms and the audit line, in one transaction."""
+"""From eyes to a decision. The lockout, the door's terms and the audit line are one transaction."""
 
 import math
 from contextlib import suppress
@@ -8,13 +8,41 @@ from typing import TYPE_CHECKING
 from iriscap.access.changes import note
 from iriscap.access.lockout import Lockout
 from iriscap.access.results import Decision, Outcome
+from iriscap.access.samples import Sources
 from iriscap.access.terms import Terms, count_time_offline
 from iriscap.clock import Clock
-from iriscap.errors import DeviceFault, Reason, Retry
+from iriscap.errors import BadInput, DeviceFault, Reason, Retry
 from iriscap.store import Person, Store
 
 if TYPE_CHECKING:
     from iriscap.access.matcher import Finding
+    from iriscap.access.register import Register
+
+
+def judge(
+    register: "Register", claimed: Person | None, sources: Sources, bursts: int, objection: str = ""
+) -> Decision:
+    """Verify a claimed person, or with None identify. An `objection` denies even the right eye."""
+    if bursts < 1:
+        raise BadInput(f"bursts must be 1 or more, not {bursts}.")
+    attempt = Attempt(register.store, register.clock, claimed)
+    if (locked := attempt.locked_out()) is not None:
+        return locked
+    try:
+        probes = register.matcher.probes(sources)
+        if claimed is None:
+            finding = register.matcher.identify(probes.templates, bursts)
+        else:
+            finding = register.matcher.verify(claimed.id, probes.templates, bursts)
+        if objection and finding.person_id:
+            finding = replace(finding, person_id=None, reason=objection)
+        return attempt.decide(finding, probes.live)
+    except Retry as retry:
+        attempt.refuse(retry)
+        raise
+    except DeviceFault:
+        attempt.note_fault()
+        raise
 
 
 class Attempt:

@@ -9,23 +9,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from iriscap.access import backups, lockout
-from iriscap.access.attempts import Attempt
+from iriscap.access.attempts import Attempt, judge
 from iriscap.access.changes import note, order_removal
 from iriscap.access.health import check
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Restored
 from iriscap.access.samples import Photos, Sources, eye_of
 from iriscap.access.terms import Terms
-from iriscap.access.timekeeping import wall_time
 from iriscap.clock import Clock, SystemClock
-from iriscap.errors import BadInput, DeviceFault, Retry
+from iriscap.errors import BadInput, Retry
 from iriscap.home import home
-from iriscap.store import Line, Person, Sample, Store
-from iriscap.store.records import IRIS, new_id
+from iriscap.store import Line, Person, Store
+from iriscap.store.records import IRIS
 from iriscap.values import FALSE_ACCEPT_RATES, Eye
 
 if TYPE_CHECKING:
-    from iriscap.access.enrolment import Chosen
     from iriscap.access.matcher import Matcher
 
 SECOND_TRAIT_RATE = 0.01
@@ -105,7 +103,7 @@ class Register:
         face: Photos | None = None,
     ) -> Enrolled:
         """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match."""
-        from iriscap.access.enrolment import choose, require_confirmation
+        from iriscap.access.enrolling import enrol
 
         name, groups = self.require_enrolable(name), clean_names(groups)
         others = []
@@ -113,18 +111,7 @@ class Register:
             from iriscap.access.second_traits import samples_of
 
             others = samples_of({"ear": ear, "face": face})
-        try:
-            chosen = choose(sources)
-            if confirm is not None:
-                require_confirmation(chosen, confirm, self.false_accept_rate)
-        except Retry as retry:
-            note(self.store, "enrol", name, str(retry), outcome="refused")
-            raise
-        if owner_id := self._add_unless_enrolled(name, groups, chosen, others):
-            note(self.store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
-            owner = self.store.people.get(owner_id)
-            raise BadInput(f"This eye is already enrolled as {owner.name if owner else 'someone else'}.")
-        return Enrolled(name, chosen.eyes, len(chosen.samples), tuple(chosen.skipped))
+        return enrol(self, name, groups, sources, confirm, others)
 
     def verify(
         self,
@@ -144,7 +131,7 @@ class Register:
         person, objection = self.person(name), ""
         if ear is not None or face is not None:
             objection = self._likeness(person, ear, face, false_match_rate).reason
-        return self._decide(person, sources, bursts, objection)
+        return judge(self, person, sources, bursts, objection)
 
     def likeness(
         self,
@@ -163,7 +150,7 @@ class Register:
 
     def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
         """One attempt, 1:N. Otherwise as `verify`."""
-        return self._decide(None, sources, bursts)
+        return judge(self, None, sources, bursts)
 
     def refuse(self, name: str | None, retry: Retry) -> Decision:
         """Log an attempt whose capture ended in a Retry. Only a failed liveness check counts as a failure."""
@@ -246,54 +233,13 @@ class Register:
 
         return restore(self, Path(path), passphrase, files or {}, set(clean_names(bring_back)), progress)
 
-    def _add_unless_enrolled(
-        self, name: str, groups: tuple[str, ...], chosen: "Chosen", others: list[Sample]
-    ) -> str | None:
-        """Returns the id of whoever has one of these eyes already."""
-        people = self.store.people
-        # Search before taking the lock, which a door would wait for, and under it only after a race.
-        searched, owners = people.last_change, self.matcher.owners(chosen.templates)
-        with self.store.writing():
-            self.require_enrolable(name)
-            if people.last_change != searched:
-                owners = self.matcher.owners(chosen.templates)
-            if owners:
-                return min(owners)
-            person = Person(new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups)
-            people.put(replace(person, follows=people.orders_against(name)), chosen.samples + others)
-            self.matcher.keep(person.id, chosen.templates)
-            note(self.store, "enrol", name, liveness_checked=chosen.live)
-        return None
-
     def _attempt(self, name: str | None) -> Attempt:
         return Attempt(self.store, self.clock, None if name is None else self.person(name))
 
     def _likeness(self, person: Person, ear: Photos | None, face: Photos | None, rate: float) -> Likeness:
-        from iriscap.access.second_traits import judge
+        from iriscap.access.second_traits import compare
 
-        return judge(person.name, self.store.people.samples(person.id), {"ear": ear, "face": face}, rate)
-
-    def _decide(self, claimed: Person | None, sources: Sources, bursts: int, objection: str = "") -> Decision:
-        if bursts < 1:
-            raise BadInput(f"bursts must be 1 or more, not {bursts}.")
-        attempt = Attempt(self.store, self.clock, claimed)
-        if (locked := attempt.locked_out()) is not None:
-            return locked
-        try:
-            probes = self.matcher.probes(sources)
-            if claimed is None:
-                finding = self.matcher.identify(probes.templates, bursts)
-            else:
-                finding = self.matcher.verify(claimed.id, probes.templates, bursts)
-            if objection and finding.person_id:
-                finding = replace(finding, person_id=None, reason=objection)
-            return attempt.decide(finding, probes.live)
-        except Retry as retry:
-            attempt.refuse(retry)
-            raise
-        except DeviceFault:
-            attempt.note_fault()
-            raise
+        return compare(person.name, self.store.people.samples(person.id), {"ear": ear, "face": face}, rate)
 
 
 def _not_enrolled(name: str) -> BadInput:

@@ -24,7 +24,9 @@ def samples_of(photos: Mapping[str, Photos | None]) -> list[Sample]:
     ]
 
 
-def judge(name: str, stored: Sequence[Sample], photos: Mapping[str, Photos | None], rate: float) -> Likeness:
+def compare(
+    name: str, stored: Sequence[Sample], photos: Mapping[str, Photos | None], rate: float
+) -> Likeness:
     """Each trait that is handed in must match at the rate."""
     distances, limits = {}, {}
     for trait, cut_outs in _found(photos).items():
