@@ -3,12 +3,13 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
+from os import PathLike
 from typing import TYPE_CHECKING
 
 from iriscap.access.changes import note
 from iriscap.access.lockout import Lockout
 from iriscap.access.results import Decision, Outcome
-from iriscap.access.samples import Sources
+from iriscap.access.samples import Sources, listed
 from iriscap.access.terms import Terms, count_time_offline
 from iriscap.clock import Clock
 from iriscap.errors import BadInput, DeviceFault, Reason, Retry
@@ -25,11 +26,13 @@ def judge(
     """Verify a claimed person, or with None identify. An `objection` denies even the right eye."""
     if bursts < 1:
         raise BadInput(f"bursts must be 1 or more, not {bursts}.")
-    attempt = Attempt(register.store, register.clock, claimed)
+    given = list(listed(sources))
+    files = any(isinstance(source, str | PathLike) for source in given)
+    attempt = Attempt(register.store, register.clock, claimed, files)
     if (locked := attempt.locked_out()) is not None:
         return locked
     try:
-        probes = register.matcher.probes(sources)
+        probes = register.matcher.probes(given)
         if claimed is None:
             finding = register.matcher.identify(probes.templates, bursts)
         else:
@@ -48,13 +51,13 @@ def judge(
 class Attempt:
     """To verify a claimed person, or with None to identify. No answer is given until it is on the disk."""
 
-    def __init__(self, store: Store, clock: Clock, claimed: Person | None) -> None:
+    def __init__(self, store: Store, clock: Clock, claimed: Person | None, files: bool = False) -> None:
         self._store = store
         self._clock = clock
         self._claimed = claimed
         self._name = claimed.name if claimed else None
         self._event = "verify" if claimed else "identify"
-        self.lockout = Lockout(store, clock, claimed.id if claimed else None)
+        self.lockout = Lockout(store, clock, claimed.id if claimed else None, files)
 
     def locked_out(self) -> Decision | None:
         if not (wait_s := self.lockout.wait_s()):

@@ -1,4 +1,4 @@
-"""The wait after failures in a row: per person when verifying, per reader when identifying."""
+"""The wait after failures in a row: per person when verifying; per reader, or for files, when identifying."""
 
 from dataclasses import dataclass
 
@@ -35,13 +35,16 @@ class _Failures:
 
 
 class Lockout:
-    """The count of one person, or with None that of the reader."""
+    """The count of one person, or with None that of the reader.
 
-    def __init__(self, store: Store, clock: Clock, person_id: str | None) -> None:
+    `files` have a count beside the reader's, so that trying them neither shuts the door nor clears its count.
+    """
+
+    def __init__(self, store: Store, clock: Clock, person_id: str | None, files: bool = False) -> None:
         self._store = store
         self._clock = clock
         self._rule = PERSON if person_id else READER
-        self._key = f"failures {person_id or 'reader'}"
+        self._key = f"failures {person_id or ('files' if files else 'reader')}"
 
     def wait_s(self) -> float:
         return self._standing()[1]

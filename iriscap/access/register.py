@@ -149,7 +149,7 @@ class Register:
         return likeness
 
     def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
-        """One attempt, 1:N. Otherwise as `verify`."""
+        """One attempt, 1:N. Otherwise as `verify`. Files have a wait of their own, apart from the reader's."""
         return judge(self, None, sources, bursts)
 
     def refuse(self, name: str | None, retry: Retry) -> Decision:

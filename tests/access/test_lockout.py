@@ -2,10 +2,11 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
+from PIL import Image
 
 from iriscap import Outcome, Reason, Register, Retry
 from iriscap.access import changes, timekeeping
-from tests.access.visitors import ManualClock, enrol, fresh
+from tests.access.visitors import ManualClock, enrol, fresh, picture
 
 NOT_LIVE = Retry(Reason.NOT_LIVE, "glint spacing", 0, 4)
 
@@ -54,6 +55,19 @@ def test_how_the_wait_grows(register, clock, name, waits):
     for wait in waits:
         clock.sleep(register.wait_s(name))
         assert fail(register, name) == [wait]
+
+
+def test_files_are_throttled_without_shutting_the_door_or_clearing_its_count(register, tmp_path):
+    own, stranger = tmp_path / "own.png", tmp_path / "stranger.png"
+    Image.fromarray(picture(1, 3)).save(own)
+    Image.fromarray(picture(3)).save(stranger)
+    assert [register.identify(stranger).wait_s for _ in range(5)] == [0, 0, 0, 0, 30]
+    assert register.wait_s() == 0 and register.identify(fresh(1))
+    assert register.identify([str(own), fresh(1)]).outcome is Outcome.LOCKED_OUT
+    register.unlock()
+    fail(register, None, 4)
+    assert register.identify(own)
+    assert fail(register, None) == [30]
 
 
 def test_only_the_readers_count_decays(register, clock):
