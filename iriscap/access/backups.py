@@ -1,4 +1,4 @@
-"""Writing a backup."""
+"""Writing a backup, and trying one."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -10,9 +10,9 @@ from iriscap.access.changes import note
 from iriscap.access.results import Progress
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, DeviceFault
-from iriscap.formats.files import replacing
+from iriscap.formats.files import opened, replacing
 from iriscap.store import Store
-from iriscap.store.archive import MAGIC, Part, write_archive
+from iriscap.store.archive import MAGIC, Archive, Part, write_archive
 from iriscap.store.records import dump, dump_enrolment, pack
 
 SHORTEST_PASSPHRASE = 8
@@ -62,6 +62,13 @@ def back_up(
         store.keep(LAST_BACKUP, LastBackup(wall_time(), change))
         note(store, "backup", reason=f"People: {written}.")
     return written
+
+
+def require_whole(path: Path, passphrase: str) -> None:
+    """Raises BadInput unless all of a backup opens."""
+    with opened(path) as file:
+        for _ in Archive(file, passphrase):
+            pass
 
 
 def _require_replaceable(path: Path) -> None:

@@ -51,15 +51,17 @@ class Register:
         false_accept_rate: float = 1e-6,
         clock: Clock | None = None,
         progress: Progress = _log_progress,
+        replace_lost: bool = False,
     ) -> Self:
         """Open the register in a folder, by default IRISCAP_HOME, or start one there.
 
         `progress` is called with (done, total) while codes are rebuilt for a new encoder.
+        A register whose database has gone is a DeviceFault, unless `replace_lost` asks for an empty one.
         """
         least, greatest = FALSE_ACCEPT_RATES
         if not least <= false_accept_rate <= greatest:
             raise BadInput(f"false_accept_rate must be from {least} to {greatest}, not {false_accept_rate}.")
-        store = Store(home() if folder is None else Path(folder).expanduser())
+        store = Store(home() if folder is None else Path(folder).expanduser(), replace_lost)
         return cls(store, false_accept_rate, clock or SystemClock(), progress)
 
     def __enter__(self) -> Self:
@@ -149,7 +151,7 @@ class Register:
         return likeness
 
     def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
-        """One attempt, 1:N. Otherwise as `verify`. Files have a wait of their own, apart from the reader's."""
+        """One attempt, 1:N. Otherwise as `verify`. Files have a wait apart from the reader's."""
         return judge(self, None, sources, bursts)
 
     def refuse(self, name: str | None, retry: Retry) -> Decision:

@@ -20,10 +20,10 @@ Simulated = Annotated[bool, typer.Option("--sim", help="Use the simulator's regi
 def open_register(simulated: bool = False, *, must_exist: bool = False) -> Iterator["Register"]:
     from iriscap.access import Register
     from iriscap.home import home
-    from iriscap.store.database import DATABASE_FILE
+    from iriscap.store.creation import DATABASE_FILE, traces_of_lost
 
     folder = home() / "simulator" if simulated else home()
-    if must_exist and not (folder / DATABASE_FILE).exists():
+    if must_exist and not (folder / DATABASE_FILE).exists() and not traces_of_lost(folder):
         raise BadInput(f"There is no register in {folder}. IRISCAP_HOME names the folder.")
     with progress_bar("Rebuilding iris codes") as show, Register.open(folder, progress=show) as register:
         yield register

@@ -1,21 +1,20 @@
-"""The SQLite file: making it, opening it under its key, transactions and erasure."""
+"""The SQLite file: opening it under its key, transactions and erasure."""
 
 import os
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.store import schema
-from iriscap.store.files import locked, make_folder, write_private
-from iriscap.store.sealing import KEY_FILE, Broken, Seal, find_key, new_key
+from iriscap.store.creation import DATABASE_FILE, KEY_CHECK, KEY_NOTE, WAL_FILE, create, leave_trace
+from iriscap.store.files import locked, make_folder
+from iriscap.store.sealing import KEY_FILE, Broken, Seal, find_key
 
-DATABASE_FILE = "register.db"
 BUSY_TIMEOUT_S = 30
-_KEY_CHECK = "key check"
 _SETTINGS_BESIDE = ("config.toml", "console", "site")
 _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000")
 
@@ -23,10 +22,10 @@ _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "
 class Database:
     """One connection, on which threads take turns. Whatever goes wrong with it is a DeviceFault."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, replace_lost: bool = False) -> None:
         self.path = folder / DATABASE_FILE
         self.lock = threading.RLock()
-        self._wal = folder / f"{DATABASE_FILE}-wal"
+        self._wal = folder / WAL_FILE
         self._must_erase = False
         with self._faults():
             if folder.exists() and not folder.is_dir():
@@ -34,7 +33,8 @@ class Database:
             make_folder(folder)
             with locked(folder):
                 if not self.path.exists():
-                    self._create()
+                    create(folder, replace_lost)
+                self._file = self.path.stat()
                 self._connection = self._connect()
                 try:
                     self.seal = self._unlock()
@@ -49,7 +49,7 @@ class Database:
 
     def require_not_own(self, path: Path) -> None:
         """For a file that a user asks to have written."""
-        names = (KEY_FILE, DATABASE_FILE, self._wal.name, f"{DATABASE_FILE}-shm", *_SETTINGS_BESIDE)
+        names = (KEY_FILE, KEY_NOTE, DATABASE_FILE, WAL_FILE, f"{DATABASE_FILE}-shm", *_SETTINGS_BESIDE)
         if any(path.resolve().is_relative_to(self.path.with_name(name).resolve()) for name in names):
             raise BadInput(f"{path} is part of the register, so it will not be overwritten.")
 
@@ -68,6 +68,10 @@ class Database:
 
     def writing(self) -> AbstractContextManager[None]:
         """All or nothing, alone among all writers, and on the disk when it ends. Nests."""
+        with self._faults():
+            # SQLite would go on with a deleted file, and whatever it acknowledged would be lost.
+            if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
+                raise DeviceFault(f"{self.path} was deleted or replaced while in use: restart iriscap.")
         return self._transaction("BEGIN IMMEDIATE")
 
     def erase_on_commit(self) -> None:
@@ -109,18 +113,6 @@ class Database:
             hint = " Is the disk full or worn out?" if "disk I/O" in str(error) else ""
             raise DeviceFault(f"The register {self.path} cannot be used: {error}.{hint}") from error
 
-    def _create(self) -> None:
-        """The key comes first and the file appears whole, so an empty or keyless file is always damage."""
-        if self._wal.exists():
-            raise DeviceFault(f"{self.path} is missing, though its write-ahead log {self._wal} is there.")
-        key = find_key(self.path.parent)
-        if key is None:
-            write_private(self.path.with_name(KEY_FILE), key := new_key())
-        with closing(sqlite3.connect(":memory:", isolation_level=None)) as blank:
-            schema.migrate(blank)
-            blank.execute("INSERT INTO state VALUES (?, ?)", (_KEY_CHECK, Seal(key).close(b"", _KEY_CHECK)))
-            write_private(self.path, blank.serialize())
-
     def _connect(self) -> sqlite3.Connection:
         self._writable = os.access(self.path.parent, os.W_OK) and os.access(self.path, os.W_OK)
         # A worn SD card turns read-only, which is just when its owner needs a backup from it.
@@ -150,13 +142,14 @@ class Database:
             )
         seal = Seal(key)
         try:
-            seal.open(self.value("SELECT sealed FROM state WHERE key = ?", _KEY_CHECK), _KEY_CHECK)
+            seal.open(self.value("SELECT sealed FROM state WHERE key = ?", KEY_CHECK), KEY_CHECK)
         except Broken:
             raise DeviceFault(f"{KEY_FILE} is the wrong key for {self.path}.") from None
         return seal
 
     def _prepare(self) -> None:
         if self._writable:
+            leave_trace(self.path.parent)
             for setting in _SETTINGS:
                 self.rows(f"PRAGMA {setting}")
             # Finish any erasure that a power cut interrupted, but wait for nobody.

@@ -15,8 +15,8 @@ T = TypeVar("T")
 class Store(Database):
     """People, the audit log, and small sealed records of state under a key of the caller's choice."""
 
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
+    def __init__(self, folder: Path, replace_lost: bool = False) -> None:
+        super().__init__(folder, replace_lost)
         self.folder = folder
         keyring = Keyring(self)
         self.people = People(self, keyring)

@@ -89,6 +89,16 @@ def test_backup_and_restore(home, tmp_path, monkeypatch):
     assert (tmp_path / "card" / "config.toml").read_text() == "# calibrated\n"
 
 
+def test_a_deleted_database_is_an_error_until_it_is_restored(home, tmp_path):
+    run("backup", tmp_path / "backup", stdin=PASSPHRASE)
+    (home / "register.db").unlink()
+    run("restore", tmp_path / "backup", stdin="not the passphrase", status=2)
+    for command in (("people", "list"), ("backup", tmp_path / "backup")):
+        assert "iriscap restore" in run(*command, stdin=PASSPHRASE, status=4)
+    run("restore", tmp_path / "backup", stdin=PASSPHRASE)
+    assert listed() == ["visitor-1", "visitor-2"]
+
+
 def test_listing_loads_no_image_code():
     script = (
         "import sys, iriscap; iriscap.Register.open().people(); print({'numba', 'cv2'} & set(sys.modules))"

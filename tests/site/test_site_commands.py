@@ -84,3 +84,15 @@ def test_a_station_restored_to_a_blank_card_decides_nothing_until_it_is_in_step(
     run("card", "site sync")
     assert not card.identify(fresh(1))
     assert card.identify(fresh(2))
+
+
+def test_a_station_that_lost_its_database_restores_nobody_whom_the_site_removed(postgres, run, tmp_path):
+    with Register.open("desk") as desk:
+        enrol(desk, 1, 2)
+    run("desk", f"site init {postgres.new_database()}")
+    run("desk", "backup backup")
+    run("desk", "people remove visitor-1")
+    (tmp_path / "desk/register.db").unlink()
+    assert "is missing" in run("desk", "site sync", status=4)
+    assert "Left out visitor-1" in run("desk", "restore backup")
+    assert [person["name"] for person in run("desk", "people list --json")["people"]] == ["visitor-2"]

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 import pytest
 
 from iriscap.errors import BadInput, DeviceFault
-from iriscap.store import Line, Removal, Store, audit, database, schema
+from iriscap.store import Line, Removal, Store, audit, creation, database, schema
 from iriscap.store.records import name_digest, new_id
 from tests.access.visitors import on_disk, put_made_up
 
@@ -57,6 +57,7 @@ def test_commits_are_synced_and_deleted_rows_zeroed(store):
         ("register.key", None, "key of .* is missing"),
         ("register.key", bytes(32), "wrong key"),
         ("register.key", b"", "not a register key"),
+        ("register.db", None, r"register\.db is missing.*iriscap restore.*move register\.key out"),
         ("register.db", b"", "damaged"),
         ("register.db", b"not a database" * 100, "not a database"),
     ],
@@ -78,6 +79,54 @@ def test_the_key_can_be_a_systemd_credential(closed, tmp_path, monkeypatch):
     with closing(Store(closed)) as store, closing(Store(tmp_path / "new")):
         assert store.people.named("visitor-1")
     assert not list(tmp_path.glob("*/register.key"))
+
+
+@pytest.mark.parametrize("key_moved_later", [False, True])
+def test_a_lost_register_is_noticed_when_its_key_is_kept_elsewhere(
+    folder, tmp_path, monkeypatch, key_moved_later
+):
+    if key_moved_later:
+        Store(folder).close()
+        (folder / "register.key").rename(tmp_path / "register.key")
+    else:
+        (tmp_path / "register.key").write_bytes(bytes(32))
+    monkeypatch.setenv("CREDENTIALS_DIRECTORY", str(tmp_path))
+    Store(folder).close()
+    (folder / "register.db").unlink()
+    with pytest.raises(DeviceFault, match=r"move register\.key-elsewhere out"):
+        Store(folder)
+
+
+def test_a_lost_register_is_replaced_only_on_purpose(closed):
+    for start_afresh in (lambda: Store(closed, replace_lost=True).close(), (closed / "register.key").unlink):
+        (closed / "register.db").unlink()
+        start_afresh()
+        with closing(Store(closed)) as store:
+            assert len(store.people) == 0
+
+
+@pytest.mark.parametrize("files_written", [1, 2])
+def test_a_first_start_that_is_cut_short_is_no_lost_register(folder, monkeypatch, files_written):
+    written, write = [], creation.write_private
+
+    def write_until_cut(path, content):
+        written.append(write(path, content))
+        if len(written) == files_written:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(creation, "write_private", write_until_cut)
+        Store(folder)
+    Store(folder).close()
+    assert sorted(contents(folder)) == ["register.db", "register.key"]
+
+
+def test_nothing_is_acknowledged_into_a_deleted_file(store, folder):
+    (folder / "register.db").unlink()
+    with pytest.raises(DeviceFault, match="deleted or replaced"):
+        put_made_up(store, "visitor-1")
+    with pytest.raises(DeviceFault, match=r"register\.db-wal"):
+        Store(folder, replace_lost=True)
 
 
 def test_a_carelessly_copied_key_is_made_private(closed):

@@ -9,7 +9,7 @@ import typer
 from iriscap.cli.output import AsJson, report
 from iriscap.cli.progress import progress_bar
 from iriscap.cli.registers import open_register
-from iriscap.cli.sites import tell_site
+from iriscap.cli.sites import sync_site, tell_site
 from iriscap.errors import BadInput
 from iriscap.home import home
 
@@ -41,10 +41,16 @@ def restore(
 ) -> None:
     """Add a backup's people to the register, and put back its configuration and calibration."""
     from iriscap.access import Register
+    from iriscap.access.backups import require_whole
     from iriscap.access.terms import MEMBERSHIP_FILE
+    from iriscap.store.creation import traces_of_lost
 
     passphrase, files = read_passphrase(passphrase_file), _settings()
-    with progress_bar("Restoring") as show, Register.open(progress=show) as register:
+    if lost := bool(traces_of_lost(home())):
+        require_whole(file, passphrase)  # Or a mistyped passphrase would leave an empty register for good.
+    with progress_bar("Restoring") as show, Register.open(progress=show, replace_lost=lost) as register:
+        if lost and files[MEMBERSHIP_FILE].exists():
+            sync_site(register)  # The site's removals must be known first.
         if register.store.people.last_change or files[MEMBERSHIP_FILE].exists():
             del files[MEMBERSHIP_FILE]  # Only a blank card takes another reader's place in a site.
         done = register.restore(file, passphrase, files=files, bring_back=bring_back or (), progress=show)
