@@ -32,6 +32,10 @@ def order_removal(store: Store, name: str, forget: bool) -> bool:
     if id := store.people.id_of(name):
         erase(store, Removal(id, digest, forget, orders=(new_id(),)), name)
         return True
+    if store.people.is_damaged(id := name):
+        known = store.people.name_of(id)
+        erase(store, Removal(id, name_digest(known or id), forget, orders=(new_id(),)), known or id)
+        return True
     remembered = [removal for removal in store.people.removals_of(name) if not removal.forget]
     if not (forget and (store.audit.forget(digest) or remembered)):
         return False

@@ -1,15 +1,27 @@
-"""The register's self-check."""
+"""The register's self-check, and who is in it whole."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from iriscap.access.backups import LAST_BACKUP, LastBackup
-from iriscap.access.results import Health
+from iriscap.access.results import Health, Roll
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock
 from iriscap.errors import DeviceFault
 from iriscap.store import Store
+from iriscap.store.database import Damage
 from iriscap.store.records import IRIS
+
+
+def roll(store: Store) -> Roll:
+    people, damaged = [], []
+    for id in store.people.changed_since(0):
+        try:
+            if person := store.people.get(id):
+                people.append(person)
+        except Damage:
+            damaged.append(store.people.name_of(id) or id)
+    return Roll(sorted(people, key=lambda person: person.name.casefold()), damaged)
 
 
 def check(store: Store, clock: Clock) -> Health:

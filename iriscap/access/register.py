@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Self
 from iriscap.access import backups, lockout
 from iriscap.access.attempts import Attempt, judge
 from iriscap.access.changes import note, order_removal
-from iriscap.access.health import check
+from iriscap.access.health import check, roll
 from iriscap.access.names import clean_name, clean_names
-from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Restored
+from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Restored, Roll
 from iriscap.access.samples import Photos, Sources, eye_of
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock, SystemClock
@@ -29,9 +29,11 @@ if TYPE_CHECKING:
 SECOND_TRAIT_RATE = 0.01
 """How often, by default, a stranger's ear or face may match."""
 
+_log = logging.getLogger("iriscap")
+
 
 def _log_progress(done: int, total: int) -> None:
-    logging.getLogger("iriscap").warning("Rebuilding iris codes: %d of %d people", done, total)
+    _log.warning("Rebuilding iris codes: %d of %d people", done, total)
 
 
 class Register:
@@ -172,7 +174,16 @@ class Register:
             note(self.store, "unlock", name)
 
     def people(self) -> list[Person]:
-        return sorted(self.store.people, key=lambda person: person.name.casefold())
+        """Everyone whose record opens. Any others bring a warning, and `roll` names them."""
+        roll = self.roll()
+        if roll.damaged:
+            _log.warning(
+                "Left out as damaged: %d people. `iriscap people list` names them.", len(roll.damaged)
+            )
+        return roll.people
+
+    def roll(self) -> Roll:
+        return roll(self.store)
 
     def person(self, name: str) -> Person:
         if (person := self.store.people.named(name := clean_name(name))) is None:
@@ -196,7 +207,10 @@ class Register:
         return person
 
     def remove(self, name: str, forget: bool = False) -> None:
-        """Erase a person. `forget` also takes their name out of the log, even after their removal."""
+        """Erase a person. `forget` also takes their name out of the log, even after their removal.
+
+        For a damaged record whose name is lost, give its id.
+        """
         with self.store.writing():
             Terms.of(self.store).require_station()
             if not order_removal(self.store, name := clean_name(name), forget):
@@ -204,7 +218,13 @@ class Register:
 
     def log(self, *, name: str | None = None, last: int | None = None) -> list[Line]:
         """The audit log, oldest first: all of it, or one person's lines, or the last few."""
-        return self.store.audit.lines(name=None if name is None else clean_name(name), last=last)
+        skipped: list[str] = []
+        lines = self.store.audit.lines(
+            name=None if name is None else clean_name(name), last=last, skipped=skipped
+        )
+        if skipped:
+            _log.warning("Left out as damaged: %d lines of the log.", len(skipped))
+        return lines
 
     def check(self) -> Health:
         """Read and authenticate every record, and try a write."""

@@ -26,7 +26,7 @@ class _Plan:
     change: int
     """The state of the register for which it holds."""
     people: dict[str, Person] = field(default_factory=dict)
-    """Who is to be added, by their id in the backup."""
+    """Who is to be added or mended, by their id in the backup."""
     already_here: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     removals: dict[str, Removal] = field(default_factory=dict)
@@ -89,7 +89,9 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
 
         holder = people.id_of(person.name)
         removed_here = people.removal(person.id) or people.removals_of(person.name)
-        if people.get(person.id):
+        if people.is_damaged(person.id):
+            plan.people[person.id] = person
+        elif people.get(person.id):
             plan.already_here.append(person.name)
         elif holder and holder not in plan.removals:
             plan.skipped[person.name] = "another enrolment has this name"
@@ -114,14 +116,14 @@ def _carry_out(store: Store, archive: Archive, plan: _Plan) -> list[str]:
     removed = []
     for removal in plan.removals.values():
         if not store.people.removal(removal.id):
-            here = store.people.get(removal.id)
-            erase(store, removal, here.name if here else None, "Recorded in a backup.")
-            removed += [here.name] if here else []
+            name = store.people.name_of(removal.id)
+            erase(store, removal, name, "Recorded in a backup.")
+            removed += [name] if name else []
     for part, content in archive:
         if part is Part.PERSON:
             person, samples = load_enrolment(content)
             if person.id in plan.people:
-                store.people.put(plan.people[person.id], samples)
+                store.people.mend(plan.people[person.id], samples)
         elif part is Part.LINE and plan.change == 0:  # A register with a past keeps to its own log.
             store.audit.add(load(Line, content))
     for person in plan.people.values():

@@ -6,6 +6,7 @@ from datetime import datetime
 from enum import Enum
 
 from iriscap.access.timekeeping import wall_time
+from iriscap.store import Person
 
 Progress = Callable[[int, int], None]
 """Called with (done, total)."""
@@ -80,6 +81,13 @@ class Enrolled:
 
     def as_dict(self) -> dict[str, object]:
         return asdict(self) | {"skipped": list(self.skipped)}
+
+
+@dataclass(frozen=True)
+class Roll:
+    people: list[Person]
+    damaged: list[str]
+    """The names of those whose record does not open, or its id where the name is lost too."""
 
 
 @dataclass(frozen=True)

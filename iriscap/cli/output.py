@@ -50,6 +50,10 @@ def to_json(facts: Mapping[str, object]) -> str:
     return json.dumps(json.loads(loose, parse_constant=lambda _: None))
 
 
+def warn(text: str) -> None:
+    typer.echo(printable(text), err=True)
+
+
 def report(text: str, facts: Mapping[str, object], as_json: bool, status: Status = Status.DONE) -> NoReturn:
     """Print a command's result, for a person or for a program, and end with its status."""
     typer.echo(to_json(facts) if as_json else printable(text))

@@ -2,9 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-import typer
-
-from iriscap.cli.output import printable
+from iriscap.cli.output import warn
 from iriscap.cli.progress import progress_bar
 from iriscap.errors import Error
 
@@ -28,5 +26,4 @@ def tell_site(register: "Register") -> None:
         try:
             sync_site(register)
         except Error as error:
-            warning = f"The doors do not know yet: the service or `iriscap site sync` will tell them. {error}"
-            typer.echo(printable(warning), err=True)
+            warn(f"The doors do not know yet: the service or `iriscap site sync` will tell them. {error}")

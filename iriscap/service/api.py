@@ -95,10 +95,11 @@ class Api:
         }
 
     def people(self) -> Facts:
-        """Everyone enrolled, each with the wait before they may verify again."""
-        register = self._register
+        """Everyone enrolled, each with the wait before they may verify again, and whose record is damaged."""
+        roll, wait_s = self._register.roll(), self._register.wait_s
         return {
-            "people": [each.as_dict() | {"wait_s": register.wait_s(each.name)} for each in register.people()]
+            "people": [each.as_dict() | {"wait_s": wait_s(each.name)} for each in roll.people],
+            "damaged": roll.damaged,
         }
 
     def remove(self, name: str, forget: bool = False) -> Facts:

@@ -3,6 +3,7 @@
 The server is never waited for inside a transaction of the local copy, so it cannot hold up a press.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 from iriscap.access import Register
@@ -15,6 +16,7 @@ from iriscap.site.link import Link
 from iriscap.site.server import one
 from iriscap.site.unpublished import Unpublished
 from iriscap.store import Person, Removal
+from iriscap.store.database import Damage
 from iriscap.store.records import IRIS
 from iriscap.store.sealing import Broken
 from iriscap.template import ENCODER_VERSION
@@ -35,6 +37,21 @@ def sync(register: Register, link: Link, progress: Progress | None = None) -> No
         if link.own:
             audit.send(link)
             link.connection.execute("SELECT iriscap.check_in(%s)", [link.cursor.pulled])
+
+
+def mend(link: Link) -> list[str]:
+    """Replace whoever is damaged here with the server's copy, and give their names. Reads everybody."""
+    people, mended = link.store.people, []
+    for id in filter(people.is_damaged, people.changed_since(0)):
+        with link.turn(), link.reading():
+            entry = entries.read_entry(link.connection, link.membership, id)
+            samples = entries.read_body(link.connection, id, entry).samples if entry.person else []
+        with link.store.writing():
+            if entry.person and people.is_damaged(id):  # Or else they have just been removed.
+                people.mend(entry.person, samples)
+                note(link.store, "restore", entry.person.name, "Mended from the site.")
+                mended.append(entry.person.name)
+    return mended
 
 
 def has_unpushed(link: Link) -> bool:
@@ -84,7 +101,8 @@ class _Round:
                 for removal in removals:
                     self._push_removal(removal)
                 for id in ids[start : start + PAGE]:
-                    self._push_person(id)
+                    with suppress(Damage):  # It must hold up nobody else's change.
+                        self._push_person(id)
                 written = one(link.connection, "SELECT change FROM iriscap.head")
             link.advance(replace(link.cursor, pulled=written))
             if self._progress and len(ids) > PAGE:

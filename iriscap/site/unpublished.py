@@ -1,9 +1,12 @@
 """A station's enrolments that the server has not got yet, whose eyes another station may enrol first."""
 
+from contextlib import suppress
+
 from iriscap.access import Register
 from iriscap.access.matcher import DUPLICATE_RATE
 from iriscap.match import Gallery
 from iriscap.site.server import Connection
+from iriscap.store.database import Damage
 from iriscap.template import Template
 
 
@@ -23,8 +26,9 @@ class Unpublished:
         people = self._register.store.people
         change = people.last_change
         for id in unknown_to(connection, people.changed_since(self.change)):
-            for template in self._register.matcher.templates(id):
-                self._gallery.add(id, template)
+            with suppress(Damage):  # They are never sent.
+                for template in self._register.matcher.templates(id):
+                    self._gallery.add(id, template)
         self.change = change
 
     def owners(self, codes: list[bytes]) -> set[str]:

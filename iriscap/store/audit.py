@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
-from iriscap.store.database import Database
+from iriscap.store.database import Database, skipping_damage
 from iriscap.store.keyring import Keyring
 from iriscap.store.records import Line, dump, load, name_digest
 
@@ -31,20 +32,26 @@ class Audit:
             self._db.rows("INSERT INTO log VALUES (?, ?, ?, ?, ?)", number, attempt, turn, slot, sealed)
             self._db.rows("DELETE FROM log WHERE attempt = ? AND turn <= ?", attempt, turn - KEPT_LINES)
 
-    def lines(self, *, name: str | None = None, last: int | None = None) -> list[Line]:
-        """Oldest first."""
+    def lines(
+        self, *, name: str | None = None, last: int | None = None, skipped: list[str] | None = None
+    ) -> list[Line]:
+        """Oldest first. With `skipped`, damaged lines are listed there and are no fault."""
         with self._db.reading():
-            if name is None:
-                return [line for _, line in self._select("1", "DESC", last)][::-1]
-            return [
-                line for _, line in self._select("name = ?", "DESC", last, self._slot(name_digest(name)))
-            ][::-1]
+            which, values = ("1", []) if name is None else ("name = ?", [self._slot(name_digest(name))])
+            rows = self._rows(which, "DESC", last, *values)
+            return [line for _, line in self._opened(rows[::-1], skipped)]
 
-    def after(self, number: int) -> Iterator[list[tuple[int, Line]]]:
+    def after(self, number: int, skipped: list[str] | None = None) -> Iterator[list[tuple[int, Line]]]:
         """Pages of later lines with their numbers, each read in its own short transaction."""
-        while page := self._select("number > ?", "ASC", _PAGE, number):
-            yield page
-            number = page[-1][0]
+        while rows := self._rows("number > ?", "ASC", _PAGE, number):
+            if page := self._opened(rows, skipped):
+                yield page
+            number = rows[-1][0]
+
+    def name_tagged(self, tag: str) -> str | None:
+        with self._db.reading():
+            name = self._name(self._db.value("SELECT slot FROM names WHERE tag = ?", tag))
+            return name if name and self._db.seal.tag(name_digest(name)) == tag else None
 
     def forget(self, digest: str) -> bool:
         """Take a name out of every line. False if no line had it."""
@@ -55,15 +62,17 @@ class Audit:
             self._keyring.destroy(slot)
             return True
 
-    def _select(
-        self, condition: str, order: str, limit: int | None, *values: object
-    ) -> list[tuple[int, Line]]:
+    def _rows(self, condition: str, order: str, limit: int | None, *values: object) -> list[Any]:
         statement = f"SELECT number, name, sealed FROM log WHERE {condition} ORDER BY number {order} LIMIT ?"
+        return self._db.rows(statement, *values, -1 if limit is None else limit)
+
+    def _opened(self, rows: list[Any], skipped: list[str] | None) -> list[tuple[int, Line]]:
         name_in, lines = cache(self._name), []
         with self._db.reading():
-            for number, slot, sealed in self._db.rows(statement, *values, -1 if limit is None else limit):
-                line = load(Line, self._db.seal.open(sealed, f"log line {number} {slot}"))
-                lines.append((number, replace(line, name=name_in(slot))))
+            for number, slot, sealed in rows:
+                with skipping_damage(skipped), self._db.faults():
+                    line = load(Line, self._db.seal.open(sealed, f"log line {number} {slot}"))
+                    lines.append((number, replace(line, name=name_in(slot))))
         return lines
 
     def _slot(self, digest: str) -> int | None:

@@ -15,8 +15,34 @@ from iriscap.store.files import locked, make_folder
 from iriscap.store.sealing import KEY_FILE, Broken, Seal, find_key
 
 BUSY_TIMEOUT_S = 30
+REMEDY = (
+    "`iriscap restore BACKUP` mends a damaged person, as `iriscap site sync` does in a site, and "
+    "`iriscap people remove` erases one, by name or by id."
+)
 _SETTINGS_BESIDE = ("config.toml", "console", "site")
 _SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000")
+
+
+class Damage(DeviceFault):
+    """One record cannot be read. The others may well be whole."""
+
+    def __init__(self, path: Path, record: str) -> None:
+        super().__init__(path, record)
+        self.path, self.record = path, record
+
+    def __str__(self) -> str:
+        return f"The register {self.path} is damaged or was tampered with ({self.record}). {REMEDY}"
+
+
+@contextmanager
+def skipping_damage(skipped: list[str] | None) -> Iterator[None]:
+    """Pass over a damaged record and add it to the list. With no list, it stays a fault."""
+    try:
+        yield
+    except Damage as damage:
+        if skipped is None:
+            raise
+        skipped.append(damage.record)
 
 
 class Database:
@@ -27,7 +53,7 @@ class Database:
         self.lock = threading.RLock()
         self._wal = folder / WAL_FILE
         self._must_erase = False
-        with self._faults():
+        with self.faults():
             if folder.exists() and not folder.is_dir():
                 raise BadInput(f"{folder} is a file, and a register needs a folder.")
             make_folder(folder)
@@ -54,7 +80,7 @@ class Database:
             raise BadInput(f"{path} is part of the register, so it will not be overwritten.")
 
     def rows(self, statement: str, *values: object) -> list[Any]:
-        with self.lock, self._faults():
+        with self.lock, self.faults():
             return self._connection.execute(statement, values).fetchall()
 
     def value(self, statement: str, *values: object) -> Any:
@@ -68,7 +94,7 @@ class Database:
 
     def writing(self) -> AbstractContextManager[None]:
         """All or nothing, alone among all writers, and on the disk when it ends. Nests."""
-        with self._faults():
+        with self.faults():
             # SQLite would go on with a deleted file, and whatever it acknowledged would be lost.
             if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
                 raise DeviceFault(f"{self.path} was deleted or replaced while in use: restart iriscap.")
@@ -80,7 +106,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        with self.lock, self._faults():
+        with self.lock, self.faults():
             if self._connection.in_transaction:
                 yield
                 return
@@ -101,15 +127,15 @@ class Database:
         return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
 
     @contextmanager
-    def _faults(self) -> Iterator[None]:
+    def faults(self) -> Iterator[None]:
+        """Turn what the file or a seal raises into a DeviceFault."""
         try:
             yield
         except Broken as error:
-            raise DeviceFault(
-                f"The register {self.path} is damaged or was tampered with ({error}). "
-                "Remove that person, or restore a backup into an empty folder."
-            ) from error
+            raise Damage(self.path, str(error)) from error
         except (sqlite3.Error, OSError) as error:
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:
+                raise Damage(self.path, "a page of the file") from error
             hint = " Is the disk full or worn out?" if "disk I/O" in str(error) else ""
             raise DeviceFault(f"The register {self.path} cannot be used: {error}.{hint}") from error
 

@@ -4,8 +4,10 @@ Each enrolment, amendment and removal takes the next change number, by which oth
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 
-from iriscap.store.database import Database
+from iriscap.store.audit import Audit
+from iriscap.store.database import Damage, Database, skipping_damage
 from iriscap.store.keyring import Keyring
 from iriscap.store.records import (
     Person,
@@ -19,13 +21,15 @@ from iriscap.store.records import (
     pack,
     unpack,
 )
-from iriscap.store.sealing import Broken
+
+_CODES = "people JOIN codes USING (slot)"
 
 
 class People:
-    def __init__(self, database: Database, keyring: Keyring) -> None:
+    def __init__(self, database: Database, keyring: Keyring, audit: Audit) -> None:
         self._db = database
         self._keyring = keyring
+        self._audit = audit
 
     def __len__(self) -> int:
         return int(self._db.value("SELECT count(*) FROM people"))
@@ -59,15 +63,41 @@ class People:
             return self.get(id) if id else None
 
     def get(self, id: str) -> Person | None:
-        with self._db.reading():
-            for slot, tag, sealed in self._db.rows("SELECT slot, tag, sealed FROM people WHERE id = ?", id):
-                return load(Person, self._keyring.seal(slot).open(sealed, f"person {id} {tag}"))
-            return None
+        with self._reading("record", id):
+            return self._get(id)
+
+    def name_of(self, id: str) -> str | None:
+        """Even if their record is damaged, so long as the log has their name."""
+        with suppress(Damage), self._db.reading():
+            return person.name if (person := self._get(id)) else None
+        with suppress(Damage):
+            return self._audit.name_tagged(self._db.value("SELECT tag FROM people WHERE id = ?", id))
+        return None
+
+    def is_damaged(self, id: str) -> bool:
+        """Reads everything of theirs."""
+        try:
+            self.get(id)
+            self.samples(id)
+            for trait, encoder in self._db.rows(f"SELECT trait, encoder FROM {_CODES} WHERE id = ?", id):
+                self.codes(id, trait, encoder)
+        except Damage:
+            return True
+        return False
+
+    def mend(self, person: Person, samples: Sequence[Sample]) -> None:
+        """Store someone from another copy. A record that still opens here may be newer, so it stays."""
+        with self._db.writing():
+            with suppress(Damage):
+                person = self.get(person.id) or person
+            self.put(person, samples)
 
     def put(self, person: Person, samples: Sequence[Sample] | None = None) -> None:
         """Add a person, or amend one. Without `samples`, those that are stored stay."""
         with self._db.writing():
             slot = self._slot(person.id) or self._keyring.add()
+            if samples is not None:
+                self._keyring.renew_if_damaged(slot)
             seal, tag = self._keyring.seal(slot), self._db.seal.tag(name_digest(person.name))
             self._db.rows(
                 """INSERT INTO people VALUES (?, ?, ?, ?, ?) ON CONFLICT (slot)
@@ -82,19 +112,18 @@ class People:
 
     def samples(self, id: str) -> list[Sample]:
         """None at all for someone who has just been removed."""
-        with self._db.reading():
+        with self._reading("samples", id):
             if (slot := self._slot(id)) is None:
                 return []
             sealed = self._db.value("SELECT sealed FROM samples WHERE slot = ?", slot)
-            return load_samples(self._open(slot, id, sealed, f"samples {id}"))
+            return load_samples(self._keyring.seal(slot).open(sealed, f"samples {id}"))
 
     def codes(self, id: str, trait: str, encoder: str) -> list[bytes] | None:
         """The cached codes, if this encoder made them."""
-        statement = """SELECT slot, codes.sealed FROM people JOIN codes USING (slot)
-                       WHERE id = ? AND trait = ? AND encoder = ?"""
-        with self._db.reading():
+        statement = f"SELECT slot, codes.sealed FROM {_CODES} WHERE id = ? AND trait = ? AND encoder = ?"
+        with self._reading("codes", id):
             for slot, sealed in self._db.rows(statement, id, trait, encoder):
-                return unpack(self._open(slot, id, sealed, f"codes {id} {trait} {encoder}"))
+                return unpack(self._keyring.seal(slot).open(sealed, f"codes {id} {trait} {encoder}"))
             return None
 
     def put_codes(self, id: str, trait: str, encoder: str, codes: Sequence[bytes]) -> None:
@@ -120,8 +149,9 @@ class People:
                     self._db.rows(f"DELETE FROM {table} WHERE slot = ?", slot)
                 self._keyring.destroy(slot)
 
-    def removals(self, since: int = 0) -> list[Removal]:
-        return self._removals("change > ? ORDER BY change", since)
+    def removals(self, since: int = 0, skipped: list[str] | None = None) -> list[Removal]:
+        """With `skipped`, damaged ones are listed there and are no fault."""
+        return self._removals("change > ? ORDER BY change", since, skipped)
 
     def removal(self, id: str) -> Removal | None:
         return next(iter(self._removals("id = ?", id)), None)
@@ -132,22 +162,29 @@ class People:
     def orders_against(self, name: str) -> tuple[str, ...]:
         return tuple(sorted({order for removal in self.removals_of(name) for order in removal.orders}))
 
-    def _removals(self, condition: str, value: object) -> list[Removal]:
-        with self._db.reading():
-            rows = self._db.rows(f"SELECT id, tag, sealed FROM removals WHERE {condition}", value)
-            return [
-                load(Removal, self._db.seal.open(sealed, f"removal {id} {tag}")) for id, tag, sealed in rows
-            ]
+    def _removals(self, condition: str, value: object, skipped: list[str] | None = None) -> list[Removal]:
+        removals = []
+        for id, tag, sealed in self._db.rows(
+            f"SELECT id, tag, sealed FROM removals WHERE {condition}", value
+        ):
+            with skipping_damage(skipped), self._db.faults():
+                removals.append(load(Removal, self._db.seal.open(sealed, f"removal {id} {tag}")))
+        return removals
 
     def _slot(self, id: str) -> int | None:
         slot: int | None = self._db.value("SELECT slot FROM people WHERE id = ?", id)
         return slot
 
-    def _open(self, slot: int, id: str, sealed: object, place: str) -> bytes:
-        """Open one of a person's records, and name them if it is broken."""
-        seal = self._keyring.seal(slot)
+    def _get(self, id: str) -> Person | None:
+        for slot, tag, sealed in self._db.rows("SELECT slot, tag, sealed FROM people WHERE id = ?", id):
+            return load(Person, self._keyring.seal(slot).open(sealed, f"person {id} {tag}"))
+        return None
+
+    @contextmanager
+    def _reading(self, part: str, id: str) -> Iterator[None]:
+        """Names the person, if a part of them turns out to be damaged."""
         try:
-            return seal.open(sealed, place)
-        except Broken:
-            person = self.get(id)
-            raise Broken(f"{place.split()[0]} of {person.name if person else id}") from None
+            with self._db.reading():
+                yield
+        except Damage as damage:
+            raise Damage(damage.path, f"the {part} of {self.name_of(id) or id}") from None

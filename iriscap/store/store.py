@@ -19,8 +19,8 @@ class Store(Database):
         super().__init__(folder, replace_lost)
         self.folder = folder
         keyring = Keyring(self)
-        self.people = People(self, keyring)
         self.audit = Audit(self, keyring)
+        self.people = People(self, keyring, self.audit)
 
     def recall(self, key: str, kind: type[T]) -> T | None:
         with self.reading():

@@ -99,6 +99,17 @@ def test_a_deleted_database_is_an_error_until_it_is_restored(home, tmp_path):
     assert listed() == ["visitor-1", "visitor-2"]
 
 
+def test_a_damaged_person_is_named_and_keeps_nobody_out_of_the_list_or_a_backup(tmp_path):
+    with Register.open() as register:
+        register.store.rows("UPDATE people SET sealed = zeroblob(99) WHERE slot = 1")
+    assert "Damaged, and so never admitted: visitor-1" in run("people", "list")
+    assert listed() == ["visitor-2"] and run("people", "list", "--json")["damaged"] == ["visitor-1"]
+    said = run("backup", tmp_path / "backup", stdin=PASSPHRASE, status=4)
+    assert "People: 1. Left out as damaged: the record of visitor-1." in said
+    run("people", "remove", "visitor-1")
+    run("backup", tmp_path / "backup", stdin=PASSPHRASE)
+
+
 def test_listing_loads_no_image_code():
     script = (
         "import sys, iriscap; iriscap.Register.open().people(); print({'numba', 'cv2'} & set(sys.modules))"

@@ -58,3 +58,16 @@ def test_a_damaged_record_holds_up_no_removal(site):
     site.sync(site.station, door)
     assert names(door) == ["visitor-1"]
     assert door.identify(fresh(1)) and not door.identify(fresh(3))
+
+
+@pytest.mark.parametrize("table", ["people", "keys", "log"])
+def test_damage_to_what_a_station_has_not_sent_holds_up_no_removal(site, table):
+    enrol(site.station, 1)
+    site.sync(site.station)
+    door = site.add("door-1")
+    enrol(site.station, 2)
+    row = "max(rowid) FROM log" if table == "log" else "max(slot) FROM people"
+    site.station.store.rows(f"UPDATE {table} SET sealed = zeroblob(60) WHERE rowid = (SELECT {row})")
+    site.station.remove("visitor-1")
+    site.sync(site.station, door)
+    assert "visitor-1" not in door

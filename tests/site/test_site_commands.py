@@ -96,3 +96,13 @@ def test_a_station_that_lost_its_database_restores_nobody_whom_the_site_removed(
     assert "is missing" in run("desk", "site sync", status=4)
     assert "Left out visitor-1" in run("desk", "restore backup")
     assert [person["name"] for person in run("desk", "people list --json")["people"]] == ["visitor-2"]
+
+
+@pytest.mark.parametrize("table", ["people", "samples", "codes", "keys"])
+def test_a_sync_mends_a_damaged_person_at_a_door(site, run, table):
+    enrol(site.station, 1, 2)
+    site.sync(site.station)
+    door = site.add("door-1")
+    door.store.rows(f"UPDATE {table} SET sealed = zeroblob(60) WHERE slot = (SELECT min(slot) FROM people)")
+    assert run("door-1", "site sync --json")["mended"] == ["visitor-1"]
+    assert door.check().problems == () and door.identify(fresh(1))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, report, table
+from iriscap.cli.output import AsJson, report, table, warn
 from iriscap.cli.registers import Simulated, open_register
 from iriscap.cli.sites import tell_site
 
@@ -17,8 +17,10 @@ commands.add_typer(people, name="people")
 @people.command("list")
 def list_people(sim: Simulated = False, as_json: AsJson = False) -> None:
     """List everyone who is enrolled."""
+    from iriscap.store.database import REMEDY
+
     with open_register(sim) as register:
-        everyone = register.people()
+        roll = register.roll()
     rows = [
         (
             person.name,
@@ -27,10 +29,15 @@ def list_people(sim: Simulated = False, as_json: AsJson = False) -> None:
             f"{person.enrolled.astimezone():%Y-%m-%d}",
             ", ".join(person.groups) or "all",
         )
-        for person in everyone
+        for person in roll.people
     ]
+    rows += [(name, "-", "-", "damaged", "none") for name in roll.damaged]
     text = table([("Name", "Eyes", "Samples", "Enrolled", "Doors"), *rows]) if rows else "Nobody is enrolled."
-    report(text, {"people": [person.as_dict() for person in everyone]}, as_json)
+    facts: dict[str, object] = {"people": [person.as_dict() for person in roll.people]}
+    if roll.damaged:
+        facts["damaged"] = roll.damaged
+        warn(f"Damaged, and so never admitted: {', '.join(roll.damaged)}. {REMEDY}")
+    report(text, facts, as_json)
 
 
 @people.command()
@@ -40,7 +47,7 @@ def remove(
     sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
-    """Erase a person's samples and codes."""
+    """Erase a person's samples and codes. A damaged record that has lost its name goes by its id."""
     with open_register(sim) as register:
         register.remove(name, forget)
         tell_site(register)

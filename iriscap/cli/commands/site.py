@@ -104,11 +104,17 @@ def join(
 
 @site.command()
 def sync(as_json: AsJson = False) -> None:
-    """Get in step once. The service does so by itself."""
+    """Get in step once. The service does so by itself. This also mends damaged people."""
+    from iriscap.site.link import Link
+    from iriscap.site.sync import mend
+
     with open_register() as register:
+        with Link(register.store) as link:
+            mended = mend(link)
         sync_site(register)
         people = len(register.store.people)
-    report(f"In step with the site. People: {people}.", {"people": people}, as_json)
+    text = [f"In step with the site. People: {people}.", *(f"Mended {name}." for name in mended)]
+    report("\n".join(text), {"people": people, "mended": mended}, as_json)
 
 
 @site.command()

@@ -30,8 +30,11 @@ export function open() {
 }
 
 async function load() {
-  const [{ people }, status] = await Promise.all([read("people"), read("status")]);
-  everyone = people.map((person) => ({ ...person, freeAt: Date.now() + 1000 * person.wait_s }));
+  const [{ people, damaged }, status] = await Promise.all([read("people"), read("status")]);
+  everyone = [
+    ...damaged.map((name) => ({ name, damaged: true, wait_s: 0 })),
+    ...people.map((person) => ({ ...person, freeAt: Date.now() + 1000 * person.wait_s })),
+  ];
   write($("#head-count"), String(everyone.length));
   update(status);
   list();
@@ -60,9 +63,17 @@ function list() {
   $("#everyone").replaceChildren(...parts);
 }
 
-function row({ name, eyes, samples, groups, card, enrolled, wait_s }) {
+function row({ name, damaged, eyes, samples, groups, card, enrolled, wait_s }) {
   const action = (label, style, click) =>
     html("button", { class: `quiet ${style}`, "aria-label": `${label} ${name}`, click }, label);
+  const remove = action("Remove", "danger", () => confirmRemoval(name));
+  if (damaged) {
+    return html("tr", {},
+      html("th", { scope: "row" }, named(name), badge("bad", "Damaged")),
+      html("td", { class: "muted", colspan: inSite ? 3 : 2 }, "Never admitted. Restore a backup, or remove them."),
+      html("td", {}, remove),
+    );
+  }
   return html("tr", {},
     html("th", { scope: "row" }, named(name), card !== null && badge("", `Card ${card}`), wait_s > 0 && badge("warn", `Waits ${wait(wait_s)}`)),
     muted(`${count(samples, "sample")} of ${count(eyes, "eye")}`),
@@ -71,7 +82,7 @@ function row({ name, eyes, samples, groups, card, enrolled, wait_s }) {
     html("td", {},
       wait_s > 0 && action("Unlock", "", () => change("unlock", { name }, `Unlocked ${name}.`)),
       action("Verify", "", () => verify(name)),
-      action("Remove", "danger", () => confirmRemoval(name)),
+      remove,
     ),
   );
 }
