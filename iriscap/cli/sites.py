@@ -8,6 +8,7 @@ from iriscap.errors import Error
 
 if TYPE_CHECKING:
     from iriscap.access import Register
+    from iriscap.store import Store
 
 
 def sync_site(register: "Register") -> None:
@@ -27,3 +28,12 @@ def tell_site(register: "Register") -> None:
             sync_site(register)
         except Error as error:
             warn(f"The doors do not know yet: the service or `iriscap site sync` will tell them. {error}")
+
+
+def warn_of_doorless(store: "Store") -> None:
+    """After a change to the doors: name the groups that people are in, and no door is."""
+    from iriscap.access.health import roll
+    from iriscap.site.groups import doubt_about
+
+    if doubt := doubt_about(store, {group for person in roll(store).people for group in person.groups}):
+        warn(doubt)

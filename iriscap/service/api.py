@@ -25,6 +25,7 @@ from iriscap.sim import Person, Print, Screen, Subject
 from iriscap.sim.device import Simulator
 from iriscap.sim.faults import Fault
 from iriscap.site import SiteSync
+from iriscap.site.groups import doubt_about
 
 log = logging.getLogger("iriscap")
 
@@ -120,9 +121,11 @@ class Api:
         self, name: str, groups: tuple[str, ...] = (), on_progress: Callable[[Facts], object] = lambda _: None
     ) -> Facts:
         """Enrol whoever looks into the reader, and tell of each burst. It ends if its listener fails."""
-        return self._reader.enrol(
+        warning = doubt_about(self._register.store, groups)
+        enrolled = self._reader.enrol(
             name, lambda progress: on_progress(views.of_progress(progress)), groups=groups
-        ).as_dict()
+        )
+        return enrolled.as_dict() | ({"warning": warning} if warning else {})
 
     def verify(self, name: str) -> Facts:
         """Capture now, and compare with one person. It opens no door."""

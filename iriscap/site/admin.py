@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
 
@@ -11,11 +12,17 @@ from iriscap.access.changes import note
 from iriscap.access.names import clean_name, clean_names
 from iriscap.errors import BadInput
 from iriscap.formats.files import replacing
-from iriscap.site import entries
+from iriscap.site import audit, entries
 from iriscap.site.keys import Keys, new_secret, public_key, wrap
 from iriscap.site.link import Link, write_rosters
-from iriscap.site.membership import DEFAULT_OFFLINE_HOURS, Membership, leave, require_no_site
-from iriscap.site.roster import Chain, Member, Roster, SignedRoster, extended
+from iriscap.site.membership import (
+    DEFAULT_OFFLINE_HOURS,
+    LONGEST_SHOWN_HOURS,
+    Membership,
+    leave,
+    require_no_site,
+)
+from iriscap.site.roster import Chain, Member, Revocation, Roster, SignedRoster, extended
 from iriscap.site.server import Connection, connect, faults, one, parse_url, sql
 from iriscap.store import Store
 from iriscap.store.records import dump
@@ -87,14 +94,25 @@ def set_groups(link: Link, name: str, groups: Iterable[str]) -> None:
         _publish(link, replace(roster, members=tuple(members)))
 
 
-def revoke(link: Link, name: str) -> None:
-    """Drop a reader's role, and replace the keys that it knew."""
+def revoke(link: Link, name: str) -> Revocation | None:
+    """Drop a reader's role, and replace the keys that it knew. None if it is past deciding alone."""
     with _amending(link, f"Revoked {clean_name(name)} and rotated the keys.") as roster:
         gone = roster.named(clean_name(name))
         if gone == link.membership.me:
             raise BadInput("A station cannot revoke itself: do it from another.")
+        revocation = _revocation(link, gone)
+        revoked = (*still_deciding(link), *([revocation] if revocation else []))
         link.connection.execute("SELECT iriscap.drop_reader(%s)", [gone.role])
-        _rotate(link, replace(roster, members=tuple(each for each in roster.members if each != gone)))
+        members = tuple(each for each in roster.members if each != gone)
+        _rotate(link, replace(roster, members=members, revoked=revoked))
+    return revocation
+
+
+def still_deciding(link: Link) -> list[Revocation]:
+    """The revoked readers that have not reached their offline limit."""
+    with faults():
+        now = one(link.connection, "SELECT now()")
+    return [each for each in link.membership.roster.revoked if each.decides_until > now]
 
 
 def rotate(link: Link) -> None:
@@ -125,6 +143,15 @@ def _amending(link: Link, what: str) -> Iterator[Roster]:
             pass
 
 
+def _revocation(link: Link, reader: Member) -> Revocation | None:
+    # A reader that has told no limit most likely still has the one that it inherited.
+    hours = audit.offline_hours(link, reader.role) or link.membership.offline_hours
+    limit = timedelta(hours=min(hours, LONGEST_SHOWN_HOURS))
+    statement = "SELECT last_contact FROM iriscap.readers WHERE role = %s AND now() - last_contact < %s"
+    last_contact = one(link.connection, statement, reader.role, limit)
+    return Revocation(reader.name, last_contact, last_contact + limit) if last_contact else None
+
+
 def _publish(link: Link, roster: Roster) -> Chain:
     signed = SignedRoster.of(replace(roster, version=roster.version + 1), link.membership.keys)
     chain = extended(link.membership.rosters, signed)
@@ -146,7 +173,7 @@ def _rotate(link: Link, roster: Roster) -> None:
     members = tuple(
         replace(each, wrapped_keys=wrap(keys, each.station, each.public_key)) for each in roster.members
     )
-    _publish(link, Roster(roster.version, roster.epoch + 1, keys.verifying, members))
+    _publish(link, replace(roster, epoch=roster.epoch + 1, verifying_key=keys.verifying, members=members))
 
 
 def _new_member(

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 from iriscap.site.link import Link
 from iriscap.store import Line
-from iriscap.store.records import dump, load, name_digest
+from iriscap.store.records import dump, load, name_digest, new_id
 from iriscap.store.sealing import Broken
 
 KEPT_DAYS = 400
+_IS_LIMIT = "starts_with(id, 'limit ')"
 
 
 def send(link: Link) -> None:
@@ -31,8 +32,29 @@ def send(link: Link) -> None:
         link.advance(replace(link.cursor, logged=page[-1][0]))
     if membership.me.station:
         link.connection.execute(
-            "DELETE FROM iriscap.audit WHERE received < now() - %s * interval '1 day'", [KEPT_DAYS]
+            f"DELETE FROM iriscap.audit WHERE received < now() - %s * interval '1 day' AND NOT {_IS_LIMIT}",
+            [KEPT_DAYS],
         )
+
+
+def tell_offline_hours(link: Link) -> None:
+    """The log is the one table to which a door may add, so its limit travels there too."""
+    membership = link.membership
+    if link.cursor.offline_hours != membership.offline_hours:
+        sealed = membership.keys.seal.close(dump(float(membership.offline_hours)), f"limit {membership.role}")
+        statement = "INSERT INTO iriscap.audit (id, epoch, line) VALUES (%s, %s, %s)"
+        link.connection.execute(statement, [f"limit {new_id()}", membership.roster.epoch, sealed])
+        link.advance(replace(link.cursor, offline_hours=membership.offline_hours))
+
+
+def offline_hours(link: Link, role: str) -> float | None:
+    """The last limit that a reader has told."""
+    statement = f"SELECT epoch, line FROM iriscap.audit WHERE role = %s AND {_IS_LIMIT} ORDER BY number DESC"
+    for epoch, sealed in link.connection.execute(statement, [role], binary=True):
+        with suppress(Broken, IndexError, ValueError):
+            hours = load(float, link.membership.keys.seals[epoch].open(sealed, f"limit {role}"))
+            return hours if hours > 0 else None
+    return None
 
 
 def forget(link: Link, digest: str) -> None:
@@ -44,7 +66,8 @@ def forget(link: Link, digest: str) -> None:
 
 def read(link: Link, last: int) -> list[tuple[str, Line]]:
     """The newest lines in the order of their arrival, each with its reader. Forged ones are left out."""
-    statement = "SELECT role, id, epoch, line, name FROM iriscap.audit ORDER BY number DESC LIMIT %s"
+    statement = f"""SELECT role, id, epoch, line, name FROM iriscap.audit WHERE NOT {_IS_LIMIT}
+                    ORDER BY number DESC LIMIT %s"""
     link.membership.keys.require_station()
     with link.turn(), link.reading():
         rows = link.connection.execute(statement, [last], binary=True).fetchall()

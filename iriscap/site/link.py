@@ -24,6 +24,8 @@ class Cursor:
     pulled: int = 0
     pushed: int = 0
     logged: int = 0
+    offline_hours: float = 0.0
+    """The limit that the server has been told."""
 
 
 class Link:

@@ -15,6 +15,8 @@ from iriscap.store.files import locked, make_folder, write_private
 from iriscap.store.records import dump, load
 
 DEFAULT_OFFLINE_HOURS = 72.0
+LONGEST_SHOWN_HOURS = 1e7
+"""A limit may be any number, but a date must have a year of four digits."""
 
 
 class Revoked(DeviceFault):

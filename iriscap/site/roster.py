@@ -5,6 +5,7 @@ rotations from the roster that it joined with.
 """
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 
 from iriscap.errors import BadInput
@@ -26,12 +27,22 @@ class Member:
 
 
 @dataclass(frozen=True)
+class Revocation:
+    """A revoked reader cannot answer, so until its offline limit it may be deciding without having heard."""
+
+    name: str
+    last_contact: datetime
+    decides_until: datetime
+
+
+@dataclass(frozen=True)
 class Roster:
     version: int
     epoch: int
     """How often the keys have been rotated."""
     verifying_key: str
     members: tuple[Member, ...]
+    revoked: tuple[Revocation, ...] = ()
 
     def named(self, name: str) -> Member:
         for member in self.members:

@@ -31,12 +31,18 @@ def sync(register: Register, link: Link, progress: Progress | None = None) -> No
         exchange = _Round(register, link, progress)
         exchange.pull()
         if link.own:
-            link.membership.keep_terms(register.store, Contact.now(register.clock))
+            # The server hears first, so that no reader decides for longer than a station would reckon.
+            contact = Contact.now(register.clock)
+            audit.tell_offline_hours(link)
+            _check_in(link)
+            link.membership.keep_terms(register.store, contact)
+        checked_in = link.cursor.pulled
         while has_unpushed(link) or exchange.must_mend:
             exchange.push()
         if link.own:
             audit.send(link)
-            link.connection.execute("SELECT iriscap.check_in(%s)", [link.cursor.pulled])
+            if link.cursor.pulled != checked_in:
+                _check_in(link)
 
 
 def mend(link: Link) -> list[str]:
@@ -56,6 +62,10 @@ def mend(link: Link) -> list[str]:
 
 def has_unpushed(link: Link) -> bool:
     return link.membership.me.station and link.cursor.pushed < link.store.people.last_change
+
+
+def _check_in(link: Link) -> None:
+    link.connection.execute("SELECT iriscap.check_in(%s)", [link.cursor.pulled])
 
 
 class _Round:

@@ -43,6 +43,12 @@ def test_enrol_verify_and_identify_from_files(shots):
     assert [iriscap("verify", "visitor-1", "--from", shots[4]).exit_code for _ in range(6)] == [1] * 5 + [5]
 
 
+def test_groups_outside_a_site_do_not_pass_for_a_limit(shots):
+    for words in (("enrol", "visitor-1", "--from", shots[0], "--group"), ("people", "groups", "visitor-1")):
+        assert "admits everyone, whatever their groups" in iriscap(*words, "lab").stderr
+    assert iriscap("people", "groups", "visitor-1").stderr == ""
+
+
 def test_files_may_be_given_in_each_usual_way(shots):
     result = iriscap("enroll", "visitor-1", f"--from={shots[0]}", shots[1], "--json", "--from", shots[2])
     assert json.loads(result.stdout)["samples"] == 3

@@ -1,4 +1,5 @@
 import json
+from datetime import datetime, timedelta
 
 import pytest
 from typer.testing import CliRunner
@@ -106,3 +107,33 @@ def test_a_sync_mends_a_damaged_person_at_a_door(site, run, table):
     door.store.rows(f"UPDATE {table} SET sealed = zeroblob(60) WHERE slot = (SELECT min(slot) FROM people)")
     assert run("door-1", "site sync --json")["mended"] == ["visitor-1"]
     assert door.check().problems == () and door.identify(fresh(1))
+
+
+def test_a_group_that_no_door_is_in_is_pointed_out(site, run):
+    enrol(site.station, 1)
+    site.invite("lab-door", groups=["lab"])
+    site.invite("front-door", groups=["front"])
+    assert "No door" not in run("station", "people groups visitor-1 lab")
+    typo = run("station", "people groups visitor-1 front lba --json")["warning"]
+    assert typo == "No door is in the group lba, so it admits nobody. The doors' groups: front, lab."
+    run("station", "people groups visitor-1 front lab")
+    assert "No door is in the group lab," in run("station", "site groups lab-door inside")
+    assert "No door is in the groups front, lab," in run("station", "site revoke front-door")
+
+
+def test_status_shows_until_when_a_revoked_door_may_go_on_deciding(site, run):
+    site.add("second", station=True)
+    site.add("door-1")
+    site.invite("never-joined")
+    run("door-1", "site offline-limit 100")
+    run("door-1", "site sync")
+    site.sql("UPDATE iriscap.readers SET last_contact = last_contact - interval '90 hours'")
+    assert "may go on deciding until" in run("station", "site revoke door-1")
+    assert run("station", "site revoke never-joined --json")["decides_until"] is None
+
+    (revoked,) = run("second", "site status --json")["revoked"]
+    last_contact, until = (datetime.fromisoformat(revoked[key]) for key in ("last_contact", "decides_until"))
+    assert (revoked["name"], until - last_contact) == ("door-1", timedelta(hours=100))
+    assert "door-1 is revoked, and may not know it" in run("second", "site status")
+    assert "knows of no removal or revocation since" in run("door-1", "site status")
+    assert datetime.fromisoformat(run("door-1", "site status --json")["decides_until"]) > until

@@ -82,11 +82,15 @@ def groups(
     as_json: AsJson = False,
 ) -> None:
     """Limit a person to some groups of a site's doors."""
+    from iriscap.site.groups import doubt_about
+
     with open_register() as register:
         person = register.set_groups(name, groups or ())
         tell_site(register)
-    report(
-        f"{person.name} is admitted at: {', '.join(person.groups) or 'every door'}.",
-        person.as_dict(),
-        as_json,
-    )
+        doubt = doubt_about(register.store, person.groups)
+    text = f"{person.name} is limited to: {', '.join(person.groups)}."
+    facts = person.as_dict()
+    if doubt:
+        facts["warning"] = doubt
+        warn(doubt)
+    report(text if person.groups else f"{person.name} is admitted at every door.", facts, as_json)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from iriscap.cli.output import AsJson, Status, report
+from iriscap.cli.output import AsJson, Status, report, warn
 from iriscap.cli.readers import Simulated, ask, deciding_register, report_decision, where
 from iriscap.cli.registers import open_register
 from iriscap.cli.sites import tell_site
@@ -59,10 +59,13 @@ def enrol(
 ) -> None:
     """Store a person's irises under a name."""
     if files:
+        from iriscap.site.groups import doubt_about
+
         with deciding_register(sim) as register:
-            facts: dict[str, Any] = register.enrol(
-                name, files, groups=groups or (), ear=ears or None, face=faces or None
-            ).as_dict()
+            enrolled = register.enrol(name, files, groups=groups or (), ear=ears or None, face=faces or None)
+            facts: dict[str, Any] = enrolled.as_dict()
+            if doubt := doubt_about(register.store, groups or ()):
+                facts["warning"] = doubt
     elif ears or faces:
         raise BadInput("An ear or a face is enrolled from files, along with the eyes: add --from.")
     else:
@@ -70,6 +73,8 @@ def enrol(
     if not sim and not client.is_running():
         with open_register() as register:
             tell_site(register)
+    if "warning" in facts:
+        warn(facts["warning"])
     eyes = "both eyes" if facts["eyes"] == 2 else "one eye"
     samples = f"{facts['samples']} sample{'s' if facts['samples'] > 1 else ''}"
     lines = [f"Enrolled {facts['name']}: {eyes}, {samples}.{where(facts)}"]

@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, report, table
+from iriscap.cli.output import AsJson, report
 from iriscap.cli.progress import progress_bar
 from iriscap.cli.registers import log_table, open_register
-from iriscap.cli.sites import sync_site
-from iriscap.errors import DeviceFault
+from iriscap.cli.sites import sync_site, warn_of_doorless
 
 if TYPE_CHECKING:
     from iriscap.site.link import Link
@@ -120,45 +119,11 @@ def sync(as_json: AsJson = False) -> None:
 @site.command()
 def status(as_json: AsJson = False) -> None:
     """Show each reader's last contact and lag. A door shows its own, and needs no server for it."""
-    from iriscap.access.terms import MEMBERSHIP_FILE, SUSPENDED, Terms
-    from iriscap.site import admin
-    from iriscap.site.membership import Membership
+    from iriscap.cli import site_status
 
     with open_register() as register:
-        folder, terms = register.store.folder, Terms.of(register.store)
-        age_s = terms.contact.age_s(register.clock) if terms.contact else None
-    if terms == SUSPENDED and not (folder / MEMBERSHIP_FILE).exists():
-        raise DeviceFault(
-            "`iriscap site join` or `leave` was cut short, so nobody is admitted: run it again."
-        )
-    membership = Membership.of(folder)
-    me, hours = membership.me, membership.offline_hours
-    text = f"This is {me.name}. Last in step: {_ago(age_s)}. It may decide alone for {hours:g} h."
-    if age_s is None or age_s > hours * 3600:
-        text += " It admits nobody now: `iriscap site sync` gets in step, or says why it cannot."
-    facts: dict[str, object] = {"reader": me.name, "last_contact_s": age_s, "offline_hours": hours}
-    if me.station:
-        with _link() as link:
-            readers = admin.status(link)
-        rows = [
-            (
-                r.name,
-                "station" if r.station else "door",
-                ", ".join(r.groups) or "-",
-                _ago(r.last_contact_s),
-                str(r.lag),
-            )
-            for r in readers
-        ]
-        text += "\n\n" + table([("Reader", "Role", "Groups", "Last contact", "Lag"), *rows])
-        facts["readers"] = [asdict(reader) for reader in readers]
+        text, facts = site_status.of(register)
     report(text, facts, as_json)
-
-
-def _ago(seconds: float | None) -> str:
-    if seconds is None:
-        return "never"
-    return f"{seconds:.0f} s ago" if seconds < 3600 else f"{seconds / 3600:.1f} h ago"
 
 
 @site.command()
@@ -184,6 +149,7 @@ def set_groups(
 
     with _link() as link:
         admin.set_groups(link, reader, groups or ())
+        warn_of_doorless(link.store)
     report(
         f"Groups of {reader}: {', '.join(groups or ['none'])}.",
         {"reader": reader, "groups": groups or []},
@@ -194,11 +160,15 @@ def set_groups(
 @site.command()
 def revoke(reader: str, as_json: AsJson = False) -> None:
     """At a station: shut a reader out, and rotate the keys."""
+    from iriscap.cli.site_status import of_revocation
     from iriscap.site import admin
 
     with _link() as link:
-        admin.revoke(link, reader)
-    report(f"Revoked {reader}, and rotated the keys.", {"revoked": reader}, as_json)
+        revocation = admin.revoke(link, reader)
+        warn_of_doorless(link.store)
+    text, facts = of_revocation(revocation) if revocation else ("", {})
+    facts = {"revoked": reader, "decides_until": facts.get("decides_until")}
+    report(f"Revoked {reader}, and rotated the keys. {text}".strip(), facts, as_json)
 
 
 @site.command()

@@ -167,6 +167,7 @@ class Enrolled(BaseModel):
     eyes: int
     samples: int
     skipped: list[str]
+    warning: str | None = Field(None, description="If no door is in one of the groups.")
 
 
 class EnrolmentLine(BaseModel):

@@ -36,8 +36,9 @@ async function enrol() {
   showSamples([]);
   tell(notice, "", "Look into the reader,", "with both eyes open.");
   try {
-    const { name, eyes, samples } = await follow("enrol", { name: form.person.value, groups }, onProgress, running.signal);
-    tell(notice, "good", `Enrolled ${name}:`, `${eyes === 2 ? "both eyes" : "one eye"}, ${count(samples, "sample")}.`);
+    const { name, eyes, samples, warning } = await follow("enrol", { name: form.person.value, groups }, onProgress, running.signal);
+    const stored = `${eyes === 2 ? "both eyes" : "one eye"}, ${count(samples, "sample")}.`;
+    tell(notice, warning ? "warn" : "good", `Enrolled ${name}:`, warning ? `${stored} ${warning}` : stored);
     form.person.value = "";
   } catch (error) {
     if (!running.signal.aborted) throw error;

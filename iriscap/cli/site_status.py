@@ -1,0 +1,73 @@
+"""What `iriscap site status` says, as text and as facts."""
+
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import TypeAlias
+
+from iriscap.access import Register
+from iriscap.access.terms import MEMBERSHIP_FILE, SUSPENDED, Terms
+from iriscap.access.timekeeping import wall_time
+from iriscap.cli.output import table
+from iriscap.errors import DeviceFault
+from iriscap.site import admin
+from iriscap.site.link import Link
+from iriscap.site.membership import LONGEST_SHOWN_HOURS, Membership
+from iriscap.site.roster import Revocation
+
+Report: TypeAlias = tuple[str, dict[str, object]]
+
+
+def of(register: Register) -> Report:
+    folder, terms = register.store.folder, Terms.of(register.store)
+    if terms == SUSPENDED and not (folder / MEMBERSHIP_FILE).exists():
+        raise DeviceFault(
+            "`iriscap site join` or `leave` was cut short, so nobody is admitted: run it again."
+        )
+    membership = Membership.of(folder)
+    text, facts = _of_this_reader(membership, terms.contact.age_s(register.clock) if terms.contact else None)
+    if not membership.me.station:
+        return text, facts
+    with Link(register.store) as link:
+        readers = admin.status(link)
+        revoked = [of_revocation(each) for each in admin.still_deciding(link)]
+    rows = [("Reader", "Role", "Groups", "Last contact", "Lag")]
+    for each in readers:
+        role, groups = "station" if each.station else "door", ", ".join(each.groups) or "-"
+        rows.append((each.name, role, groups, _ago(each.last_contact_s), str(each.lag)))
+    facts |= {"readers": [asdict(each) for each in readers], "revoked": [each for _, each in revoked]}
+    return "\n\n".join([text, table(rows), *(each for each, _ in revoked)]), facts
+
+
+def of_revocation(revoked: Revocation) -> Report:
+    contact, until = revoked.last_contact, revoked.decides_until
+    text = (
+        f"{revoked.name} is revoked, and may not know it: its last contact was at {_shown(contact)}. "
+        f"Unless it was connected, it may go on deciding until {_shown(until)}, with the people it had."
+    )
+    return text, {"name": revoked.name, "last_contact": _iso(contact), "decides_until": _iso(until)}
+
+
+def _of_this_reader(membership: Membership, age_s: float | None) -> Report:
+    name, hours, until = membership.me.name, membership.offline_hours, None
+    text = f"This is {name}. Last in step: {_ago(age_s)}. It may decide alone for {hours:g} h"
+    if age_s is None or age_s > hours * 3600:
+        text += ". It admits nobody now: `iriscap site sync` gets in step, or says why it cannot."
+    else:
+        until = wall_time() + timedelta(hours=min(hours, LONGEST_SHOWN_HOURS), seconds=-age_s)
+        text += f" from then, until {_shown(until)}, and knows of no removal or revocation since."
+    facts = {"last_contact_s": age_s, "offline_hours": hours, "decides_until": until and _iso(until)}
+    return text, {"reader": name, **facts}
+
+
+def _ago(seconds: float | None) -> str:
+    if seconds is None:
+        return "never"
+    return f"{seconds:.0f} s ago" if seconds < 3600 else f"{seconds / 3600:.1f} h ago"
+
+
+def _shown(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
+
+def _iso(time: datetime) -> str:
+    return time.isoformat(timespec="seconds")
