@@ -1,17 +1,20 @@
 """Faults that show in a burst's pixels: an LED that is dead, stuck or swapped, and a frozen camera."""
 
+import logging
 import math
 from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
 
-from iriscap.capture import Findings, examine
+from iriscap.capture import Findings
 from iriscap.capture.frames import WHITE
 from iriscap.config import Pins
 from iriscap.errors import DeviceFault, Reason, Retry
 from iriscap.optics import Rig
 from iriscap.values import Burst, Grey
+
+log = logging.getLogger("iriscap")
 
 CLEAR_RISE = 8.0
 """Grey levels that an LED must add to the band before anything is concluded from it."""
@@ -26,7 +29,7 @@ LEAST_MIRRORED_PIXELS = 50
 """More than the clipped pixels of a sunlit face change by, between frames."""
 
 EMPTY_ATTEMPTS = 3
-"""An open doorway returns no light either, but whoever presses this often in a row will step into view."""
+"""So many without any light are worth a warning. They prove nothing: an open doorway returns none either."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def fault_in(burst: Burst, findings: Findings, rig: Rig, pins: Pins) -> str | No
         frozen(burst, rig)
         or not_switching("right", levels, pins)
         or not_switching("left", levels, pins)
-        or swapped(burst, findings, rig, pins)
+        or in_wrong_order(findings, pins)
     )
 
 
@@ -77,20 +80,22 @@ class Blackout:
         self._changes.append(change)
 
     def check(self, ending: Retry) -> None:
-        """At the end of a failed attempt, raise DeviceFault if its bursts showed no light of the LEDs."""
+        """At the end of a failed attempt, raise DeviceFault if a face took no light from the LEDs."""
         change = fmean(self._changes)
         unlit = change < TRACE_OF_LIGHT and ending.reason in (Reason.NO_EYE, Reason.NOT_LIVE)
         self._empty_attempts = self._empty_attempts + 1 if unlit else 0
         if unlit and ending.reason is Reason.NOT_LIVE:
-            doubt = "though a face is in view"
-        elif self._empty_attempts >= EMPTY_ATTEMPTS:
-            doubt = f"in {self._empty_attempts} attempts in a row, unless nobody was in view"
-        else:
-            return
-        raise DeviceFault(
-            f"right LED and left LED: both dead or covered (they add {change:.1f} grey levels, {doubt}); "
-            f"check their supply, and the wires to pins {self._pins.right_led} and {self._pins.left_led}"
-        )
+            raise DeviceFault(
+                f"right LED and left LED: both dead or covered (they add {change:.1f} grey levels, though a "
+                "face is in view); check their supply, and the wires to pins "
+                f"{self._pins.right_led} and {self._pins.left_led}"
+            )
+        if self._empty_attempts == EMPTY_ATTEMPTS:
+            log.warning(
+                "No light came back in %d attempts in a row: either nobody was in view, or both LEDs are "
+                "dead. To tell which, look into the reader and run `iriscap doctor`.",
+                EMPTY_ATTEMPTS,
+            )
 
 
 def _mirrors_an_led(burst: Burst) -> bool:
@@ -125,9 +130,16 @@ def not_switching(side: str, levels: Levels, pins: Pins) -> str | None:
 
 
 def swapped(burst: Burst, findings: Findings, rig: Rig, pins: Pins) -> str | None:
-    """Swapped LEDs show a living eye only when the burst is read backwards."""
-    backwards = any(each.pair and each.pair.spacing < 0 for each in findings.sightings)
-    if backwards and not findings.eyes and examine(burst.frames[::-1], rig).eyes:
+    return in_wrong_order(findings, pins)
+
+
+def in_wrong_order(findings: Findings, pins: Pins) -> str | None:
+    """An eye that passed every check up to its glints' spacing, which is negative.
+
+    The sign alone would not do: a video or a glossy print may show it too, and is no fault of the reader's.
+    """
+    refused = [] if findings.eyes else findings.sightings
+    if any(each.pair and each.retry and each.retry.value == each.pair.spacing < 0 for each in refused):
         return (
             "LEDs: right and left are swapped; "
             f"set pins.right_led = {pins.left_led} and pins.left_led = {pins.right_led}"

@@ -5,8 +5,10 @@ from dataclasses import replace
 import pytest
 
 from iriscap import DeviceFault, Outcome
+from iriscap.capture import examine
+from iriscap.device import wiring
 from iriscap.device.controller import State
-from iriscap.testing import Delivery, Fault, Person, Screen, Signal
+from iriscap.testing import Delivery, Fault, Person, Scene, Screen, Signal
 
 BROKEN = {
     Fault.RIGHT_LED_DEAD: "right LED: dead",
@@ -46,19 +48,24 @@ def test_two_dead_leds_are_a_fault_and_no_forgery_where_daylight_shows_a_face(be
     assert [line.event for line in bench.reader.register.log()] == ["enrol"]
 
 
-def test_two_dead_leds_in_the_dark_are_a_fault_at_the_third_press_in_a_row(make_bench):
+def test_presses_that_return_no_light_are_no_fault_since_an_empty_doorway_returns_none(make_bench, caplog):
     bench = make_bench(access={"attempt_s": 1.0})
-    bench.enrol("visitor-1", Person(1))
-    for _ in range(2):
-        kill_both_leds(bench)
-        assert all("No eye" in bench.press().reason for _ in range(2))
-        with pytest.raises(DeviceFault, match=r"both dead.*pins 17 and 27"):
-            bench.press()
-        bench.repair()
-        bench.advance(3)
-        assert bench.press()
     bench.present(None)
     assert all("No eye" in bench.press().reason for _ in range(4))
+    assert "No light" not in caplog.text  # The far wall sent some back.
+    kill_both_leds(bench)  # The same frames as with no wall.
+    assert all("No eye" in bench.press().reason for _ in range(4))
+    assert Signal.FAULT not in bench.signals() and bench.reader.controller.fault is None
+    assert caplog.text.count("either nobody was in view, or both LEDs are dead") == 1
+
+
+def test_a_video_whose_glints_run_backwards_is_a_forgery_and_no_swap_of_the_leds(bench):
+    config, backwards = bench.reader.config, 0
+    for seed in range(5):
+        findings = examine(Scene(Screen(Person(1), video=True), seed=seed).burst(config.rig), config.rig)
+        backwards += any(each.pair and each.pair.spacing < 0 for each in findings.sightings)
+        assert wiring.in_wrong_order(findings, config.pins) is None
+    assert backwards
 
 
 def test_a_stall_with_an_led_on_ends_with_the_led_off_and_the_camera_reopened(bench):
