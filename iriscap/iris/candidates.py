@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from iriscap.iris.fixed import COS, GREY, LOG, PIXEL, SIN, TURN, UNIT, Disc, Ints, Samples
 from iriscap.iris.sampling import Pyramid
@@ -18,6 +19,7 @@ _EDGE_WEIGHT = 10  # against the darkness just inside the rim
 _GLINT = np.ones((3, 3), np.uint8)
 _PER_LEVEL = 3
 _KEPT = 6
+_WIPED = -(1 << 15)
 
 _LOG_GREY = (LOG[::GREY] // 16).astype(np.uint8)
 
@@ -53,26 +55,40 @@ def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, Disc]]:
     padded = cv2.copyMakeBorder(
         cv2.LUT(matt, _LOG_GREY), _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE
     )
-    scores = np.empty(padded.shape, np.int16)
-    _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE, scores)
-    scores = scores[: level.shape[0], : level.shape[1]].copy()
-    best = []
-    for _ in range(_PER_LEVEL):
-        y, x = divmod(int(scores.argmax()), level.shape[1])
-        score, size = divmod(int(scores[y, x]), len(_RADII))
-        centre = [((2 * position + 1 << halvings) - 1) * PIXEL // 2 for position in (x, y)]
-        best.append((score, Disc(centre[0], centre[1], _RADII[size] * PIXEL << halvings)))
-        scores[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] = -(1 << 15)
-    return best
+    scores = _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE)
+    return [(score, Disc(*disc)) for score, *disc in _peaks(scores, halvings).tolist()]
 
 
 @kernel
-def _score_rims(padded: Grey, inside: Ints, outside: Ints, scores: Samples) -> None:
+def _peaks(scores: Samples, halvings: int) -> NDArray[np.int64]:
+    """The score, x, y and radius of the best few discs that lie apart. They are wiped from the scores."""
+    rows, columns = scores.shape[0] - 2 * _REACH, scores.shape[1] - 2 * _REACH
+    peaks = np.empty((_PER_LEVEL, 4), np.int64)
+    for peak in peaks:
+        best, x, y = _WIPED, 0, 0
+        for row in range(rows):
+            line, most = scores[row], np.int16(_WIPED)
+            for column in range(columns):
+                most = max(most, line[column])
+            if most > best:
+                best, y = most, row
+        while scores[y, x] != best:
+            x += 1
+        scores[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] = _WIPED
+        peak[0], size = divmod(best, len(_RADII))
+        peak[1] = ((2 * x + 1 << halvings) - 1) * PIXEL // 2
+        peak[2] = ((2 * y + 1 << halvings) - 1) * PIXEL // 2
+        peak[3] = _RADII[size] * PIXEL << halvings
+    return peaks
+
+
+@kernel
+def _score_rims(padded: Grey, inside: Ints, outside: Ints) -> Samples:
     """For each centre, the score of its best radius, with that radius's index in the low bits.
 
     The image is read as one long row, a stretch at a time, so that the inner loop is vectorised.
     """
-    stride = padded.shape[1]
+    scores, stride = np.empty(padded.shape, np.int16), padded.shape[1]
     pixels, best = padded.ravel(), scores.ravel()
     centres = len(pixels) - 2 * _REACH * (stride + 1)
     total = np.empty(2048, np.int16)
@@ -91,3 +107,4 @@ def _score_rims(padded: Grey, inside: Ints, outside: Ints, scores: Samples) -> N
             for i in range(length):
                 score = np.int16(total[i] * len(_RADII) + size)
                 winner[i] = max(winner[i], score) if size else score
+    return scores

@@ -31,6 +31,7 @@ _WAVES = np.array(
     [np.full(TURN, UNIT), *(wave[k * _ANGLES % TURN] for k in range(1, _ORDER + 1) for wave in (COS, SIN))],
     np.int32,
 )
+_RAY_WAVES = _WAVES[:, :: TURN // RAYS].copy()
 _STOP = 256  # a contour's place between two stops counts in 1/256
 
 
@@ -106,32 +107,33 @@ def _follow(edges: Samples, stiffness: Ints, slack: int, series: Ints) -> None:
     Each round finds the centre of the nearby edge on each ray and refits the series by weighted least
     squares, a term at a time. Edges weigh less the further off they lie, so a lid cannot drag it away.
     """
-    rays, stops = edges.shape
-    stride = TURN // rays
-    gaps, weights = np.zeros(rays, np.int64), np.zeros(rays, np.int64)
+    stops = edges.shape[1]
+    places, gaps, weights = np.empty(RAYS, np.int64), np.empty(RAYS, np.int64), np.empty(RAYS, np.int64)
     for round_ in range(6):
         terms = min(2 * len(stiffness) - 1, 5 if round_ < 3 else len(series))
-        for ray in range(rays):
-            here = stops // 2 * _STOP
-            for term in range(terms):
-                here += series[term] * _WAVES[term, ray * stride] >> UNIT_BITS
+        places[:] = stops // 2 * _STOP
+        for term in range(terms):
+            for ray in range(RAYS):
+                places[ray] += series[term] * _RAY_WAVES[term, ray] >> UNIT_BITS
+        for ray in range(RAYS):
+            first = max(places[ray] // _STOP - slack + 1, 0)
+            near = edges[ray, first : max(places[ray] // _STOP + slack + 1, 0)]
             mass = moment = 0
-            for stop in range(max(here // _STOP - slack + 1, 0), min(here // _STOP + slack + 1, stops)):
-                gap = stop * _STOP - here
-                pull = edges[ray, stop] * edges[ray, stop] * ((slack * _STOP) ** 2 - gap * gap) >> 20
+            for stop in range(len(near)):
+                gap = (first + stop) * _STOP - places[ray]
+                pull = near[stop] * near[stop] * ((slack * _STOP) ** 2 - gap * gap) >> 20
                 mass += pull
                 moment += pull * gap
             gaps[ray], weights[ray] = moment // max(mass, 1), mass
         whole = weights.sum()
         for _ in range(3):
             for term in range(terms):
-                spring = whole * stiffness[(term + 1) // 2] // 200
+                spring, wave = whole * stiffness[(term + 1) // 2] // 200, _RAY_WAVES[term]
                 force, inertia = -spring * series[term], spring + 1
-                for ray in range(rays):
-                    wave = _WAVES[term, ray * stride]
-                    force += weights[ray] * wave * gaps[ray] >> UNIT_BITS
-                    inertia += weights[ray] * wave * wave >> 2 * UNIT_BITS
+                for ray in range(RAYS):
+                    force += weights[ray] * wave[ray] * gaps[ray] >> UNIT_BITS
+                    inertia += weights[ray] * wave[ray] * wave[ray] >> 2 * UNIT_BITS
                 step = (2 * force + inertia) // (2 * inertia)
                 series[term] += step
-                for ray in range(rays):
-                    gaps[ray] -= step * _WAVES[term, ray * stride] >> UNIT_BITS
+                for ray in range(RAYS):
+                    gaps[ray] -= step * wave[ray] >> UNIT_BITS

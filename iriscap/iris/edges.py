@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from iriscap.iris.fixed import COS, GREY, SIN, TURN, UNIT, UNIT_BITS, Flags, Ints, Samples
+from iriscap.iris.hough import strongest
 from iriscap.kernel import kernel
 
 
@@ -44,12 +45,13 @@ def best_circle(
     """
     rays, stops = edges.shape
     padded = np.zeros((rays, stops + 2 * reach), np.int32)
-    weight = 0
+    counted, count, weight = np.empty(rays, np.int32), 0, 0
     for ray in range(rays):
-        weight += weights[ray]
+        counted[count] = ray
+        count, weight = count + (weights[ray] > 0), weight + weights[ray]
         for stop in range(stops):
             padded[ray, stop + reach] = edges[ray, stop] * weights[ray]
-    total = np.empty(stops, np.int32)
+    starts, total = np.empty(count, np.int32), np.empty(max(last - first, 0), np.int32)
     most = at = x = y = 0
     # Every other offset first, then the neighbours of the best.
     for stride, span in ((2, reach // 2 * 2), (1, 1)):
@@ -58,16 +60,11 @@ def best_circle(
             for dx in across:
                 if dx * dx + dy * dy > reach * reach:
                     continue
-                total[:] = -((pull_x * dx * dx + pull_y * dy * dy) * weight // 16)
-                for ray in range(rays):
-                    if weights[ray]:
-                        angle = ray * (TURN // rays)
-                        crossing = padded[
-                            ray, reach + (dx * COS[angle] + dy * SIN[angle] + UNIT // 2 >> UNIT_BITS) :
-                        ]
-                        for stop in range(stops):
-                            total[stop] += crossing[stop]
-                for stop in range(first, last):
-                    if total[stop] > most:
-                        most, at, x, y = total[stop], stop, dx, dy
+                for k in range(count):
+                    angle = counted[k] * (TURN // rays)
+                    starts[k] = first + reach + (dx * COS[angle] + dy * SIN[angle] + UNIT // 2 >> UNIT_BITS)
+                score, place = strongest(padded, counted[:count], starts, total)
+                score -= (pull_x * dx * dx + pull_y * dy * dy) * weight // 16
+                if score > most:
+                    most, at, x, y = score, first + place, dx, dy
     return most // weight, at, x, y

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iriscap.iris.fixed import Flags, Ints, Samples
+from iriscap.iris.fixed import Ints, Samples
 from iriscap.iris.texture import Texture
 from iriscap.iris.unwrap import DEPTH
 from iriscap.kernel import kernel
@@ -53,61 +53,70 @@ def _gabor(wavelength: float, sigma: float, radial_wavelength: float, radial_sig
 
 _LONG = _gabor(10, 3.0, 7, 2.3)
 _SHORT = _gabor(5.5, 2.2, 14, 1.5)
-_FOOTPRINT = _taps(math.inf, 2.7, math.inf, 1.3)
-_FULL_COVER = 2 * _FOOTPRINT.radial[:, :TRACKS].sum(0) * _FOOTPRINT.angular[0].sum()
+_BELL = _taps(math.inf, 2.7, math.inf, 1.3)
+_FOOTPRINT = _Taps(_BELL.radial[:, :TRACKS].copy(), _BELL.angular[:1])  # it has no odd parts
+_LEAST_COVER = 2 * _FOOTPRINT.radial.sum(0) * _FOOTPRINT.angular.sum() * _CLEAR // 100
 
 
 def phase_code(texture: Texture) -> Template:
     long, short = (_respond(texture.values, *taps) for taps in (_LONG, _SHORT))
-    cover = _respond(texture.usable * np.int16(64), *_FOOTPRINT)[0, :, :TRACKS]
+    cover = _respond(texture.usable * np.int16(64), *_FOOTPRINT)[0]
     words = np.zeros((3, SECTORS), np.uint64)
-    _quantise(long, short, cover > _FULL_COVER * _CLEAR // 100, words)
+    _quantise(long, short, cover, words)
     return Template(words)
 
 
 @kernel
 def _respond(values: Samples, radial: Ints, angular: Ints) -> Ints:
-    """A filter's responses, over 64: by angular part, by sector, and by radial part and track."""
-    width, reach = 2 * TRACKS, angular.shape[1] // 2
-    tracks = np.zeros((SECTORS + 2 * reach) * width, np.int32)
-    for row in range(SECTORS + 2 * reach):
-        spoke, total = 2 * ((row - reach) % SECTORS), tracks[row * width :]
-        for i in range(0, DEPTH, 4):
-            for k in range(radial.shape[1]):
-                for j in range(i, i + 4):
-                    total[k] += (values[spoke, j] + values[spoke + 1, j]) * radial[j, k]
-    for k in range(len(tracks)):
-        tracks[k] = tracks[k] + 32 >> 6
-    responses = np.zeros((2, SECTORS * width), np.int32)
-    for part in range(2):
-        total = responses[part]
-        for tap in range(angular.shape[1]):
-            weight, source = angular[part, tap], tracks[tap * width :]
-            for k in range(len(total)):
-                total[k] += weight * source[k]
-    return responses.reshape(2, SECTORS, width)
+    """A filter's responses, over 64: by angular part, by radial part and track, and by sector."""
+    width, reach = radial.shape[1], angular.shape[1] // 2
+    sectors = np.empty((DEPTH, SECTORS), np.int32)
+    for sector in range(SECTORS):
+        for i in range(DEPTH):
+            sectors[i, sector] = values[2 * sector, i] + values[2 * sector + 1, i]
+    responses = np.zeros((len(angular), width, SECTORS), np.int32)
+    track, ring = np.empty(SECTORS, np.int32), np.empty(SECTORS + 2 * reach, np.int32)
+    for k in range(width):
+        track[:] = 32
+        for i in range(DEPTH):
+            weight = radial[i, k]
+            if weight != 0:
+                for sector in range(SECTORS):
+                    track[sector] += weight * sectors[i, sector]
+        middle = ring[reach:]
+        for sector in range(SECTORS):
+            middle[sector] = track[sector] >> 6
+        for i in range(reach):
+            ring[i], middle[SECTORS + i] = ring[SECTORS + i], middle[i]
+        for part in range(len(angular)):
+            total = responses[part, k]
+            for tap in range(angular.shape[1]):
+                weight, source = angular[part, tap], ring[tap:]
+                for sector in range(SECTORS):
+                    total[sector] += weight * source[sector]
+    return responses
 
 
 @kernel
-def _quantise(long: Ints, short: Ints, clear: Flags, words: Words) -> None:
-    energy = np.zeros((SECTORS, TRACKS), np.int64)
-    for code in (LONG, SHORT):
-        responses = long if code == LONG else short
-        for sector in range(SECTORS):
-            word = 0
-            for track in range(TRACKS):
-                # Products of even and odd parts combine into the real and imaginary parts of both leanings.
-                ee, eo = responses[0, sector, track], responses[0, sector, TRACKS + track]
-                oe, oo = responses[1, sector, track], responses[1, sector, TRACKS + track]
-                cell = (ee > oo) | (oe > -eo) << 1 | (ee > -oo) << 2 | (oe > eo) << 3
-                word |= cell << CELL_BITS * track
-                energy[sector, track] += abs(ee) + abs(eo) + abs(oe) + abs(oo)
-            words[code, sector] = word
+def _quantise(long: Ints, short: Ints, cover: Ints, words: Words) -> None:
+    energy = np.empty(SECTORS, np.int64)
     for track in range(TRACKS):
+        shift = np.uint64(CELL_BITS * track)
+        energy[:] = 0
+        for code in (LONG, SHORT):
+            responses = long if code == LONG else short
+            for sector in range(SECTORS):
+                # Products of even and odd parts combine into the real and imaginary parts of both leanings.
+                ee, eo = responses[0, track, sector], responses[0, TRACKS + track, sector]
+                oe, oo = responses[1, track, sector], responses[1, TRACKS + track, sector]
+                cell = (ee > oo) | (oe > -eo) << 1 | (ee > -oo) << 2 | (oe > eo) << 3
+                words[code, sector] |= np.uint64(cell) << shift
+                energy[sector] += abs(ee) + abs(eo) + abs(oe) + abs(oo)
         total = count = 0
         for sector in range(SECTORS):
-            total += energy[sector, track] * clear[sector, track]
-            count += clear[sector, track]
+            clear = cover[track, sector] > _LEAST_COVER[track]
+            energy[sector] *= clear
+            total, count = total + energy[sector], count + clear
         for sector in range(SECTORS):
-            if clear[sector, track] and 0 < 10 * count * energy[sector, track] < _LOUDEST * total:
-                words[MASK, sector] |= np.uint64((1 << CELL_BITS) - 1) << np.uint64(CELL_BITS * track)
+            if 0 < 10 * count * energy[sector] < _LOUDEST * total:
+                words[MASK, sector] |= np.uint64((1 << CELL_BITS) - 1) << shift

@@ -8,8 +8,9 @@ import numpy as np
 
 from iriscap.iris.circles import lower_iris
 from iriscap.iris.fixed import LOG, Disc, Flags, Ints, Samples, median, ratios
+from iriscap.iris.hough import strongest
 from iriscap.iris.sampling import Pyramid
-from iriscap.kernel import helper, kernel
+from iriscap.kernel import kernel
 
 # The search runs in a box scaled to the iris, whose cell is the unit of length here. Lids are nearly level,
 # so every other column is enough. The box is held column by column.
@@ -18,6 +19,7 @@ _HALF_WIDTH = 60
 _HALF_HEIGHT = 64
 _XS = np.arange(-_HALF_WIDTH, _HALF_WIDTH + 1, 2)
 _YS = np.arange(-_HALF_HEIGHT, _HALF_HEIGHT + 1)
+_COLUMNS = np.arange(len(_XS), dtype=np.int32)
 _ROWS = ratios(0, 1, len(_YS))
 _RIM = 3  # cells each side of a circle whose edge is its own, not a lid's
 _TILT_UNIT, _BEND_UNIT = 32, 2048
@@ -27,6 +29,24 @@ _SAG = 2 + _MOST_TILT * _HALF_WIDTH // _TILT_UNIT + _MOST_BEND * _HALF_WIDTH**2 
 _LASH = np.ones((3, 1), np.uint8)  # closing by this many columns wipes out single lashes
 _SMOOTHING = 5
 _EDGE_CAP = 90
+_BLIND = 6  # cells at each end of a column, too near it for a step to be measured
+
+_FROM_CENTRE = _XS[:, None] ** 2 + _YS**2
+_SCLERA, _LIMBUS, _IRIS = range(3)
+_ZONES = np.digitize(-_FROM_CENTRE, [-((_RADIUS + _RIM) ** 2), -((_RADIUS - _RIM) ** 2)]).astype(np.int32)
+
+
+def _across_limbus() -> Ints:
+    """The column and row of each cell on the limbus, and of the cells just inside and outside it."""
+    columns, rows = np.nonzero(abs(_FROM_CENTRE - _RADIUS**2) < _RADIUS)
+    cells = []
+    for radius in (_RADIUS, _RADIUS - _RIM, _RADIUS + _RIM):
+        x, y = ((at * radius + _RADIUS // 2) // _RADIUS for at in (_XS[columns], _YS[rows]))
+        cells += [(_HALF_WIDTH + x + 1) // 2, _HALF_HEIGHT + y]
+    return np.stack(cells, 1).astype(np.int32)
+
+
+_ACROSS_LIMBUS = _across_limbus()
 
 
 class _Cues(NamedTuple):
@@ -91,7 +111,7 @@ def find_lids(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Lids:
 
     def find(way: int, cues: _Cues) -> Lid:
         # The lower lid is an upper one upside down. An upper lid may hide three quarters of the pupil.
-        evidence = _weigh(box[:, ::way].copy(), smooth[:, ::way].copy(), x, way * y, radius, level, cues)
+        evidence = _weigh(box, smooth, way, x, way * y, radius, level, cues)
         lowest = min(max(_HALF_HEIGHT + way * y + way * radius // 2, 1), len(_YS))
         height, tilt, bend = _best_parabola(evidence, lowest, cues.usual_bend)
         return Lid(iris, way * (height - _HALF_HEIGHT + cues.inset), way * tilt, way * bend)
@@ -114,64 +134,52 @@ def _parabola(xs: Ints, x: int, y: int, radius: int, height: int, tilt: int, ben
 
 @kernel
 def _weigh(
-    box: Samples, smooth: Ints, pupil_x: int, pupil_y: int, pupil: int, level: int, cues: _Cues
+    box: Samples, smooth: Ints, way: int, pupil_x: int, pupil_y: int, pupil: int, level: int, cues: _Cues
 ) -> Ints:
     """The case for the lid ending at each cell, with room above and below to sag.
 
     It is the step in brightness there, and how unlike iris all that the lid would cover looks.
     """
+    box, smooth = box[:, ::way].copy(), smooth[:, ::way].copy()
     evidence = np.zeros((len(_XS), len(_YS) + 2 * _SAG), np.int32)
-    for column in range(len(evidence)):
-        x, cells = _XS[column], smooth[column]
-        covered = 0
-        for row in range(6, len(_YS) - 6):
-            y = _YS[row]
-            from_centre, from_pupil = x * x + y * y, (x - pupil_x) ** 2 + (y - pupil_y) ** 2
-            excess = box[column, row] - level
-            weight = 2
-            if from_centre > (_RADIUS + _RIM) ** 2:
-                weight = 1  # the sclera shows lids well, but also veins and the corners of the eye
-            elif from_centre > (_RADIUS - _RIM) ** 2:
-                weight = 0
-                evidence[column, _SAG + row] += 20
-                if abs(from_centre - _RADIUS**2) < _RADIUS:
-                    rise = _cell(box, x, y, _RADIUS + _RIM) - _cell(box, x, y, _RADIUS - _RIM)
-                    covered -= (min(max(rise, -60), 120) - 30) * cues.limbus // 32
-            elif from_pupil > (pupil + _RIM) ** 2:
-                covered += (
-                    min(max(excess * cues.too_bright, -excess * cues.too_dark) // 16, 150) - cues.tolerance
-                )
-            elif from_pupil > (pupil - 2) ** 2:
-                weight = 0
-            elif excess < -400:
-                covered -= 100
+    oddness = np.zeros(box.shape, np.int32)
+    for column, row, inner_column, inner_row, outer_column, outer_row in _ACROSS_LIMBUS:
+        rise = box[outer_column, outer_row] - box[inner_column, inner_row]
+        oddness[column, row] = -((min(max(rise, -60), 120) - 30) * cues.limbus // 32)
+    weights, ups = np.empty(len(_YS), np.int32), np.empty(len(_YS), np.int32)
+    for column in range(len(_XS)):
+        cells, odd, case = smooth[column], oddness[column], evidence[column, _SAG:]
+        for row in range(_BLIND, len(_YS) - _BLIND):
+            zone, excess = _ZONES[column, row], np.int32(box[column, row] - level)
+            from_pupil = np.int32((_XS[column] - pupil_x) ** 2 + (row - _HALF_HEIGHT - pupil_y) ** 2)
+            in_iris = (zone == _IRIS) & (from_pupil > (pupil + _RIM) ** 2)
+            in_pupil = (zone == _IRIS) & (from_pupil <= (pupil - 2) ** 2)
+            unlike = min(np.int32(max(excess * cues.too_bright, -excess * cues.too_dark)) // 16, 150)
+            odd[row] += in_iris * (unlike - cues.tolerance) - 100 * (in_pupil & (excess < -400))
+            # The sclera shows lids well, but also veins and the corners of the eye.
+            weights[row] = 2 * (in_iris | in_pupil) + (zone == _SCLERA)
+            case[row] = 20 * (zone == _LIMBUS)
+        for row in range(_BLIND, len(_YS) - _BLIND):
             # Only what is sharper than the shading round it counts as a step.
-            step = (cells[row + 1] + cells[row + 2] - cells[row - 1] - cells[row - 2]) // 2
-            shading = (cells[row + 6] - cells[row - 6]) // 4
+            step = np.int32(cells[row + 1] + cells[row + 2] - cells[row - 1] - cells[row - 2]) // 2
+            shading = np.int32(cells[row + _BLIND] - cells[row - _BLIND]) // 4
             up = min(max(step - max(shading, 0), 0), _EDGE_CAP)
             down = min(max(-step - max(-shading, 0), 0), _EDGE_CAP)
-            evidence[column, _SAG + row - cues.shadow] += up * weight * cues.brightening // 32
-            evidence[column, _SAG + row] += down * weight * cues.darkening // 32 + covered // 40
-        evidence[column, _SAG + len(_YS) - 6 :] += covered // 40
+            ups[row] = np.int32(up * weights[row] * cues.brightening) // 32
+            case[row] += np.int32(down * weights[row] * cues.darkening) // 32
+        covered = 0
+        for row in range(_BLIND, len(_YS) - _BLIND):
+            covered += odd[row]
+            case[row] += covered // 40
+            case[row - cues.shadow] += ups[row]
+        case[len(_YS) - _BLIND :] += covered // 40
     return evidence
-
-
-@helper
-def _cell(box: Samples, x: int, y: int, radius: int) -> int:
-    """The cell at the given distance from the centre, in the direction of a cell on the limbus."""
-    half = _RADIUS // 2
-    return int(
-        box[
-            (_HALF_WIDTH + (x * radius + half) // _RADIUS + 1) // 2,
-            _HALF_HEIGHT + (y * radius + half) // _RADIUS,
-        ]
-    )
 
 
 @kernel
 def _best_parabola(evidence: Ints, lowest: int, usual_bend: int) -> tuple[int, int, int]:
     """The height, tilt and bend with the most evidence: on a coarse grid, then ever finer round the best."""
-    total = np.empty(lowest, np.int32)
+    starts, total = np.empty(len(_XS), np.int32), np.empty(lowest, np.int32)
     most, height, tilt, bend = -(1 << 40), 0, 0, _MOST_BEND // 2
     for stride, reach in ((4, 3), (2, 1), (1, 1)):
         tilts = range(
@@ -180,14 +188,12 @@ def _best_parabola(evidence: Ints, lowest: int, usual_bend: int) -> tuple[int, i
         bends = range(max(bend - stride * reach, 0), min(bend + stride * reach, _MOST_BEND) + 1, stride)
         for t in tilts:
             for b in bends:
-                total[:] = -3 * ((b - usual_bend) ** 2 + t * t)
-                for column in range(len(evidence)):
+                for column in range(len(_XS)):
                     x = _XS[column]
                     sag = ((t * _BEND_UNIT // _TILT_UNIT + b * x) * x + _BEND_UNIT // 2) // _BEND_UNIT
-                    crossing = evidence[column, _SAG + sag :]
-                    for h in range(lowest):
-                        total[h] += crossing[h]
-                for h in range(lowest):
-                    if total[h] > most:
-                        most, height, tilt, bend = total[h], h, t, b
+                    starts[column] = _SAG + sag
+                score, h = strongest(evidence, _COLUMNS, starts, total)
+                score -= 3 * ((b - usual_bend) ** 2 + t * t)
+                if score > most:
+                    most, height, tilt, bend = score, h, t, b
     return height, tilt, bend

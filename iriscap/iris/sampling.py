@@ -4,10 +4,11 @@ import cv2
 import numpy as np
 
 from iriscap.iris.fixed import COS, GREY, PIXEL, SIN, TURN, UNIT_BITS, Disc, Ints, Samples
-from iriscap.kernel import kernel
+from iriscap.kernel import helper, kernel
 from iriscap.values import Grey
 
 _ROUND = np.zeros(TURN, np.int32)
+_EVEN_BYTES = 0x00FF_00FF
 
 
 class Pyramid:
@@ -54,6 +55,16 @@ def _place(x: int, y: int, count: int, radius: int, ripples: Ints) -> Ints:
     return points
 
 
+@helper
+def _walk(start: int, end: int, stops: Ints, halvings: int, size: int, places: Ints) -> None:
+    """One coordinate of a line's samples, in a level's pixels. Few processors have 64-bit vector minima."""
+    half, last, shift = PIXEL // 2, np.int32(max((size - 1) * PIXEL - 1, 0)), halvings & 31
+    way = np.int32(end - start)
+    for i in range(len(stops)):
+        place = np.int32(start + half + (way * stops[i] >> UNIT_BITS)) >> shift
+        places[i] = min(max(np.int32(place - half), np.int32(0)), last)
+
+
 @kernel
 def _interpolate(image: Grey, halvings: int, starts: Ints, ends: Ints, stops: Ints) -> Samples:
     """Bilinear samples. Past its border the image repeats its last pixel, which makes no false edge.
@@ -62,18 +73,13 @@ def _interpolate(image: Grey, halvings: int, starts: Ints, ends: Ints, stops: In
     """
     height, width = image.shape
     pixels = image.ravel()
-    half = PIXEL // 2
     right, down = np.uint32(min(width - 1, 1)), np.uint32(min(height - 1, 1) * width)
-    last_x, last_y = max((width - 1) * PIXEL - 1, 0), max((height - 1) * PIXEL - 1, 0)
     samples = np.empty((len(starts), len(stops)), np.int16)
     xs, ys = np.empty(samples.size, np.int32), np.empty(samples.size, np.int32)
     for line in range(len(starts)):
-        x0, y0 = starts[line, 0] + half, starts[line, 1] + half
-        dx, dy = ends[line, 0] - starts[line, 0], ends[line, 1] - starts[line, 1]
         x, y = xs[line * len(stops) :], ys[line * len(stops) :]
-        for i in range(len(stops)):
-            x[i] = min(max((x0 + (dx * stops[i] >> UNIT_BITS) >> halvings) - half, 0), last_x)
-            y[i] = min(max((y0 + (dy * stops[i] >> UNIT_BITS) >> halvings) - half, 0), last_y)
+        _walk(starts[line, 0], ends[line, 0], stops, halvings, width, x)
+        _walk(starts[line, 1], ends[line, 1], stops, halvings, height, y)
     corners = np.empty(samples.size, np.uint32)
     for i in range(samples.size):
         at = np.uint32(ys[i] // PIXEL * width + xs[i] // PIXEL)
@@ -82,7 +88,8 @@ def _interpolate(image: Grey, halvings: int, starts: Ints, ends: Ints, stops: In
     flat = samples.ravel()
     for i in range(samples.size):
         four, fx, fy = np.int64(corners[i]), xs[i] % PIXEL, ys[i] % PIXEL
-        upper = (four & 255) * (PIXEL - fx) + (four >> 8 & 255) * fx
-        lower = (four >> 16 & 255) * (PIXEL - fx) + (four >> 24) * fx
-        flat[i] = (upper * (PIXEL - fy) + lower * fy) // (PIXEL * PIXEL // GREY)
+        # Both rows are blended at once, each in its own half of a word.
+        rows = np.uint32((four & _EVEN_BYTES) * (PIXEL - fx) + (four >> 8 & _EVEN_BYTES) * fx)
+        blend = np.int32((rows & 0xFFFF) * (PIXEL - fy) + (rows >> 16) * fy)
+        flat[i] = blend // (PIXEL * PIXEL // GREY)
     return samples
