@@ -71,7 +71,7 @@ def _peaks(scores: Samples, halvings: int) -> NDArray[np.int64]:
             for column in range(columns):
                 most = max(most, line[column])
             if most > best:
-                best, y = most, row
+                best, y = int(most), row
         while scores[y, x] != best:
             x += 1
         scores[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] = _WIPED

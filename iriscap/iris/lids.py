@@ -154,15 +154,15 @@ def _weigh(
             from_pupil = np.int32((_XS[column] - pupil_x) ** 2 + (row - _HALF_HEIGHT - pupil_y) ** 2)
             in_iris = (zone == _IRIS) & (from_pupil > (pupil + _RIM) ** 2)
             in_pupil = (zone == _IRIS) & (from_pupil <= (pupil - 2) ** 2)
-            unlike = min(np.int32(max(excess * cues.too_bright, -excess * cues.too_dark)) // 16, 150)
+            unlike = min(int(np.int32(max(excess * cues.too_bright, -excess * cues.too_dark))) // 16, 150)
             odd[row] += in_iris * (unlike - cues.tolerance) - 100 * (in_pupil & (excess < -400))
             # The sclera shows lids well, but also veins and the corners of the eye.
             weights[row] = 2 * (in_iris | in_pupil) + (zone == _SCLERA)
             case[row] = 20 * (zone == _LIMBUS)
         for row in range(_BLIND, len(_YS) - _BLIND):
             # Only what is sharper than the shading round it counts as a step.
-            step = np.int32(cells[row + 1] + cells[row + 2] - cells[row - 1] - cells[row - 2]) // 2
-            shading = np.int32(cells[row + _BLIND] - cells[row - _BLIND]) // 4
+            step = int(np.int32(cells[row + 1] + cells[row + 2] - cells[row - 1] - cells[row - 2])) // 2
+            shading = int(np.int32(cells[row + _BLIND] - cells[row - _BLIND])) // 4
             up = min(max(step - max(shading, 0), 0), _EDGE_CAP)
             down = min(max(-step - max(-shading, 0), 0), _EDGE_CAP)
             ups[row] = np.int32(up * weights[row] * cues.brightening) // 32
