@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from iriscap.capture.frames import WHITE, Point
 from iriscap.errors import Reason, Retry
 from iriscap.iris import locate_near
+from iriscap.kernel import kernel
 from iriscap.optics import IRIS_DIAMETER_MM, PUPIL_DIAMETERS_MM
 from iriscap.values import Circle, Grey, Span
 
@@ -32,6 +33,7 @@ _LEAST_LIDS = (0.06, 0.12)
 _AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
 # Lids leave the limbus clear on both sides, from just above the horizontal to well below it.
 _RIGHT = np.exp(1j * np.radians(range(-10, 50, 4)))
+_LEFT = -_RIGHT.conj()
 _JUST = np.array([0.04, 0.07, 0.1, 0.13])
 
 
@@ -103,25 +105,34 @@ def pupil_seen(image: Grey, pupil: Circle) -> float:
 
 
 def _weighed(image: Grey, pupil: Circle, iris: Circle) -> Boundaries:
-    def sums(circle: Circle, directions: Directions, radii: Ratios) -> NDArray[np.int64]:
-        return np.asarray(_samples(image, circle, directions, radii).sum(1, np.int64) + 1)
-
     def step(circle: Circle, directions: Directions, depths: Ratios) -> float:
-        inside, outside = (sums(circle, directions, 1 + side * depths) for side in (-1, 1))
-        return float(np.sort((outside - inside) / outside)[len(directions) // 2])
+        inside, outside = (_sums(image, circle, directions, 1 + side * depths) for side in (-1, 1))
+        return 1 - float(np.sort(inside / outside)[-1 - len(directions) // 2])
 
-    ring = np.sort(sums(iris, _AROUND, 1 + _JUST))
-    lids = float((ring[-3] - ring[2]) / ring[-3])
+    ring = sorted(_sums(image, iris, _AROUND, 1 + _JUST).tolist())
     # The pupil is set against the near half of the iris, so that one edge cannot serve as both boundaries.
     depths = _JUST * min(2, (iris.radius / pupil.radius - 1) / (2 * _JUST[-1]))
-    limbus = step(iris, _RIGHT, _JUST), step(iris, -_RIGHT.conj(), _JUST)
-    return Boundaries(pupil, iris, step(pupil, _AROUND, depths), limbus, lids)
+    limbus = step(iris, _RIGHT, _JUST), step(iris, _LEFT, _JUST)
+    return Boundaries(pupil, iris, step(pupil, _AROUND, depths), limbus, 1 - ring[2] / ring[-3])
+
+
+def _sums(image: Grey, circle: Circle, directions: Directions, radii: Ratios) -> NDArray[np.int64]:
+    return np.asarray(np.add.reduce(_samples(image, circle, directions, radii), 1, np.int64, initial=1))
 
 
 def _samples(image: Grey, circle: Circle, directions: Directions, radii: Ratios) -> Grey:
     """For each direction, the grey levels at some multiples of the radius."""
-    points = complex(circle.x + 0.5, circle.y + 0.5) + circle.radius * directions[:, None] * radii
-    places = np.ravel_multi_index(
-        (points.imag.astype(int), points.real.astype(int)), image.shape, mode="clip"
-    )
-    return image.ravel()[places]
+    return _nearest(image, complex(circle.x + 0.5, circle.y + 0.5), directions, circle.radius * radii)
+
+
+@kernel
+def _nearest(image: Grey, centre: complex, directions: Directions, distances: Ratios) -> Grey:
+    rows, columns = image.shape
+    samples = np.empty((len(directions), len(distances)), np.uint8)
+    for ray in range(len(directions)):
+        for stop in range(len(distances)):
+            at = centre + directions[ray] * distances[stop]
+            samples[ray, stop] = image[
+                min(max(int(at.imag), 0), rows - 1), min(max(int(at.real), 0), columns - 1)
+            ]
+    return samples

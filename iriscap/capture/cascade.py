@@ -26,7 +26,7 @@ PLAUSIBLE = 10
 _SIDE = 20
 _ONE = 1 << 16
 _SAMPLE_MM = 0.25
-_SAMPLES = 192
+_FIRST_SAMPLES, _SAMPLES = 132, 168
 # Each window's pixel size in samples, and its offset from the candidate in half pixels: likeliest first.
 _WINDOWS = np.array(
     sorted(
@@ -46,13 +46,16 @@ class _Cascade(NamedTuple):
 
 def stages_passed(frame: Grey, centre: Point, pixels_per_mm: float, enough: int = SURE) -> int:
     """How far into the cascade the best window around a point gets, up to `enough` stages."""
-    steps = (np.arange(_SAMPLES) - (_SAMPLES - 1) / 2) * _SAMPLE_MM * pixels_per_mm
-    columns, rows = (
-        np.minimum(np.maximum(at + steps + 0.5, 0), size - 1).astype(np.uint32)
-        for at, size in zip(centre, frame.shape[::-1], strict=True)
+    stages, stumps = _cascade()
+    return _deepest(
+        frame,
+        float(centre[0]),
+        float(centre[1]),
+        _SAMPLE_MM * pixels_per_mm,
+        _WINDOWS,
+        stages[:enough],
+        stumps,
     )
-    cascade = _cascade()
-    return _deepest(frame, rows, columns, _WINDOWS, cascade.stages[:enough], cascade.stumps)
 
 
 @cache
@@ -96,41 +99,54 @@ def _depth(window: NDArray[np.int32], stages: NDArray[np.int32], stumps: NDArray
         for index in range(start, stages[stage, 0]):
             stump, response = stumps[index], 0
             for at in range(3, 18, 5):
-                box = (
-                    window[stump[at]] - window[stump[at + 1]] - window[stump[at + 2]] + window[stump[at + 3]]
-                )
-                response += box * stump[at + 4]
-            votes += stump[1] if response * _ONE < stump[0] * spread else stump[2]
+                # Unsigned indices spare numba its test for negative ones.
+                a, b = window[np.uint32(stump[at])], window[np.uint32(stump[at + 1])]
+                c, d = window[np.uint32(stump[at + 2])], window[np.uint32(stump[at + 3])]
+                response += (a - b - c + d) * stump[at + 4]
+            votes += stump[1 + (response * _ONE >= stump[0] * spread)]
         if votes < stages[stage, 1] or spread == 0:
             return stage
         start = stages[stage, 0]
     return len(stages)
 
 
+@helper
+def _integral(frame: Grey, x: float, y: float, pitch: float, side: int) -> NDArray[np.int32]:
+    """The running sums of a square of samples round a point."""
+    columns, integral = np.empty(side, np.uint32), np.zeros((side + 1, side + 1), np.int32)
+    for i in range(side):
+        columns[i] = min(max(x + (i - (side - 1) / 2) * pitch + 0.5, 0), frame.shape[1] - 1)
+    for row in range(side):
+        line = frame[int(min(max(y + (row - (side - 1) / 2) * pitch + 0.5, 0), frame.shape[0] - 1))]
+        above, here, running = integral[row, 1:], integral[row + 1, 1:], 0
+        for i in range(side):
+            running += line[columns[i]]
+            here[i] = above[i] + running
+    return integral
+
+
 @kernel
 def _deepest(
     frame: Grey,
-    rows: NDArray[np.uint32],
-    columns: NDArray[np.uint32],
+    x: float,
+    y: float,
+    pitch: float,
     windows: NDArray[np.int32],
     stages: NDArray[np.int32],
     stumps: NDArray[np.int32],
 ) -> int:
-    integral = np.zeros((_SAMPLES + 1, _SAMPLES + 1), np.int32)
-    for y in range(_SAMPLES):
-        line, running = frame[rows[y]], 0
-        for x in range(_SAMPLES):
-            running += line[columns[x]]
-            integral[y + 1, x + 1] = integral[y, x + 1] + running
-    window = np.empty((_SIDE + 1) ** 2, np.int32)
-    deepest = 0
-    for index in range(len(windows)):
-        size = windows[index, 0]
-        left = (_SAMPLES + (windows[index, 1] - _SIDE) * size) // 2
-        top = (_SAMPLES + (windows[index, 2] - _SIDE) * size) // 2
-        for y in range(_SIDE + 1):
-            for x in range(_SIDE + 1):
-                window[y * (_SIDE + 1) + x] = integral[top + y * size, left + x * size]
+    integral, window = np.empty((0, 0), np.int32), np.empty((_SIDE + 1) ** 2, np.int32)
+    deepest = side = 0
+    for size, across, down in windows:
+        # An eye seldom needs more than the first windows, and they need two thirds of the samples.
+        if size * (_SIDE + max(abs(across), abs(down))) > side:
+            side = _SAMPLES if side else _FIRST_SAMPLES
+            integral = _integral(frame, x, y, pitch, side)
+        left, top = (side + (across - _SIDE) * size) // 2, (side + (down - _SIDE) * size) // 2
+        for row in range(_SIDE + 1):
+            line = integral[top + row * size]
+            for column in range(_SIDE + 1):
+                window[row * (_SIDE + 1) + column] = line[np.uint32(left + column * size)]
         deepest = max(deepest, _depth(window, stages, stumps))
         if deepest == len(stages):
             break

@@ -3,25 +3,19 @@
 import math
 from collections.abc import Callable, Iterable
 
-import numpy as np
-
-from iriscap import iris
 from iriscap.capture import gates, light
-from iriscap.capture.cascade import stages_passed
 from iriscap.capture.findings import Findings, Sighting
-from iriscap.capture.frames import Frames, Pixel, check_frames
-from iriscap.capture.glints import find_pair
+from iriscap.capture.frames import Pixel, check_frames
+from iriscap.capture.glance import glance
 from iriscap.capture.limits import limits_of
-from iriscap.capture.registration import Patch
 from iriscap.capture.scrutiny import Scrutiny
-from iriscap.capture.sites import glint_sites, pupil_sites
+from iriscap.capture.sites import Blocks, glint_sites, pupil_sites
 from iriscap.capture.stopwatch import Stopwatch
 from iriscap.errors import Reason, Retry
 from iriscap.optics import EYE_SEPARATIONS_MM, IRIS_DIAMETER_MM, Rig
 from iriscap.values import Burst, Eye, Grey
 
 _BOTH_EYES_ALIKE = (Reason.CLOSER, Reason.HOLD_STILL, Reason.OUT_OF_FOCUS)
-_FAR_PAST = 1.15
 
 
 def find_eyes(frames: Burst | Iterable[Grey], rig: Rig) -> list[Eye]:
@@ -45,12 +39,12 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     sightings: list[Sighting] = []
     try:
         gates.check_ambient(dark)
-    except Retry as too_bright:
-        retry: Retry | None = too_bright.with_traceback(None)
-    else:
         watch.lap("gates")
         sightings = sorted(_search(scrutiny, visited), key=_rank)
         retry = sightings[0].retry if sightings else gates.why_no_eye(lit)
+    except Retry as refusal:
+        retry = refusal.with_traceback(None)
+        watch.lap("gates")
     return Findings(
         burst,
         rig,
@@ -65,47 +59,43 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     )
 
 
-def warm() -> None:
-    """Compile or load every kernel, so that no button press waits for one."""
-    iris.warm()
-    frames = Frames(*np.zeros((5, 64, 64), np.uint8))
-    limits, site = limits_of(Rig.preset("park2008")), (32, 32)
-    glint_sites(frames.right, (0, 64), limits)
-    patch = Patch(frames.right, site, limits)
-    find_pair(frames, site, patch.shift_to(patch), limits)
-    stages_passed(frames.right, site, limits.scale)
-
-
 def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:
     """Glints in the band lead to living eyes. Only if they fail is the whole frame searched, for a hint."""
-    frame, band, limits = scrutiny.frames.right, scrutiny.rig.band, scrutiny.limits
+    frames, rig, limits = scrutiny.frames, scrutiny.rig, scrutiny.limits
+    sightings: list[Sighting] = []
 
-    def visit(sites: list[Pixel], sight: Callable[[Pixel], Sighting | None]) -> list[Sighting]:
+    def visit(sites: list[Pixel], sight: Callable[[Pixel], Sighting | None]) -> None:
         scrutiny.watch.lap("sites")
-        sightings: list[Sighting] = []
         for site in sites:
-            if any(_too_near(site, each, limits.scale) for each in sightings):
-                continue
-            visited.append(site)
-            if sighting := sight(site):
-                sightings.append(sighting)
-                if _settled(sightings):
-                    break
-        return sightings
+            if sightings and _settled(sightings):
+                return
+            if not any(_too_near(site, each, limits.scale) for each in sightings):
+                visited.append(site)
+                if sighting := sight(site):
+                    sightings.append(sighting)
 
-    if paired := visit(glint_sites(frame, band, limits), scrutiny.from_glint):
-        return paired
-    pupils = pupil_sites(frame, limits)
-    if seen := visit(pupils, scrutiny.from_pupil):
-        return seen
-    # Where the right LED's glare hides a pupil, the left LED's glint still marks it.
-    return visit(pupils + glint_sites(scrutiny.frames.left, band, limits)[:2], scrutiny.from_outline)
+    blocks = Blocks.of(frames.right, limits.cell, rig.band)
+    bright = glint_sites(blocks, limits)
+    visit(bright[:1], scrutiny.from_glint)
+    if not any(each.pair for each in sightings):
+        glance(frames, blocks, rig, limits)
+        scrutiny.watch.lap("gates")
+    visit(bright[1:], scrutiny.from_glint)
+    if sightings:
+        return sightings
+    pupils = pupil_sites(frames.right, limits)
+    visit(pupils, lambda site: scrutiny.from_glint(site) or scrutiny.from_pupil(site))
+    if not sightings:
+        # Where the right LED's glare hides a pupil, the left LED's glint still marks it.
+        others = glint_sites(Blocks.of(frames.left, limits.cell, rig.band), limits)
+        visit(pupils + others[:2], scrutiny.from_outline)
+    return sightings
 
 
 def _settled(sightings: list[Sighting]) -> bool:
     """Whether two eyes agree, or one is so far past a limit that the other must be past it too."""
     latest = sightings[-1]
-    far_past = latest.retry is not None and latest.retry.value > _FAR_PAST * latest.retry.limit
+    far_past = latest.retry is not None and latest.retry.value > gates.FAR_PAST * latest.retry.limit
     if latest.pair and far_past and latest.reason in _BOTH_EYES_ALIKE:
         return True
     return [each.reason for each in sightings].count(latest.reason) == 2

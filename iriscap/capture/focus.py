@@ -9,10 +9,14 @@ import math
 import cv2
 import numpy as np
 
-from iriscap.capture.frames import WHITE, square
+from iriscap.capture.frames import WHITE
 from iriscap.capture.glints import Pair
 from iriscap.capture.limits import GLINT_SKIRT_MM
+from iriscap.capture.morphology import dilated, eroded
 from iriscap.capture.registration import Patch
+from iriscap.iris.fixed import Samples
+from iriscap.kernel import kernel
+from iriscap.values import Grey
 
 WIDEST_EDGE_MM = 0.52
 """What a blur circle of about 0.9 mm makes of a step. Past it, real irises begin to fail to match."""
@@ -31,16 +35,43 @@ def edge_width_mm(patch: Patch, pair: Pair | None, pixels_per_mm: float) -> floa
 
 def _steepest_edges_mm(patch: Patch, pixels_per_mm: float) -> float:
     """The height of the edges over their slope, less the width that measuring adds."""
-    image, scale = patch.middle, pixels_per_mm / patch.step
-    across, down = (axis.ravel().astype(np.int32) for axis in cv2.spatialGradient(image))
-    span = square(max(round(_STEP_SPAN_MM * scale), 3))
-    darkest, brightest = cv2.erode(image, span).ravel(), cv2.dilate(image, span).ravel()
-    # Clipping sharpens the edges of glare, so an edge must rise out of the dark and stay below white.
-    slopes = (across * across + down * down) * ((darkest <= patch.shadow_level) & (brightest < WHITE))
-    steep = np.flatnonzero(slopes > slopes.max() // 8)
-    steepest = steep[np.argsort(slopes[steep], kind="stable")[-math.ceil(_EDGE_LENGTH_MM * scale) :]]
-    heights = (brightest[steepest] - darkest[steepest]).astype(np.int64)
-    if not len(heights):
+    image, scale = patch.middle.copy(), pixels_per_mm / patch.step
+    span = max(round(_STEP_SPAN_MM * scale), 3)
+    across, down = (np.asarray(axis, np.int16).ravel() for axis in cv2.spatialGradient(image))
+    heights, slopes = _steepest(
+        across,
+        down,
+        eroded(image, span).ravel(),
+        dilated(image, span).ravel(),
+        patch.shadow_level,
+        math.ceil(_EDGE_LENGTH_MM * scale),
+    )
+    if not slopes:
         return _STEP_SPAN_MM
-    squared = _SOBEL_GAIN**2 * int(heights @ heights) / int(slopes[steepest].sum())
-    return math.sqrt(max(squared - _SOBEL_WIDTH**2, 0)) / scale
+    return math.sqrt(max(_SOBEL_GAIN**2 * heights / slopes - _SOBEL_WIDTH**2, 0)) / scale
+
+
+@kernel
+def _steepest(
+    across: Samples, down: Samples, darkest: Grey, brightest: Grey, shadow: int, count: int
+) -> tuple[int, int]:
+    """The summed squares of the heights and of the slopes of the `count` steepest edge pixels."""
+    slopes, most = np.empty(len(across), np.int32), np.int32(0)
+    for i in range(len(slopes)):
+        # Clipping sharpens the edges of glare, so an edge must rise out of the dark and stay below white.
+        slopes[i] = (across[i] ** 2 + down[i] ** 2) * ((darkest[i] <= shadow) & (brightest[i] < WHITE))
+        most = max(most, slopes[i])
+    steep, found = np.empty(len(slopes), np.int64), 0
+    for i in range(len(slopes)):
+        steep[found] = slopes[i] * len(slopes) + i
+        found += slopes[i] > most // 8
+    heights = total = 0
+    for _ in range(min(count, found)):
+        best = 0
+        for k in range(found):
+            best = max(best, steep[k])
+        for k in range(found):
+            steep[k] *= steep[k] != best
+        slope, at = divmod(best, len(slopes))
+        heights, total = heights + (np.int64(brightest[at]) - darkest[at]) ** 2, total + slope
+    return heights, total

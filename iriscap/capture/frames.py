@@ -1,7 +1,6 @@
 """The five frames of a burst, checked once so that no kernel meets a bad array."""
 
 from collections.abc import Iterable
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
 import cv2
@@ -69,9 +68,3 @@ def cut(frame: Grey, left: int, top: int, width: int, height: int) -> Grey:
 def around(frame: Grey, centre: Point, reach: int) -> Grey:
     """The square whose middle pixel is the one nearest to `centre`."""
     return cut(frame, round(centre[0]) - reach, round(centre[1]) - reach, 2 * reach + 1, 2 * reach + 1)
-
-
-@cache
-def square(side: int) -> Grey:
-    """A structuring element with a middle pixel."""
-    return np.ones((side | 1, side | 1), np.uint8)

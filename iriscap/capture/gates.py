@@ -2,17 +2,18 @@
 
 import math
 
-import cv2
-
 from iriscap.capture.focus import WIDEST_EDGE_MM
-from iriscap.capture.frames import WHITE, Frames, Point, around, square
+from iriscap.capture.frames import WHITE, Frames, Point, around
 from iriscap.capture.light import clipped_share
 from iriscap.capture.limits import FASTEST_MM_S, limits_of
+from iriscap.capture.morphology import dilated
 from iriscap.capture.registration import LEAST_LIKENESS, Shift
 from iriscap.errors import Reason, Retry
 from iriscap.optics import IRIS_DIAMETER_MM, Rig
 from iriscap.values import Grey
 
+FAR_PAST = 1.15
+"""Times a limit. What measures this much at one place would fail at every other."""
 MOST_CLIPPED_BAND = 0.9
 MOST_CLIPPED_EYE = 0.4
 IRIS_SIZE_ERROR = 1.08
@@ -23,10 +24,10 @@ GLARE_THAT_HIDES_A_GLINT = 0.005
 GLARE_THAT_HIDES_A_PUPIL = 0.09
 
 
-def check_ambient(dark_band: Grey) -> None:
+def check_ambient(dark_band: Grey, limit: float = MOST_CLIPPED_BAND) -> None:
     share = clipped_share(dark_band)
-    if share > MOST_CLIPPED_BAND:
-        raise Retry(Reason.TOO_BRIGHT, "share of the band that ambient light clips", share, MOST_CLIPPED_BAND)
+    if share > limit:
+        raise Retry(Reason.TOO_BRIGHT, "share of the band that ambient light clips", share, limit)
 
 
 def why_no_eye(lit_band: Grey) -> Retry:
@@ -104,8 +105,7 @@ def check_glare(frames: Frames, centre: Point, shift: Shift, scale: float, limit
     reach = round(GLARE_REACH_MM * scale)
     right, left = around(frames.right, centre, reach), around(frames.left, shift.of(centre), reach)
     glare = max(
-        clipped_share(a * (cv2.dilate(b, square(5)) < WHITE * 3 // 4))
-        for a, b in ((right, left), (left, right))
+        clipped_share(a * (dilated(b, 5) < WHITE * 3 // 4)) for a, b in ((right, left), (left, right))
     )
     if glare > limit:
         raise Retry(Reason.GLARE, "share of the pupil's middle under glare", glare, limit)

@@ -11,11 +11,13 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
-from iriscap.capture.frames import Frames, Pixel, Point, around, square
+from iriscap.capture.frames import Frames, Pixel, Point, around
 from iriscap.capture.limits import Limits
+from iriscap.capture.morphology import dilated, opened
 from iriscap.capture.registration import Shift
 from iriscap.capture.sites import FAINTEST_GLINT, SITE_REACH_MM
 from iriscap.capture.spots import Spot, find_spots
+from iriscap.kernel import kernel
 from iriscap.values import Grey
 
 _RIVALS = 8
@@ -50,7 +52,7 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
     reach = max(limits.pixels(SITE_REACH_MM), round(1.1 * limits.guided_spacings[1]))
     right, left = around(frames.right, site, reach), around(frames.left, shift.of(site), reach)
     # Each pixel is set against its neighbours in the other frame, so slight misalignment leaves nothing.
-    gains = [cv2.subtract(a, cv2.dilate(b, square(3))) for a, b in ((right, left), (left, right))]
+    gains = [cv2.subtract(a, dilated(b, 3)) for a, b in ((right, left), (left, right))]
     threshold = max(min(int(gain.max()) for gain in gains) // 3, FAINTEST_GLINT // 2)
     changed = [find_spots(gain, threshold) for gain in gains]
     rights, lefts = (
@@ -138,7 +140,8 @@ def _whole(part: Spot, image: Grey, limits: Limits) -> Spot:
 
 def _nearest_patch(image: Grey, point: Point, reach: int, contrast: int | None = None) -> Spot | None:
     """Of the small patches that are half as bright as `contrast`, or else as the point itself."""
-    bright = cv2.morphologyEx(around(image, point, reach), cv2.MORPH_TOPHAT, square(reach))
+    window = around(image, point, reach).copy()
+    bright = window - opened(window, reach)
     spots = find_spots(bright, max((contrast or int(bright[reach, reach])) // 2, 1))
     spot = min(spots, key=lambda spot: (spot.x - reach) ** 2 + (spot.y - reach) ** 2, default=None)
     return spot and spot._replace(x=spot.x - reach + round(point[0]), y=spot.y - reach + round(point[1]))
@@ -147,7 +150,16 @@ def _nearest_patch(image: Grey, point: Point, reach: int, contrast: int | None =
 def _core(spot: Spot, gain: MatLike) -> Pixel:
     """Of a spot's brightest pixels, the nearest to its centre, which in a crescent may lie outside it."""
     reach = max(spot.width, spot.height) // 2 + 1
-    window = around(np.asarray(gain, np.uint8), (spot.x, spot.y), reach)
-    down, across = (axis - reach for axis in np.nonzero(window >= int(window.max()) * 7 // 8))
-    nearest = np.argmin(across * across + down * down)
-    return round(spot.x) + int(across[nearest]), round(spot.y) + int(down[nearest])
+    across, down = _most_central(around(np.asarray(gain, np.uint8), (spot.x, spot.y), reach).copy())
+    return round(spot.x) + across, round(spot.y) + down
+
+
+@kernel
+def _most_central(window: Grey) -> Pixel:
+    reach, bright = len(window) // 2, np.int64(window.max()) * 7 // 8
+    least, across, down = len(window) ** 2, 0, 0
+    for y in range(-reach, reach + 1):
+        for x in range(-reach, reach + 1):
+            if x * x + y * y < least and window[reach + y, reach + x] >= bright:
+                least, across, down = x * x + y * y, x, y
+    return across, down

@@ -28,12 +28,17 @@ def clipped_share(image: Grey) -> float:
     return int(np.count_nonzero(image >= WHITE)) / image.size
 
 
+def someone_there(lit: Grey, dark: Grey) -> bool:
+    return mean(lit) - mean(dark) >= SOMEONE_THERE
+
+
 def exposure_factor(lit: Grey, dark: Grey, eye_level: float | None) -> float:
     """From samples of the band under an LED and under none, and the level of the eye if one was seen."""
     if eye_level is not None:
         factor = EYE_LEVEL / max(eye_level, 1)
-    elif mean(lit) - mean(dark) >= SOMEONE_THERE or mean(lit) > SKIN_LEVEL:
-        factor = SKIN_LEVEL / max(float(np.percentile(lit[:, ::8], 80)), 1)
+    elif someone_there(lit, dark) or mean(lit) > SKIN_LEVEL:
+        levels = np.sort(lit[:, ::8], axis=None, kind="stable")
+        factor = SKIN_LEVEL / max(int(levels[len(levels) * 4 // 5]), 1)
     else:
         return 1.0
     if clipped_share(lit) > 0.5:  # A clipped level understates the light.

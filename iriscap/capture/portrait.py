@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
 from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames, Pixel, Point, around, cut
 from iriscap.capture.light import clipped_share
 from iriscap.capture.registration import Shift
+from iriscap.kernel import kernel
 from iriscap.values import Grey
 
 REACH = (2.0, 1.6)
@@ -28,14 +28,21 @@ def portrait(
         (max(round(at - reach * iris_radius), 0), min(round(at + reach * iris_radius), size))
         for at, reach, size in zip(centre, REACH, frames.right.shape[::-1], strict=True)
     )
-    one, other, dark = (
-        cut(frames[index], x + round(shifts[index].x), y + round(shifts[index].y), x_end - x, y_end - y)
-        for index in (*lit, DARK)
-    )
-    image = cv2.addWeighted(one, 0.5, other, 0.5, 0)
-    if less_ambient:
-        cv2.subtract(image, dark, image)
-    # A clipped pixel stays white, so that the encoder still masks it.
-    clipped = cv2.max(one, other)
-    cv2.threshold(clipped, WHITE - 1, 255, cv2.THRESH_BINARY, clipped)
-    return np.asarray(cv2.max(image, clipped, image), np.uint8), (x, y)
+
+    def aligned(index: int) -> Grey:
+        left, top = x + round(shifts[index].x), y + round(shifts[index].y)
+        return cut(frames[index], left, top, x_end - x, y_end - y).copy()
+
+    image, other = map(aligned, lit)
+    dark = aligned(DARK) if less_ambient else np.zeros_like(image)
+    _blend(image.ravel(), other.ravel(), dark.ravel())
+    return image, (x, y)
+
+
+@kernel
+def _blend(image: Grey, other: Grey, dark: Grey) -> None:
+    for i in range(len(image)):
+        both = np.int16(image[i] + other[i])
+        mean = np.int16(both + (both >> 1 & 1)) >> 1  # Halves go to the even level, which keeps the average.
+        # A clipped pixel stays white, so that the encoder still masks it.
+        image[i] = 255 if max(image[i], other[i]) >= WHITE else max(np.int16(mean - dark[i]), np.int16(0))

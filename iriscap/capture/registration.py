@@ -3,27 +3,25 @@
 Unregistered, a moving print with one printed glint would show a perfect pair.
 """
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from iriscap.capture.frames import WHITE, Pixel, Point, around, cut, square
+from iriscap.capture.correlation import LARGEST_SIDE, Scores, correlations, inside, vertex
+from iriscap.capture.frames import WHITE, Pixel, Point, around, cut
 from iriscap.capture.limits import Limits
-from iriscap.kernel import helper, kernel
+from iriscap.capture.morphology import eroded, opened
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey
 
 LEAST_LIKENESS = 0.6
 
-_ONE = 1 << 20
 _WORSE_FIT = 3
 _LEAST_CLEAR = 0.45
 _GLARE_FRINGE = 8
 _COARSE = 4
-_LARGEST_SIDE = 176  # Keeps a sum of squared grey levels within 31 bits.
 
 
 class Shift(NamedTuple):
@@ -31,6 +29,8 @@ class Shift(NamedTuple):
     y: float
     likeness: float
     """The squared correlation of the two frames once they are aligned: 1 if they differ only in gain."""
+    dazzled: bool = False
+    """Whether glare lies near the site in either frame."""
 
     @property
     def trusted(self) -> bool:
@@ -51,26 +51,23 @@ class Patch:
         reach = (
             max(limits.pixels(0.55 * PUPIL_DIAMETERS_MM[1]), 2 * limits.widest_glint) + limits.longest_shift
         )
-        self.step = max(-(-2 * reach // _LARGEST_SIDE), 1)
+        self.step = max(-(-2 * reach // LARGEST_SIDE), 1)
         """Frame pixels to one of the patch's."""
         block = self.step * _COARSE
         self.margin = -(-limits.longest_shift // block)
         blocks = max(2 * reach // block, 2 * self.margin + 2)
         side = blocks * block
         window = cut(frame, site[0] - side // 2, site[1] - side // 2, side, side)
-        small = cv2.resize(window, (blocks * _COARSE,) * 2, interpolation=cv2.INTER_AREA)
-        self.matt: Grey = np.asarray(
-            cv2.morphologyEx(small, cv2.MORPH_OPEN, square(limits.widest_glint // self.step)), np.uint8
-        )
-        self.level = cv2.mean(self.middle)[0]
-        _, unclipped = cv2.threshold(small, WHITE - 1, 255, cv2.THRESH_BINARY_INV)
+        size = (blocks * _COARSE,) * 2
+        small = np.asarray(cv2.resize(window, size, interpolation=cv2.INTER_AREA), np.uint8)
+        self.matt = opened(small, limits.widest_glint // self.step)
+        self.level = iris = cv2.mean(self.middle)[0]
         glare_side = limits.smallest_glare // self.step
-        cores = cv2.dilate(unclipped, square(glare_side))
+        cores = eroded(small, glare_side) >= WHITE
         self.clear: Grey | None = None
         """255 wherever no glare is near; None if that is everywhere."""
-        iris = self.level
-        if cv2.countNonZero(cores) < cores.size:
-            self.clear = np.asarray(cv2.erode(cores, square(glare_side + _GLARE_FRINGE)), np.uint8)
+        if np.count_nonzero(cores):
+            self.clear = eroded(~cores * np.uint8(255), glare_side + _GLARE_FRINGE)
             iris = min(cv2.mean(self.matt, self.clear)[0] or iris, iris)
         # Cut off at the iris's level, highlights count for nothing and the pupil for most.
         _, shadows = cv2.threshold(self.matt, iris, 0, cv2.THRESH_TRUNC)
@@ -96,15 +93,13 @@ class Patch:
         return bool(around(self.matt, (x, y), round(radius / self.step) + 2).min() <= self.shadow_level)
 
     def shift_to(self, other: "Patch") -> Shift:
-        scores = np.empty((2 * self.margin + 1,) * 2, np.int32)
-        _correlate(
-            self.coarse, other.coarse, _inside(len(self.coarse), self.margin), self.margin, 0, 0, scores
-        )
+        counted = inside(self.coarse.shape, self.margin)
+        scores = correlations(self.coarse, other.coarse, counted, self.margin, (0, 0), self.margin)
         y, x = (_COARSE * (at - self.margin) for at in divmod(int(scores.argmax()), len(scores)))
 
         limit = self.margin * _COARSE - 1
         x, y = (min(max(at, -limit), limit) for at in (x, y))
-        tried = set()
+        tried, dazzled = set(), self.clear is not None or other.clear is not None
         for _ in range(4 * _COARSE):
             if max(abs(x), abs(y)) > limit:
                 break
@@ -112,75 +107,26 @@ class Patch:
             down, across = divmod(int(near.argmax()), 3)
             # Glare's mask moves with the shift, so two neighbours may each prefer the other.
             if near[down, across] == near[1, 1] or (x, y) in tried:
-                x_part, y_part = _vertex(*near[1].tolist()), _vertex(*near[:, 1].tolist())
-                return Shift((x + x_part) * self.step, (y + y_part) * self.step, int(near[1, 1]) / _ONE)
+                x_part, y_part = vertex(near)
+                return Shift((x + x_part) * self.step, (y + y_part) * self.step, float(near[1, 1]), dazzled)
             tried.add((x, y))
             x, y = x + across - 1, y + down - 1
-        return Shift(x * self.step, y * self.step, 0)
+        return Shift(x * self.step, y * self.step, 0, dazzled)
 
     def rules_out(self, other: "Patch", shift: Shift, jump: float) -> bool:
         """Whether the frames fit far worse if a spot that seems to jump this far is taken to be still."""
         limit = self.margin * _COARSE - 1
         x, y = (min(max(round(at / self.step), -limit), limit) for at in (shift.x - jump, shift.y))
-        rival = int(self._scores_around(other, x, y)[1, 1]) / _ONE
+        rival = float(self._scores_around(other, x, y)[1, 1])
         return 1 - rival >= _WORSE_FIT * (1 - shift.likeness)
 
-    def _scores_around(self, other: "Patch", x: int, y: int) -> NDArray[np.int32]:
+    def _scores_around(self, other: "Patch", x: int, y: int) -> Scores:
         margin = self.margin * _COARSE
-        counted = _inside(len(self.fine), margin)
+        counted = inside(self.fine.shape, margin)
         # Glare takes a different bite out of the pupil in each frame, so neither bite may count.
         for patch, at in ((self, (0, 0)), (other, (x, y))):
             if patch.clear is not None:
                 counted = counted & cut(patch.clear, *at, *counted.shape)
-        scores = np.zeros((3, 3), np.int32)
-        if cv2.countNonZero(counted) >= _LEAST_CLEAR * self.middle.size:
-            _correlate(self.fine, other.fine, counted, margin, x, y, scores)
-        return scores
-
-
-@cache
-def _inside(side: int, margin: int) -> Grey:
-    mask = np.zeros((side, side), np.uint8)
-    mask[margin:-margin, margin:-margin] = 255
-    return mask
-
-
-def _vertex(before: int, peak: int, after: int) -> float:
-    """Where the parabola through three neighbouring scores is highest."""
-    return min(max((after - before) / (2 * max(2 * peak - before - after, 1)), -0.5), 0.5)
-
-
-@helper
-def _sums(pixels: Grey, weights: Grey, fixed: Grey) -> tuple[int, int, int]:
-    total, squares, products = np.int32(0), np.int32(0), np.int32(0)
-    for i in range(len(weights)):
-        value = np.int32(pixels[i] & weights[i])
-        total = np.int32(total + value)
-        squares = np.int32(squares + value * value)
-        products = np.int32(products + value * np.int32(fixed[i]))
-    return int(total), int(squares), int(products)
-
-
-@kernel
-def _correlate(
-    fixed: Grey, moving: Grey, counted: Grey, margin: int, x: int, y: int, scores: NDArray[np.int32]
-) -> None:
-    """The squared correlation of the counted pixels of `fixed` with `moving` at each shift around (x, y).
-
-    Both are read as one long row, with the margins masked out, so that the inner loop is vectorised.
-    """
-    side = len(fixed)
-    start = margin * (side + 1)
-    weights = counted.ravel()[start : side * side - start]
-    template, pixels = fixed.ravel()[start:], moving.ravel()
-    count = max(_sums(weights, weights, weights)[0] // 255, 1)
-    own_total, own_squares, _ = _sums(template, weights, template)
-    own_spread = own_squares - own_total * own_total // count + 1
-    reach = len(scores) // 2
-    for down in range(len(scores)):
-        for across in range(len(scores)):
-            offset = (y + down - reach) * side + x + across - reach
-            total, squares, products = _sums(pixels[start + offset :], weights, template)
-            spread = squares - total * total // count + 1
-            shared = max(products - total * own_total // count, 0)
-            scores[down, across] = min(shared * shared // spread * _ONE // own_spread, _ONE)
+        if cv2.countNonZero(counted) < _LEAST_CLEAR * self.middle.size:
+            return np.zeros((3, 3))
+        return correlations(self.fine, other.fine, counted, margin, (x, y), 1)

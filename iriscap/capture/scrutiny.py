@@ -41,7 +41,7 @@ class Scrutiny:
         """The eye at a bright point, if a pair of glints is there."""
         patch, sighting = self._register(site)
         if sighting.pair is None:
-            return None
+            return self._blink(sighting, patch)
         stages = cascade.stages_passed(self.frames.right, sighting.centre, self._scale(sighting.pair))
         self.watch.lap("cascade")
         if stages < cascade.PLAUSIBLE:
@@ -91,6 +91,23 @@ class Scrutiny:
         explained = sighting.retry and any(self._scale_of_eye_at(site, view) for view in views)
         return sighting if explained else None
 
+    def _blink(self, sighting: Sighting, patch: Patch) -> Sighting | None:
+        """An open eye that is gone two frames later, though no glare hides it."""
+        scale = self.limits.scale
+        if (
+            sighting.shift.trusted
+            or sighting.shift.dazzled
+            or not patch.in_shadow(patch.site, self.limits.widest_glint / 2)
+        ):
+            return None
+        stages = cascade.stages_passed(self.frames.right, patch.site, scale)
+        self.watch.lap("cascade")
+        if stages < cascade.SURE:
+            return None
+        with self._noting_refusal(sighting):
+            gates.check_motion(sighting.shift, 0)
+        return sighting
+
     def _could_be_on_cornea(self, pair: Pair, iris: Circle) -> bool:
         size = self._scale(pair) * IRIS_RADIUS_MM / iris.radius
         return math.dist(pair.middle, (iris.x, iris.y)) < iris.radius and 3 / 4 < size < 4 / 3
@@ -137,8 +154,7 @@ class Scrutiny:
         """A registration that is a few pixels out turns white dots into a pair, and glare can put it out."""
         if pair.spacing < self.limits.working_spacings[0]:
             return False  # It can give a hint, but never an eye.
-        dazzled = right.clear is not None or left.clear is not None
-        if dazzled and is_two_still_dots(self.frames, pair, shift, self.limits):
+        if shift.dazzled and is_two_still_dots(self.frames, pair, shift, self.limits):
             return True
         return not right.rules_out(left, shift, pair.spacing)
 

@@ -3,11 +3,15 @@
 Averaging a frame down would erase a glint, so each block keeps its brightest pixel as well as its mean.
 """
 
+import sys
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
-from iriscap.capture.frames import WHITE, Pixel, around, square
+from iriscap.capture.frames import WHITE, Pixel, around
 from iriscap.capture.limits import Limits
+from iriscap.capture.morphology import dilated, opened
 from iriscap.kernel import kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey
@@ -20,33 +24,61 @@ FAINTEST_PUPIL = 8
 _BRIGHTER = np.minimum(np.arange(256) * 4 // 3, WHITE).astype(np.uint8)
 
 
-def glint_sites(frame: Grey, rows: tuple[int, int], limits: Limits) -> list[Pixel]:
+class Blocks(NamedTuple):
+    """Some rows of a frame, as the brightest pixel and the mean of each whole block."""
+
+    peak: Grey
+    mean: Grey
+    cell: int
+    top: int
+
+    @classmethod
+    def of(cls, frame: Grey, cell: int, rows: tuple[int, int] = (0, sys.maxsize)) -> "Blocks":
+        image = frame[rows[0] : rows[1]]
+        cell = min(cell, *image.shape, 128)
+        peak, mean = np.empty((2, image.shape[0] // cell, image.shape[1] // cell), np.uint8)
+        _reduce(image, cell, peak, mean)
+        return cls(peak, mean, cell, rows[0])
+
+
+def glint_sites(blocks: Blocks, limits: Limits) -> list[Pixel]:
     """Points that stand out from the pupil-sized patch around them, the starkest first."""
-    peak, mean = reduce(frame[rows[0] : rows[1]], limits.cell)
+    peak, mean, cell, top = blocks
     ground = cv2.blur(mean, (_cells(PUPIL_DIAMETERS_MM[0], limits),) * 2)
     # Skin that shows between lashes stands out too, but unlike a glint it does not outshine other skin.
-    unlit = cv2.morphologyEx(ground, cv2.MORPH_OPEN, square(limits.widest_glint // limits.cell + 2))
-    skin = cv2.dilate(unlit, square(_cells(SITE_REACH_MM, limits)))
+    unlit = opened(ground, limits.widest_glint // limits.cell + 2)
+    skin = dilated(unlit, _cells(SITE_REACH_MM, limits))
     outshines = cv2.compare(peak, cv2.LUT(skin, _BRIGHTER), cv2.CMP_GE)
-    sites = _best_sites(
-        np.asarray(cv2.min(cv2.subtract(peak, ground), outshines)), 10, FAINTEST_GLINT, limits
-    )
-    return [(x, y + rows[0]) for x, y in sites]
+    starkness = np.asarray(cv2.min(cv2.subtract(peak, ground), outshines), np.uint8)
+    return _best_sites(starkness, cell, top, 10, FAINTEST_GLINT, limits)
 
 
 def pupil_sites(frame: Grey, limits: Limits) -> list[Pixel]:
-    """Dark patches with brighter ground both to the sides and above and below, the deepest first."""
-    _, mean = reduce(frame, 2 * limits.cell)
+    """Dark patches anywhere in the frame that are as black as a pupil, the deepest first."""
+    blocks = Blocks.of(frame, 2 * limits.cell)
+    sites = _best_sites(_depths(blocks.mean, limits), blocks.cell, 0, 6, FAINTEST_PUPIL, limits)
+    return [site for site in sites if _is_flat_and_dark(frame, site, limits)]
+
+
+def darkest_patch(blocks: Blocks, limits: Limits) -> Pixel | None:
+    """Where a pupil is likeliest to be, however blurred."""
+    halved = Blocks.of(blocks.mean, 2)
+    sites = _best_sites(
+        _depths(halved.mean, limits), halved.cell * blocks.cell, blocks.top, 1, FAINTEST_PUPIL, limits
+    )
+    return sites[0] if sites else None
+
+
+def _depths(mean: Grey, limits: Limits) -> Grey:
+    """How far each double block lies below the ground both to its sides and above and below it."""
     narrowest, widest = (_cells(diameter / 2, limits) for diameter in PUPIL_DIAMETERS_MM)
-    unlit = cv2.morphologyEx(mean, cv2.MORPH_OPEN, square(narrowest))
+    unlit = opened(mean, narrowest)
     solid = cv2.blur(unlit, (narrowest, narrowest))  # Lashes fade, and a pupil does not.
     across, down = (
         cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
         for shape in ((1, widest + 2), (widest + 2, 1))
     )
-    depth = cv2.blur(cv2.subtract(cv2.min(across, down), solid), (3, 3))
-    sites = _best_sites(np.asarray(depth), 6, FAINTEST_PUPIL, limits, coarseness=2)
-    return [site for site in sites if _is_flat_and_dark(frame, site, limits)]
+    return np.asarray(cv2.blur(cv2.subtract(cv2.min(across, down), solid), (3, 3)))
 
 
 def _is_flat_and_dark(frame: Grey, site: Pixel, limits: Limits) -> bool:
@@ -57,20 +89,11 @@ def _is_flat_and_dark(frame: Grey, site: Pixel, limits: Limits) -> bool:
     return typical - darkest < (surroundings - typical) / 2
 
 
-def reduce(image: Grey, cell: int) -> tuple[Grey, Grey]:
-    """The brightest pixel and the mean of each whole block."""
-    cell = min(cell, *image.shape, 128)
-    peak, mean = np.empty((2, image.shape[0] // cell, image.shape[1] // cell), np.uint8)
-    _reduce(image, cell, peak, mean)
-    return peak, mean
-
-
 def _cells(millimetres: float, limits: Limits) -> int:
     return limits.pixels(millimetres) // limits.cell | 1
 
 
-def _best_sites(scores: Grey, most: int, floor: int, limits: Limits, coarseness: int = 1) -> list[Pixel]:
-    cell = coarseness * limits.cell
+def _best_sites(scores: Grey, cell: int, top: int, most: int, floor: int, limits: Limits) -> list[Pixel]:
     apart = limits.pixels(SITE_REACH_MM) * 2 // (3 * cell)
     sites: list[Pixel] = []
     while len(sites) < most:
@@ -78,7 +101,7 @@ def _best_sites(scores: Grey, most: int, floor: int, limits: Limits, coarseness:
         if scores[y, x] < floor:
             break
         floor = max(floor, int(scores[y, x]) // 2)
-        sites.append((x * cell + cell // 2, y * cell + cell // 2))
+        sites.append((x * cell + cell // 2, top + y * cell + cell // 2))
         scores[max(y - apart, 0) : y + apart + 1, max(x - apart, 0) : x + apart + 1] = 0
     return sites
 
@@ -87,6 +110,7 @@ def _best_sites(scores: Grey, most: int, floor: int, limits: Limits, coarseness:
 def _reduce(image: Grey, cell: int, peak: Grey, mean: Grey) -> None:
     width = image.shape[1]
     brightest, total = np.empty(width, np.uint8), np.empty(width, np.uint16)
+    top, whole = np.empty(width - cell + 1, np.uint8), np.empty(width - cell + 1, np.uint32)
     share = (1 << 22) // (cell * cell)
     for row in range(peak.shape[0]):
         # Down the columns first, where the loop is vectorised.
@@ -97,10 +121,15 @@ def _reduce(image: Grey, cell: int, peak: Grey, mean: Grey) -> None:
             for x in range(width):
                 brightest[x] = max(brightest[x], line[x])
                 total[x] += line[x]
-        for column in range(peak.shape[1]):
-            top, whole = 0, 0
-            for step in range(cell):
-                at = np.uint64(column * cell + step)
-                top = max(top, brightest[at])
-                whole += total[at]
-            peak[row, column], mean[row, column] = top, (whole * share + (1 << 21)) >> 22
+        # Then along the row from every pixel, which is vectorised too, though few of them start a block.
+        top[:] = 0
+        whole[:] = 0
+        for step in range(cell):
+            brightest_on, total_on = brightest[step:], total[step:]
+            for x in range(len(top)):
+                top[x] = max(top[x], brightest_on[x])
+                whole[x] += total_on[x]
+        peaks, means = peak[row], mean[row]
+        for column in range(len(peaks)):
+            at = np.uint64(column * cell)
+            peaks[column], means[column] = top[at], (whole[at] * share + (1 << 21)) >> 22

@@ -2,15 +2,17 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from iriscap.capture.frames import Pixel
-from iriscap.kernel import kernel
+from iriscap.kernel import helper, kernel
 from iriscap.values import Grey
 
 _MOST_SPOTS = 48
+_STRETCH = 256
 
 
 class Spot(NamedTuple):
@@ -26,7 +28,8 @@ class Spot(NamedTuple):
 def find_spots(image: MatLike, threshold: int) -> list[Spot]:
     """The connected patches at or above a threshold, the brightest first."""
     table = np.empty((_MOST_SPOTS, 9), np.int64)
-    count = _label(np.array(image, np.uint8), threshold, table)
+    bordered = np.asarray(cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_CONSTANT), np.uint8)
+    count = _label(bordered, max(threshold, 1), table)
     spots = [
         Spot(peak, (peak_x, peak_y), x / weight, y / weight, width, height, area)
         for peak, peak_x, peak_y, weight, x, y, width, height, area in table[:count].tolist()
@@ -34,36 +37,53 @@ def find_spots(image: MatLike, threshold: int) -> list[Spot]:
     return sorted(spots, reverse=True)
 
 
+@helper
+def _next_bright(pixels: Grey, at: int, threshold: int) -> int:
+    """Most of an image is dark, and the maximum of a stretch is vectorised where a search is not."""
+    while at < len(pixels):
+        stretch, brightest = pixels[at : at + _STRETCH], np.uint8(0)
+        for i in range(len(stretch)):
+            brightest = max(brightest, stretch[i])
+        if brightest >= threshold:
+            while pixels[at] < threshold:
+                at += 1
+            return at
+        at += _STRETCH
+    return at
+
+
 @kernel
 def _label(image: Grey, threshold: int, table: NDArray[np.int64]) -> int:
-    """Flood each patch, wiping it out, and note it in the table. A full table keeps the brightest."""
+    """Flood each patch, wiping it out, and note it in the table. A full table keeps the brightest.
+
+    The image has a black border one pixel wide, which positions do not count.
+    """
     rows, columns = image.shape
     pixels = image.ravel()
-    queue = np.empty(len(pixels), np.int32)
+    queue = np.empty((len(pixels), 3), np.int32)
     count = 0
-    for seed in range(len(pixels)):
-        if pixels[seed] < threshold:
-            continue
+    seed = _next_bright(pixels, 0, threshold)
+    while seed < len(pixels):
         peak = peak_x = peak_y = weight = sum_x = sum_y = right = bottom = area = 0
         left, top = columns, rows
-        queue[0], waiting = seed * 256 + pixels[seed], 1
-        pixels[seed] = 0
+        queue[0, 0], queue[0, 1], queue[0, 2] = seed % columns - 1, seed // columns - 1, pixels[seed]
+        pixels[seed], waiting = 0, 1
         while waiting:
             waiting, area = waiting - 1, area + 1
-            at, value = divmod(queue[waiting], 256)
-            y, x = divmod(at, columns)
+            x, y, value = queue[waiting, 0], queue[waiting, 1], queue[waiting, 2]
             if value > peak:
                 peak, peak_x, peak_y = value, x, y
             above = value - threshold + 1
             weight, sum_x, sum_y = weight + above, sum_x + above * x, sum_y + above * y
             left, right, top, bottom = min(left, x), max(right, x), min(top, y), max(bottom, y)
-            for row in range(max(y - 1, 0), min(y + 2, rows)):
-                for near in range(row * columns + max(x - 1, 0), row * columns + min(x + 2, columns)):
+            for down in range(3):
+                for across in range(3):
+                    near = np.uint64((y + down) * columns + x + across)
                     if pixels[near] >= threshold:
-                        queue[waiting] = near * 256 + pixels[near]
-                        pixels[near] = 0
+                        queue[waiting, 0], queue[waiting, 1] = x + across - 1, y + down - 1
+                        queue[waiting, 2], pixels[near] = pixels[near], 0
                         waiting += 1
-        slot = count
+        seed, slot = _next_bright(pixels, seed, threshold), count
         if count == len(table):
             slot = 0
             for other in range(count):

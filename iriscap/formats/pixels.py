@@ -31,7 +31,7 @@ def check_array(array: object) -> Grey:
     if array.ndim != 2 or array.dtype != np.uint8:
         raise BadInput(f"an image must be a 2-D uint8 array, not {array.dtype} of shape {array.shape}")
     check_size(array.shape[1], array.shape[0])
-    return np.require(array, requirements=["C", "W", "E"])
+    return np.asarray(array) if array.flags.carray else np.array(array, order="C")
 
 
 def decode(file: IO[bytes], size: tuple[int, int] | None = None, *, colour: bool = False) -> Grey:

@@ -7,8 +7,10 @@ from iriscap import Rig
 from iriscap.capture.focus import edge_width_mm
 from iriscap.capture.frames import cut
 from iriscap.capture.limits import limits_of
+from iriscap.capture.morphology import dilated, eroded, opened
 from iriscap.capture.registration import Patch
-from iriscap.capture.sites import reduce
+from iriscap.capture.sites import Blocks
+from iriscap.capture.spots import find_spots
 from iriscap.sim import Person
 
 LIMITS = limits_of(Rig.preset("park2008"))
@@ -19,7 +21,7 @@ EYE, SITE = Person(1).eye_image(), (320, 250)
 def test_reducing_keeps_each_blocks_peak_and_mean(cell):
     image = np.random.default_rng(0).integers(256, size=(50, 83), dtype=np.uint8)
     blocks = image[: 50 // cell * cell, : 83 // cell * cell].reshape(50 // cell, cell, -1, cell)
-    peak, mean = reduce(image, cell)
+    peak, mean, *_ = Blocks.of(image, cell)
     assert np.array_equal(peak, blocks.max((1, 3)))
     assert np.abs(mean - blocks.mean((1, 3))).max() <= 0.51
 
@@ -53,3 +55,21 @@ def test_the_focus_measure_follows_blur_and_not_brightness():
     sharp, soft, lost = map(width, blurred)
     assert 2 * sharp < 1.5 * soft < lost
     assert width(blurred[1] // 3 + 40) == approx(soft, rel=0.15)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 70), (45, 38)])
+@pytest.mark.parametrize("side", [0, 1, 2, 5, 16, 43, 99])
+def test_morphology_agrees_with_opencv(shape, side):
+    image = np.random.default_rng(side).integers(256, size=(100, 100), dtype=np.uint8)[: shape[0], : shape[1]]
+    square = np.ones((side | 1, side | 1), np.uint8)
+    for ours, theirs in ((eroded, cv2.MORPH_ERODE), (dilated, cv2.MORPH_DILATE), (opened, cv2.MORPH_OPEN)):
+        assert np.array_equal(ours(image, side), cv2.morphologyEx(image.copy(), theirs, square))
+
+
+def test_spots_are_opencvs_connected_components():
+    image = cv2.blur(np.random.default_rng(0).integers(256, size=(40, 50), dtype=np.uint8), (5, 5))
+    _, _, boxes, _ = cv2.connectedComponentsWithStats((image >= 145).astype(np.uint8))
+    spots = find_spots(image, 145)
+    assert len(spots) > 10
+    assert sorted([spot.width, spot.height, spot.area] for spot in spots) == sorted(boxes[1:, 2:].tolist())
+    assert all(image[spot.peak[::-1]] == spot.contrast for spot in spots)

@@ -1,0 +1,30 @@
+"""Compiling or loading every kernel that a burst needs, so that no button press waits for one."""
+
+import numpy as np
+
+from iriscap import iris
+from iriscap.capture.boundaries import pupil_seen
+from iriscap.capture.cascade import stages_passed
+from iriscap.capture.focus import edge_width_mm
+from iriscap.capture.frames import Frames
+from iriscap.capture.glints import find_pair
+from iriscap.capture.limits import limits_of
+from iriscap.capture.portrait import portrait
+from iriscap.capture.registration import STILL, Patch
+from iriscap.capture.sites import Blocks
+from iriscap.optics import Rig
+from iriscap.values import Circle
+
+
+def warm() -> None:
+    iris.warm()
+    frames = Frames(*np.zeros((5, 64, 64), np.uint8))
+    frames.right[30:34, 36:40] = frames.left[30:34, 24:28] = 200
+    limits, site = limits_of(Rig.preset("park2008")), (32, 32)
+    Blocks.of(frames.right, limits.cell)
+    patch = Patch(frames.right, site, limits)
+    patch.shift_to(patch)
+    edge_width_mm(patch, find_pair(frames, site, STILL, limits), limits.scale)
+    stages_passed(frames.right, site, limits.scale)
+    portrait(frames, [STILL] * len(frames), site, 8, less_ambient=False)
+    pupil_seen(frames.right, Circle(*site, 8))
