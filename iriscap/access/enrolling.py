@@ -36,7 +36,7 @@ def enrol(
         note(store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
         owner = store.people.get(owner_id)
         raise BadInput(f"This eye is already enrolled as {owner.name if owner else 'someone else'}.")
-    return Enrolled(name, chosen.eyes, len(chosen.samples), tuple(chosen.skipped))
+    return Enrolled(name, chosen.eyes, len(chosen.samples), tuple(chosen.skipped), chosen.sources)
 
 
 def _add_unless_enrolled(

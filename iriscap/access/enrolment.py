@@ -6,8 +6,10 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from iriscap.access.results import EyeSources
 from iriscap.access.samples import Seen, Sources, look, sample_of
 from iriscap.errors import Reason, Retry
+from iriscap.formats.iso import Side
 from iriscap.iris import analyse, encode, measure_quality
 from iriscap.match import distances, threshold
 from iriscap.store import Sample
@@ -31,11 +33,15 @@ _Group: TypeAlias = list[Seen[_Candidate]]
 
 @dataclass(frozen=True)
 class Chosen:
-    eyes: int
+    sources: tuple[EyeSources, ...]
     samples: list[Sample]
     templates: list[Template]
     skipped: list[str]
     live: bool
+
+    @property
+    def eyes(self) -> int:
+        return len(self.sources)
 
 
 def choose(sources: Sources) -> Chosen:
@@ -46,14 +52,13 @@ def choose(sources: Sources) -> Chosen:
     groups = _connected(gaps < limit)
 
     eyes = _eyes_of_one_person([[seen[index] for index in group] for group in groups])
-    if not eyes:
-        loner = min(groups, key=len)
+    loner = min(groups, key=len)
+    sources_of_eyes = tuple(map(_sources_of, eyes))
+    if objection := _objection(sources_of_eyes, seen[loner[0]].label):
         retry = Retry(
             Reason.SAMPLES_DISAGREE, "distance", float(np.delete(gaps[loner], loner, axis=1).min()), limit
         )
-        retry.add_note(
-            f"{seen[loner[0]].label} is unlike the rest. Give two samples or more of each eye, of one person."
-        )
+        retry.add_note(objection)
         raise retry
 
     kept = {id(each) for eye in eyes for each in eye}
@@ -64,7 +69,7 @@ def choose(sources: Sources) -> Chosen:
         for each in sorted(eye, key=lambda each: -each.made.quality)[:SAMPLES_PER_EYE]
     ]
     return Chosen(
-        eyes=len(eyes),
+        sources=sources_of_eyes,
         samples=[sample_of(each.made.eye, part) for part, each in best],
         templates=[each.made.template for _, each in best],
         skipped=skipped,
@@ -109,3 +114,17 @@ def _eyes_of_one_person(groups: list[_Group]) -> list[_Group]:
         return groups
     eyes = [group for group in groups if len(group) > 1]
     return eyes if len(eyes) <= 2 and 2 * sum(map(len, eyes)) > len(everything) else []
+
+
+def _sources_of(eye: _Group) -> EyeSources:
+    sides = {each.side for each in eye} - {Side.UNKNOWN}
+    side = sides.pop().name.lower() if len(sides) == 1 else None
+    return EyeSources(tuple(dict.fromkeys(each.label for each in eye)), side)
+
+
+def _objection(eyes: tuple[EyeSources, ...], loner: str) -> str | None:
+    if not eyes:
+        return f"{loner} is unlike the rest. Give two samples or more of each eye, of one person."
+    if len(eyes) == 2 and (side := eyes[0].side) and side == eyes[1].side:
+        return f"{eyes[0].labels[0]} and {eyes[1].labels[0]} hold two different {side} eyes, so two people's."
+    return None

@@ -72,15 +72,25 @@ class Likeness:
 
 
 @dataclass(frozen=True)
+class EyeSources:
+    """The sources that were taken for one eye."""
+
+    labels: tuple[str, ...]
+    side: str | None
+    """Left or right, where ISO records say so."""
+
+
+@dataclass(frozen=True)
 class Enrolled:
     name: str
     eyes: int
     samples: int
     skipped: tuple[str, ...] = ()
     """Each source that was left out as unusable or as unlike the others, and why."""
+    sources: tuple[EyeSources, ...] = ()
 
     def as_dict(self) -> dict[str, object]:
-        return asdict(self) | {"skipped": list(self.skipped)}
+        return {"name": self.name, "eyes": self.eyes, "samples": self.samples, "skipped": list(self.skipped)}
 
 
 @dataclass(frozen=True)

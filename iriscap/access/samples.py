@@ -11,7 +11,8 @@ import numpy as np
 
 from iriscap.errors import BadInput, Retry
 from iriscap.formats import pixels
-from iriscap.formats.images import read_images
+from iriscap.formats.images import read_described
+from iriscap.formats.iso import Side
 from iriscap.store import Sample
 from iriscap.store.records import IRIS
 from iriscap.values import Eye, Grey, ImageSource, Source
@@ -30,6 +31,8 @@ class Seen(Generic[T]):
     source: int
     """Which source it came from: one ISO record may give several."""
     live: bool
+    side: Side
+    """Only an ISO record can say."""
 
 
 def listed(sources: Sources) -> Iterable[Source]:
@@ -43,10 +46,10 @@ def look(sources: Sources, make: Callable[[Grey | Eye], T]) -> tuple[list[Seen[T
     seen, skipped, first_retry = [], [], None
     for number, source in enumerate(listed(sources)):
         label = str(source) if isinstance(source, str | PathLike) else f"sample {number + 1}"
-        pictures: Iterable[Grey | Eye] = [source] if isinstance(source, Eye) else read_images(source)
-        for picture in pictures:
+        live = isinstance(source, Eye) and source.live
+        for picture, side in _pictures_in(source):
             try:
-                seen.append(Seen(make(picture), label, number, isinstance(source, Eye) and source.live))
+                seen.append(Seen(make(picture), label, number, live, side))
             except Retry as retry:
                 if isinstance(source, str | PathLike):
                     retry.add_note(f"{label}:")
@@ -55,6 +58,12 @@ def look(sources: Sources, make: Callable[[Grey | Eye], T]) -> tuple[list[Seen[T
     if not seen:
         raise first_retry or BadInput("No source was given: pass at least one file, image or Eye.")
     return seen, skipped
+
+
+def _pictures_in(source: Source) -> list[tuple[Grey | Eye, Side]]:
+    if isinstance(source, Eye):
+        return [(source, Side.UNKNOWN)]
+    return [(each.image, each.side) for each in read_described(source)]
 
 
 def sample_of(eye: Eye, part: int) -> Sample:

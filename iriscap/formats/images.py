@@ -19,10 +19,15 @@ def read_image(source: ImageSource) -> Grey:
 
 def read_images(source: ImageSource) -> list[Grey]:
     """Every image that a source holds. A file is known by its content, never by its name."""
+    return [each.image for each in read_described(source)]
+
+
+def read_described(source: ImageSource) -> list[iso.IrisImage]:
+    """As `read_images`, with what an ISO record says of each."""
     if not isinstance(source, str | PathLike):
-        return [pixels.check_array(source)]
+        return [iso.IrisImage(pixels.check_array(source))]
     with opened(source) as file:
-        return images_in(file)
+        return _described_in(file)
 
 
 def looks_like_image(path: Path) -> bool:
@@ -39,8 +44,12 @@ def looks_like_image(path: Path) -> bool:
 
 
 def images_in(file: BufferedReader) -> list[Grey]:
+    return [each.image for each in _described_in(file)]
+
+
+def _described_in(file: BufferedReader) -> list[iso.IrisImage]:
     if file.peek().startswith(iso.MAGIC):
         if fstat(file.fileno()).st_size > iso.MAX_BYTES:
             raise BadInput(f"the record is past the limit of {iso.MAX_BYTES // 10**6} MB")
-        return [each.image for each in iso.read_record(file.read())]
-    return [pixels.decode(file)]
+        return iso.read_record(file.read())
+    return [iso.IrisImage(pixels.decode(file))]

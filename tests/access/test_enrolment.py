@@ -8,7 +8,7 @@ from PIL import Image
 from iriscap import BadInput, Reason, Register, Retry
 from iriscap.access import enrolment
 from iriscap.access.matcher import Matcher
-from iriscap.formats.iso import write_record
+from iriscap.formats.iso import IrisImage, Side, write_record
 from iriscap.store import Sample
 from tests.access.visitors import enrol, eye, eyes, fresh, live, names, picture
 
@@ -59,6 +59,31 @@ def test_two_eyes_that_were_captured_together_are_one_person(register, tmp_path)
     (tmp_path / "record").write_bytes(write_record([picture(1), picture(1, side="right")]))
     assert register.enrol("visitor-1", [tmp_path / "record"]).eyes == 2
     assert register.enrol("visitor-2", [live(eye(2)), live(eye(2, side="right"))]).eyes == 2
+
+
+def record(path, *images):
+    path.write_bytes(write_record([IrisImage(picture(seed, shot), side) for seed, shot, side in images]))
+    return path
+
+
+def test_two_eyes_of_one_side_are_two_peoples(register, tmp_path):
+    files = [
+        record(tmp_path / f"{seed}-{shot}", (seed, shot, Side.LEFT)) for seed in (1, 2) for shot in (0, 1)
+    ]
+    for sources in (files, record(tmp_path / "both", (1, 0, Side.LEFT), (2, 0, Side.LEFT))):
+        with pytest.raises(Retry) as caught:
+            register.enrol("visitor-1", sources)
+        assert "two different left eyes" in caught.value.__notes__[0]
+    assert names(register) == []
+
+
+def test_an_enrolment_says_which_sources_became_which_eye(register, tmp_path):
+    known = record(tmp_path / "record", (1, 0, Side.LEFT))
+    sources = register.enrol("visitor-1", [known, eye(1, 0, "right"), eye(1, 1), eye(1, 1, "right")]).sources
+    assert [(each.side, each.labels) for each in sources] == [
+        ("left", (str(known), "sample 3")),
+        (None, ("sample 2", "sample 4")),
+    ]
 
 
 def test_bad_sources_store_nothing(register, tmp_path):

@@ -1,5 +1,7 @@
 """`iriscap enrol`, `verify` and `identify`: from the reader, or from files."""
 
+import shlex
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -63,7 +65,7 @@ def enrol(
 
         with deciding_register(sim) as register:
             enrolled = register.enrol(name, files, groups=groups or (), ear=ears or None, face=faces or None)
-            facts: dict[str, Any] = enrolled.as_dict()
+            facts: dict[str, Any] = enrolled.as_dict() | {"sources": list(map(asdict, enrolled.sources))}
             if doubt := doubt_about(register.store, groups or ()):
                 facts["warning"] = doubt
     elif ears or faces:
@@ -75,9 +77,11 @@ def enrol(
             tell_site(register)
     if "warning" in facts:
         warn(facts["warning"])
-    eyes = "both eyes" if facts["eyes"] == 2 else "one eye"
+    eyes = "one eye" if facts["eyes"] == 1 else "two eyes" if files else "both eyes"
     samples = f"{facts['samples']} sample{'s' if facts['samples'] > 1 else ''}"
     lines = [f"Enrolled {facts['name']}: {eyes}, {samples}.{where(facts)}"]
+    if files and facts["eyes"] == 2:
+        lines += _which_is_which(facts["name"], facts["sources"])
     lines += [
         f"{trait} images stored: {len(given)}." for trait, given in (("Ear", ears), ("Face", faces)) if given
     ]
@@ -119,6 +123,19 @@ def identify(files: Files = None, sim: Simulated = False, as_json: AsJson = Fals
         with deciding_register(sim) as register:
             report_decision(register.identify(files).as_dict(), as_json)
     report_decision(ask("identify", sim), as_json)
+
+
+def _which_is_which(name: str, eyes: list[dict[str, Any]]) -> list[str]:
+    lines = [
+        f"  {(eye['side'] or ordinal).capitalize()} eye: {', '.join(eye['labels'])}"
+        for ordinal, eye in zip(("first", "second"), eyes, strict=True)
+    ]
+    if set(eyes[0]["labels"]).isdisjoint(eyes[1]["labels"]):  # No one record holds both.
+        lines.append(
+            f"Either eye is admitted as {name}, and images cannot show that both are one person's. "
+            f"If they are not, run: iriscap people remove {shlex.quote(name)}"
+        )
+    return lines
 
 
 class _Coach:
