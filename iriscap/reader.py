@@ -44,6 +44,7 @@ Folder = str | PathLike[str] | None
 @cache
 def warm() -> None:
     """Compile or load every kernel, so that none compiles while someone waits."""
+    shed_start_up()  # Of the imports, before LLVM is paged in on top of them.
     for stage in (iris, match, capture):
         stage.warm()
     shed_start_up()

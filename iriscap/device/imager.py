@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from iriscap.capture import Findings, examine
 from iriscap.config import Config
@@ -10,6 +11,7 @@ from iriscap.device import exposure, wiring
 from iriscap.device.camera import Camera, Frame, Settings
 from iriscap.device.guard import Guard
 from iriscap.device.sequencer import FRAME_TIMEOUT_S, take_burst
+from iriscap.device.thinning import thinned
 from iriscap.device.timers import Timers
 from iriscap.errors import DeviceFault
 from iriscap.values import Burst
@@ -69,9 +71,12 @@ class Imager:
     def glance(self, interrupted: Callable[[], bool] = lambda: False) -> Look | None:
         """One try at a burst, once the LEDs have had the rest that they need."""
         self.clock.sleep(self.guard.rest_s())
-        burst = take_burst(self._camera, self.guard, self.clock, self.config.rig.lit_rows, interrupted)
+        rig = self.config.rig
+        burst = take_burst(
+            self._camera, self.guard, self.clock, rig.lit_rows, interrupted, partial(thinned, rig)
+        )
         self.when_alive()
-        return Look(burst, examine(burst.frames, self.config.rig)) if burst else None
+        return Look(burst, examine(burst.frames, rig)) if burst else None
 
     def look(self) -> Look:
         """A whole burst, taken again if frames are lost."""

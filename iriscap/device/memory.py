@@ -5,11 +5,26 @@ import gc
 import mmap
 import platform
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 # A read-only part of a shared library, and how much of it the loader wrote to before it was protected.
 _READ_ONLY = re.compile(rb"^(\w+)-(\w+) r-.p [^\n]*\.so\b.*?^Anonymous: +(\d+)", re.MULTILINE | re.DOTALL)
-_M_MMAP_THRESHOLD = -3
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8
+_BLAS = "scipy.linalg.cython_blas"
+
+
+@contextmanager
+def without_scipy() -> Iterator[None]:
+    """Numba loads SciPy and a second BLAS wherever they are installed, and no kernel uses them."""
+    hidden = sys.modules.setdefault(_BLAS, None) is None  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if hidden:
+            del sys.modules[_BLAS]
 
 
 def shed_start_up() -> None:
@@ -17,8 +32,9 @@ def shed_start_up() -> None:
     if platform.libc_ver()[0] != "glibc":
         return
     libc = ctypes.CDLL(None)
-    # Frames this large go straight back to the system, or each thread that took a burst would keep its room.
-    libc.mallopt(_M_MMAP_THRESHOLD, 8 << 20)
+    # Frames go straight back to the system, and threads share one heap, or each would keep its own room.
+    libc.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+    libc.mallopt(_M_ARENA_MAX, 1)
     gc.collect()
     libc.malloc_trim(0)
     for *span, written_kb in _READ_ONLY.findall(Path("/proc/self/smaps").read_bytes()):

@@ -19,6 +19,7 @@ def record(imager: Imager, path: str | PathLike[str], count: int) -> list[str]:
             eyes = len(look.findings.eyes)
             seen.append(f"{eyes} usable eye{'s' * (eyes > 1)}." if eyes else str(look.findings.retry))
             yield look.burst
+            del look  # Two bursts of a large sensor do not fit a small board.
 
     write_recording(path, bursts(), imager.config.rig)
     return seen

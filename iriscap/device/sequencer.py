@@ -1,6 +1,8 @@
 """Takes one burst: switches the LEDs between frames, and labels each frame by its time stamp."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from typing import NoReturn
 
 from iriscap.device.camera import Camera, Frame
 from iriscap.device.guard import Guard
@@ -38,6 +40,7 @@ def take_burst(
     clock: Timers,
     rows: tuple[int, int],
     interrupted: Callable[[], bool] = lambda: False,
+    thin: Callable[[int, Frame], Frame] = lambda _, frame: frame,
 ) -> Burst | None:
     """Five frames with the right lights, or None if one was lost or the exposure changed among them."""
     kept: list[Frame] = []
@@ -47,18 +50,25 @@ def take_burst(
             frame = camera.read(FRAME_TIMEOUT_S)
             if interrupted() or (kept and previous and not _follows(previous, frame)):
                 return None
-            previous = frame
-            if label(frame, rows, guard) is SEQUENCE[len(kept)]:
+            previous = replace(frame, pixels=_gone)
+            if wanted := label(frame, rows, guard) is SEQUENCE[len(kept)]:
                 kept.append(frame)
             elif guard.light is not SEQUENCE[len(kept)]:
                 return None  # The light has moved on without the frame that it was meant for.
             if len(kept) == len(SEQUENCE):
                 break
             _switch_after_next(frame, len(kept), guard, clock, rows)
+            if wanted:  # Only now, since a copy must not delay the switch.
+                kept[-1] = thin(len(kept) - 1, frame)
+            del frame  # Or its pixels would stay while the next are read.
         else:
             return None
     images = tuple(frame.pixels() for frame in kept)
-    return Burst(images, tuple(frame.timestamp_ns for frame in kept), frame.exposure_us, frame.gain)
+    return Burst(images, tuple(frame.timestamp_ns for frame in kept), kept[0].exposure_us, kept[0].gain)
+
+
+def _gone() -> NoReturn:
+    raise AssertionError("only the timing of this frame was kept")
 
 
 def _follows(previous: Frame, frame: Frame) -> bool:

@@ -10,6 +10,7 @@ import numpy as np
 from iriscap.capture import Findings
 from iriscap.capture.frames import WHITE
 from iriscap.config import Pins
+from iriscap.device.thinning import rows_kept
 from iriscap.errors import DeviceFault, Reason, Retry
 from iriscap.optics import Rig
 from iriscap.values import Burst, Grey
@@ -75,7 +76,7 @@ class Blackout:
     def note(self, burst: Burst, findings: Findings) -> None:
         levels = Levels.of(burst, self._rig)
         change = max(abs(levels.right), abs(levels.left))
-        if findings.eyes or (change < TRACE_OF_LIGHT and _mirrors_an_led(burst)):
+        if findings.eyes or (change < TRACE_OF_LIGHT and _mirrors_an_led(burst, self._rig)):
             change, self._empty_attempts = math.inf, 0
         self._changes.append(change)
 
@@ -98,9 +99,10 @@ class Blackout:
             )
 
 
-def _mirrors_an_led(burst: Burst) -> bool:
+def _mirrors_an_led(burst: Burst, rig: Rig) -> bool:
     """A screen takes no light from the LEDs, but its glass shows each as a spot that the dark frame lacks."""
-    right, dark, left = (np.count_nonzero(frame[::2, ::2] >= WHITE) for frame in burst.frames[1:4])
+    rows = rows_kept(rig)
+    right, dark, left = (np.count_nonzero(frame[rows][::2, ::2] >= WHITE) for frame in burst.frames[1:4])
     return bool(max(right, left) - dark >= LEAST_MIRRORED_PIXELS)
 
 

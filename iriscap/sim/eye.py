@@ -101,7 +101,7 @@ def _draw_lashes(
         draw_hairs(image, roots, length * rng.uniform(0.4, 1, (count, 1)) * direction, (outward * 0.3, 0))
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=8)
 def _pattern(seed: int, outward: int) -> Floats:
     return iris_pattern(np.random.default_rng([seed, 14, outward + 1]))
 

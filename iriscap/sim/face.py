@@ -53,7 +53,7 @@ def face(anatomy: Anatomy) -> Layer:
     return Layer(as_grey(SKIN * relief * roundness * mottle), 1, corner)
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=4)
 def skin_around(anatomy: Anatomy, outward: int) -> Grey:
     """The fine picture of one eye's surroundings, with pores and a brow. `outward` points to the temple."""
     rng = np.random.default_rng([anatomy.seed, 12, outward + 1])
