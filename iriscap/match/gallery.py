@@ -7,7 +7,7 @@ import numpy as np
 
 from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, threshold
 from iriscap.match.scores import DISTANCE, Codes, score
-from iriscap.match.screening import TILE, WORDS, screening_code, shortlist
+from iriscap.match.screening import TILE, Screen
 from iriscap.template import Template, Words
 
 
@@ -23,7 +23,7 @@ class Gallery:
     def __init__(self) -> None:
         self._names: list[str] = []
         self._codes = Codes.of((), "add")
-        self._tiles = np.empty((0, WORDS, TILE), np.uint64)
+        self._screen = Screen()
         self._lock = Lock()  # the tables may move as they grow, so no search may be reading them
 
     def __len__(self) -> int:
@@ -53,7 +53,7 @@ class Gallery:
         with self._lock:
             if not self._names:
                 return None
-            rows = shortlist(template.words, self._tiles, len(self))
+            rows = self._screen.shortlist(template.words, len(self))
             distances = score(probe, 0, self._codes, rows)[DISTANCE]
             return Found(self._names[rows[distances.argmin()]], float(distances.min()))
 
@@ -67,11 +67,11 @@ class Gallery:
 
     def _put(self, row: int, words: Words, redundancy: float) -> None:
         self._codes.words[row], self._codes.redundancy[row] = words, redundancy
-        self._tiles[row // TILE, :, row % TILE] = screening_code(words)
+        self._screen.put(row, words)
 
     def _grow(self) -> None:
         """By an eighth and in place, so that a large gallery never needs twice its memory."""
-        tiles = len(self._tiles) * 9 // 8 + 1
-        self._tiles.resize((tiles, WORDS, TILE), refcheck=False)
+        tiles = len(self) // TILE * 9 // 8 + 1
+        self._screen.resize(tiles)
         self._codes.words.resize((tiles * TILE, *self._codes.words.shape[1:]), refcheck=False)
         self._codes.redundancy.resize(tiles * TILE, refcheck=False)

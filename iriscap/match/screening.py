@@ -1,54 +1,94 @@
-"""A quick first look at every template of a large gallery, to shortlist a few for the full comparison.
+"""Two quick looks at the templates of a gallery, to shortlist a few for the full comparison.
 
-A screening code is 1,536 bits of the short code: every other track of every third sector, away from the
-upper lid. Codes lie side by side in tiles, so that one vector instruction counts bits for many at once.
+A screening code is 1,536 bits: every other track of every third sector, away from the upper lid. The first
+look takes them from the long code, whose waves are long enough to try only every third roll. The second
+tries every roll, with both codes, on the few per cent that are left.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.kernel import kernel, popcount
-from iriscap.match.hamming import Counts
-from iriscap.template import CELL_BITS, MASK, SHORT, Words
+from iriscap.match.hamming import ROLL, Counts
+from iriscap.template import CELL_BITS, LONG, MASK, SHORT, Words
 
 TILE = 128
-WORDS = 24
+"""Codes lie side by side in tiles, so that one vector instruction counts bits for many at once."""
 
-_SECTORS = np.arange(56, 200, 3)
-_SHIFTS = np.arange(-14, 15)[:, None]
+_WORDS = 24
+_FIRST_SECTOR, _STRIDE = 56, 3
 _EVEN_TRACKS = np.uint64(0x0F0F_0F0F_0F0F_0F0F)
-_ZONES = 3  # each may shift a sector more or less than the others, for a toll
-_ZONE_WORDS = WORDS // _ZONES
-_TOLL = 4
+_ZONES = 3  # each may roll a step more or less than the others, for a toll
+_ZONE_WORDS = _WORDS // _ZONES
 
 # Arbitrary bits stand in for masked ones, which then count for nothing on average and need no mask.
-_FILLER = np.arange(1, WORDS + 1, dtype=np.uint64) * np.uint64(0x9E37_79B9_7F4A_7C15)
+_FILLER = np.arange(1, _WORDS + 1, dtype=np.uint64) * np.uint64(0x9E37_79B9_7F4A_7C15)
 
 
-def screening_code(words: Words) -> Words:
-    code, mask = _thinned(words[:, _SECTORS])
-    return np.asarray(code & mask | _FILLER & ~mask)
+class _Look(NamedTuple):
+    partner: int
+    """The code that fills the other half of each word, beside the long one."""
+    step: int
+    """Sectors between the rolls that are tried."""
+    toll: int
+
+    def code(self, words: Words) -> Words:
+        code, mask = _thinned(words, self.partner, 0, 1)[:, 0]
+        return np.asarray(code & mask | _FILLER & ~mask)
+
+    def best(self, probe: Words, tiles: Words, count: int, kept: int) -> Counts:
+        """Which of the first `count` codes in the tiles agree most with a probe."""
+        leads = np.empty((-(-count // tiles.shape[2]), tiles.shape[2]), np.int16)
+        codes, masks = _thinned(probe, self.partner, ROLL, self.step)
+        _screen(codes, masks, tiles, self.toll, leads)
+        return np.argpartition(leads.ravel()[:count], -kept)[-kept:]
 
 
-def shortlist(probe: Words, tiles: Words, count: int) -> Counts:
-    """The rows, among the first `count` in the tiles, that might be nearest to the probe."""
-    length = 64 + count // 250
-    if count <= length:
-        return np.arange(count)
-    leads = np.empty((-(-count // TILE), TILE), np.int16)
-    _screen(*_thinned(probe[:, _SECTORS + _SHIFTS]), tiles, leads)
-    return np.argpartition(leads.ravel()[:count], -length)[-length:]
+_COARSE = _Look(LONG, 3, 20)
+_FINE = _Look(SHORT, 1, 4)
 
 
-def _thinned(sectors: Words) -> tuple[Words, Words]:
-    """The short code and the mask, with the even tracks of two sectors in each word."""
-    even = sectors[[SHORT, MASK]] & _EVEN_TRACKS
-    code, mask = np.ascontiguousarray(even[..., ::2] | even[..., 1::2] << np.uint64(CELL_BITS))
-    return code, mask
+class Screen:
+    """The screening codes of a gallery, by row."""
+
+    def __init__(self) -> None:
+        self._coarse = np.empty((0, _WORDS, TILE), np.uint64)
+        self._fine = np.empty((0, _WORDS), np.uint64)
+
+    def resize(self, tiles: int) -> None:
+        self._coarse.resize((tiles, _WORDS, TILE), refcheck=False)
+        self._fine.resize((tiles * TILE, _WORDS), refcheck=False)
+
+    def put(self, row: int, words: Words) -> None:
+        self._coarse[row // TILE, :, row % TILE] = _COARSE.code(words)
+        self._fine[row] = _FINE.code(words)
+
+    def shortlist(self, probe: Words, count: int) -> Counts:
+        """The rows, among the first `count`, that might be nearest to the probe."""
+        many, few = 768 + count // 100, 24 + count // 5000
+        rows = _COARSE.best(probe, self._coarse, count, many) if count > many else np.arange(count)
+        if count <= few:
+            return rows
+        return rows[_FINE.best(probe, self._fine[rows].T.copy()[None], len(rows), few)]
 
 
 @kernel
-def _screen(codes: Words, masks: Words, tiles: Words, leads: NDArray[np.int16]) -> None:
+def _thinned(words: Words, partner: int, reach: int, step: int) -> Words:
+    """The code and the mask at each roll within reach, with the even tracks of two sectors in each word."""
+    thinned = np.empty((2, 2 * reach // step + 1, _WORDS), np.uint64)
+    for part, (own, other) in enumerate(((LONG, partner), (MASK, MASK))):
+        for roll in range(thinned.shape[1]):
+            for k in range(_WORDS):
+                sector = _FIRST_SECTOR + 2 * _STRIDE * k + roll * step - reach
+                low, high = words[own, sector] & _EVEN_TRACKS, words[other, sector + _STRIDE] & _EVEN_TRACKS
+                thinned[part, roll, k] = low | high << np.uint64(CELL_BITS)
+    return thinned
+
+
+@kernel
+def _screen(codes: Words, masks: Words, tiles: Words, toll: int, leads: NDArray[np.int16]) -> None:
     """Each template's agreeing bits less its differing ones, at the best of the probe's shifts."""
     shifts, lanes = len(codes), tiles.shape[2]
     zones = np.full((_ZONES, shifts + 2, lanes), -(1 << 12), np.int16)
@@ -73,6 +113,6 @@ def _screen(codes: Words, masks: Words, tiles: Words, leads: NDArray[np.int16]) 
             for zone in range(_ZONES):
                 less, here, more = zones[zone, shift], zones[zone, shift + 1], zones[zone, shift + 2]
                 for lane in range(lanes):
-                    total[lane] += max(here[lane], np.int16(max(less[lane], more[lane]) - _TOLL))
+                    total[lane] += max(here[lane], np.int16(max(less[lane], more[lane]) - toll))
             for lane in range(lanes):
                 best[lane] = max(best[lane], total[lane])

@@ -2,6 +2,10 @@ import numpy as np
 import pytest
 
 from iriscap import Template
+from iriscap.iris.fixed import TURN
+from iriscap.iris.gabor import phase_code
+from iriscap.iris.texture import Texture
+from iriscap.iris.unwrap import DEPTH
 
 FULL = np.uint64(2**64 - 1)
 
@@ -17,6 +21,11 @@ class Codes:
         words[2] = 0
         words[2, sectors] = FULL
         return Template(words)
+
+    def smooth(self):
+        """As in a real code, neighbouring sectors are alike, which the screen relies on."""
+        values = self.rng.integers(-200, 200, (TURN, DEPTH), np.int16)
+        return phase_code(Texture(values, np.ones(values.shape, np.uint8), 100))
 
     def noisy(self, template, share, roll=0):
         words = template.words.copy()

@@ -3,10 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from iriscap import BadInput, Gallery, compare
+from iriscap.match.hamming import ROLL
 
 
 def filled(codes, count):
-    templates = [codes.new() for _ in range(count)]
+    templates = [codes.smooth() for _ in range(count)]
     gallery = Gallery()
     for index, template in enumerate(templates):
         gallery.add(str(index), template)
@@ -17,20 +18,27 @@ def test_an_empty_gallery_finds_nobody(codes):
     assert Gallery().identify(codes.new()) is None
 
 
-@pytest.mark.parametrize("count", [1, 64, 65, 128, 129, 3000])
+@pytest.mark.parametrize("count", [1, 24, 25, 128, 129, 775, 776, 3000])
 def test_the_mate_is_found_wherever_it_lies_and_a_stranger_is_not(codes, count):
     gallery, templates = filled(codes, count)
     for index, roll in ((0, -11), (count // 2, 0), (count - 1, 11)):
         probe = codes.noisy(templates[index], 0.35, roll)
         found = gallery.identify(probe)
         assert (found.name, found.distance) == (str(index), compare(probe, templates[index]).distance)
-    assert gallery.identify(codes.new()) is None
-    assert gallery.nearest(codes.new()).distance > 0.4
+    assert gallery.identify(codes.smooth()) is None
+    assert gallery.nearest(codes.smooth()).distance > 0.39
+
+
+def test_the_screen_keeps_a_faint_mate_at_every_roll(codes):
+    gallery, templates = filled(codes, 3000)
+    for index, roll in enumerate(range(-ROLL, ROLL + 1)):
+        assert gallery.nearest(codes.noisy(templates[index], 0.38, roll)).name == str(index)
 
 
 def test_the_threshold_tightens_with_the_gallery_and_the_probes(codes):
-    gallery, templates = filled(codes, 1)
-    marginal = codes.noisy(templates[0], 0.455)
+    gallery, template = Gallery(), codes.new()
+    gallery.add("only", template)
+    marginal = codes.noisy(template, 0.455)
     assert gallery.identify(marginal)
     assert gallery.identify(marginal, probes=10**9) is None
 
