@@ -1,4 +1,4 @@
-"""Time and memory of a reader with a full register: `python -m tools.bench_service [PEOPLE]`.
+"""Time from press to decision of a reader with a full register: `python -m tools.bench_service [PEOPLE]`.
 
 Each rig runs in a process of its own. Its frames are drawn beforehand and read from files as they are
 delivered, so the figures hold a driver's copy of each frame, and none of the simulator's drawing.
@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -20,10 +19,9 @@ from iriscap.service.api import Api
 from iriscap.sim.camera import Shot
 from iriscap.testing import Bench, Delivery, Person, Scene
 from iriscap.values import Grey
-from tools.crowd import grow, peak_mb
+from tools.crowd import grow
 
 PRESSES = 20
-EXTRAS = ("service.console.server", "site.sync", "outputs.osdp", "outputs.mqtt")
 
 
 def filmed_rigs(folder: Path, people: int) -> Iterator[str]:
@@ -63,19 +61,13 @@ def measure(rig_name: str, folder: Path) -> None:
             assert bench.press()
             work_s += time.process_time() - start
             answers_s.append(bench.answered_in_s or 0)
-            api.preview()
-        bare_mb = peak_mb()
-        for module in EXTRAS:
-            import_module(f"iriscap.{module}")
-        assert bench.press()
         api.remove("visitor-1")
-    times = f"{max(answers_s):10.2f} s{work_s / PRESSES * 1000:12.0f} ms"
-    print(f"{rig_name:10}{times}{bare_mb:10.0f} MB{peak_mb():14.0f} MB")
+    print(f"{rig_name:10}{max(answers_s):10.2f} s{work_s / PRESSES * 1000:12.0f} ms")
 
 
 def main(people: int) -> None:
     with TemporaryDirectory() as folder:
-        print(f"{'Rig':10}{'Slowest':>12}{'Processor':>15}{'Peak':>13}{'With extras':>17}", flush=True)
+        print(f"{'Rig':10}{'Slowest':>12}{'Processor':>15}", flush=True)
         for name in filmed_rigs(Path(folder), people):
             subprocess.run([sys.executable, "-m", "tools.bench_service", name, folder], check=True)
 

@@ -46,19 +46,25 @@ def write_recording(path: str | PathLike[str], bursts: Iterable[Burst], rig: Rig
     """Save bursts as they come. The file is private, and appears only once it is whole."""
     timings: list[dict[str, object]] = []
     with replacing(path) as file, ZipFile(file, "w") as archive:
-        for number, burst in enumerate(bursts):
-            _check_length(number + 1, rig)
-            frames = [pixels.check_array(frame) for frame in burst.frames]
-            if [frame.shape for frame in frames] != [(rig.height, rig.width)] * _FRAMES:
-                raise BadInput(f"burst {number} is not {_FRAMES} frames of {rig.width} x {rig.height}")
-            for name, frame in zip(_frame_names(number), frames, strict=True):
-                archive.writestr(name, pixels.encode(frame, "PNG", compress_level=1))
-            timings.append({name: getattr(burst, name) for name in _Timing.model_fields})
+        for burst in bursts:
+            timings.append(_write_burst(archive, len(timings), burst, rig))
+            del burst  # Or it would stay in memory while the next is taken.
         try:
             manifest = _Manifest.model_validate({"version": 1, "rig": rig, "bursts": timings})
         except ValidationError as error:
             raise BadInput(f"cannot record {path}: {_first_fault(error)}") from error
         archive.writestr(_MANIFEST, manifest.model_dump_json(indent=2))
+
+
+def _write_burst(archive: ZipFile, number: int, burst: Burst, rig: Rig) -> dict[str, object]:
+    """Returns its timing."""
+    _check_length(number + 1, rig)
+    frames = [pixels.check_array(frame) for frame in burst.frames]
+    if [frame.shape for frame in frames] != [(rig.height, rig.width)] * _FRAMES:
+        raise BadInput(f"burst {number} is not {_FRAMES} frames of {rig.width} x {rig.height}")
+    for name, frame in zip(_frame_names(number), frames, strict=True):
+        archive.writestr(name, pixels.encode(frame, "PNG", compress_level=1))
+    return {name: getattr(burst, name) for name in _Timing.model_fields}
 
 
 def read_recording(path: str | PathLike[str]) -> Recording:

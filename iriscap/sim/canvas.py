@@ -20,6 +20,7 @@ DETAIL_REACH_MM = 30
 RIM_WIDTH_MM = 1.6
 RIM = 45
 _COARSE = 4
+_LARGE_PX = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,17 @@ class Placement:
         )
 
 
-@lru_cache(maxsize=3)
 def paint(
     subject: Subject, look: Look, place: Placement, shape: tuple[int, int], blur_px: float, glasses: bool
 ) -> Grey:
     """`blur_px` is the diameter of the blur circle."""
+    cached = _last_three if math.prod(shape) < _LARGE_PX else _last_one
+    return cached(subject, look, place, shape, blur_px, glasses)
+
+
+def _paint(
+    subject: Subject, look: Look, place: Placement, shape: tuple[int, int], blur_px: float, glasses: bool
+) -> Grey:
     # The backdrop is smooth, so it can be turned at a quarter of the size.
     coarse = Placement((place.origin + 0.5 + 0.5j) / _COARSE - (0.5 + 0.5j), place.scale / _COARSE)
     backdrop = subject.backdrop()
@@ -69,6 +76,9 @@ def paint(
             _draw_rim(window, eye, local)
         canvas[rows, columns] = cv2.GaussianBlur(window, (0, 0), math.hypot(LENS_SIGMA_PX, blur_px / 4))
     return canvas
+
+
+_last_one, _last_three = lru_cache(maxsize=1)(_paint), lru_cache(maxsize=3)(_paint)
 
 
 def _draw_rim(image: Grey, eye: EyeShape, place: Placement) -> None:
