@@ -16,8 +16,8 @@ class Store(Database):
     """People, the audit log, and small sealed records of state under a key of the caller's choice."""
 
     def __init__(self, folder: Path, replace_lost: bool = False) -> None:
-        super().__init__(folder, replace_lost)
-        self.folder = folder
+        self.folder = folder.absolute()
+        super().__init__(self.folder, replace_lost)
         keyring = Keyring(self)
         self.audit = Audit(self, keyring)
         self.people = People(self, keyring, self.audit)

@@ -2,6 +2,7 @@ import random
 import sqlite3
 from contextlib import closing
 from datetime import UTC, datetime
+from pathlib import Path
 
 import pytest
 
@@ -127,6 +128,14 @@ def test_nothing_is_acknowledged_into_a_deleted_file(store, folder):
         put_made_up(store, "visitor-1")
     with pytest.raises(DeviceFault, match=r"register\.db-wal"):
         Store(folder, replace_lost=True)
+
+
+def test_a_change_of_working_folder_is_no_deletion(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with closing(Store(Path("people"))) as store:
+        monkeypatch.chdir("people")
+        put_made_up(store, "visitor-1")
+        assert store.folder == tmp_path / "people"
 
 
 def test_a_carelessly_copied_key_is_made_private(closed):
