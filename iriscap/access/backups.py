@@ -8,6 +8,7 @@ from pathlib import Path
 
 from iriscap.access.changes import note
 from iriscap.access.results import Progress
+from iriscap.access.terms import Terms
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened, replacing
@@ -18,6 +19,8 @@ from iriscap.store.records import dump, dump_enrolment, pack
 
 SHORTEST_PASSPHRASE = 8
 LAST_BACKUP = "last backup"
+OWN_GROUPS = "door groups"
+"""The label under which a backup holds the groups of a door that is, or was, in a site."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,9 @@ def back_up(
     change, ids, written = store.people.last_change, store.people.changed_since(0), 0
     contents = [pack([label.encode(), file.read_bytes()]) for label, file in files.items() if file.exists()]
     skipped: list[str] = []
+    with skipping_damage(skipped):
+        if (groups := Terms.of(store).groups) is not None:
+            contents.append(pack([OWN_GROUPS.encode(), pack(group.encode() for group in groups)]))
 
     def parts() -> Iterator[tuple[Part, bytes]]:
         nonlocal written

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from iriscap.access.backups import OWN_GROUPS
 from iriscap.access.changes import erase, note
+from iriscap.access.health import roll
 from iriscap.access.names import clean_name
 from iriscap.access.results import Progress, Restored
 from iriscap.access.samples import eye_of
@@ -31,6 +33,9 @@ class _Plan:
     skipped: dict[str, str] = field(default_factory=dict)
     removals: dict[str, Removal] = field(default_factory=dict)
     files: dict[str, bytes] = field(default_factory=dict)
+    without_card: list[str] = field(default_factory=list)
+    terms: Terms | None = None
+    """For a blank card that takes the place of a door which has left its site."""
 
 
 def restore(
@@ -58,7 +63,9 @@ def restore(
                     break
     register.matcher.rebuild()
     names = tuple(person.name for person in plan.people.values())
-    return Restored(names, tuple(plan.already_here), plan.skipped, tuple(removed), labels)
+    return Restored(
+        names, tuple(plan.already_here), plan.skipped, tuple(removed), labels, tuple(plan.without_card)
+    )
 
 
 def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site: bool) -> _Plan:
@@ -73,6 +80,9 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
             label, data = unpack(content)
             plan.files[label.decode()] = data
     has_people, names = len(people) > 0, set()
+    if OWN_GROUPS in plan.files and MEMBERSHIP_FILE not in plan.files and not (plan.change or in_site):
+        plan.terms = Terms(groups=tuple(group.decode() for group in unpack(plan.files[OWN_GROUPS])))
+    loses_limits = plan.files.keys() & {MEMBERSHIP_FILE, OWN_GROUPS} and not (in_site or plan.terms)
 
     for part, content in archive:
         if part is not Part.PERSON:
@@ -89,7 +99,10 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
 
         holder = people.id_of(person.name)
         removed_here = people.removal(person.id) or people.removals_of(person.name)
-        if people.is_damaged(person.id):
+        damaged = people.is_damaged(person.id)
+        if damaged and (register.store.folder / MEMBERSHIP_FILE).exists():  # The site's copy may be newer.
+            plan.skipped[person.name] = "damaged here, which `iriscap site sync` mends"
+        elif damaged:
             plan.people[person.id] = person
         elif people.get(person.id):
             plan.already_here.append(person.name)
@@ -97,7 +110,7 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
             plan.skipped[person.name] = "another enrolment has this name"
         elif removed_here and person.name not in bring_back:
             plan.skipped[person.name] = "removed from this register"
-        elif person.groups and MEMBERSHIP_FILE in plan.files and not in_site:
+        elif person.groups and loses_limits:
             plan.skipped[person.name] = "limited to some doors of a site that this reader is not in"
         elif has_people and matcher.owners(matcher.encode_samples(samples)) - plan.removals.keys():
             plan.skipped[person.name] = "the eye is enrolled under another name"
@@ -108,12 +121,24 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
             plan.people[person.id] = replace(person, id=id, follows=follows)
     if unknown := bring_back - names:
         raise BadInput(f"it holds nobody named {min(unknown)}")
+    _withhold_taken_cards(register.store, plan)
     return plan
+
+
+def _withhold_taken_cards(store: Store, plan: _Plan) -> None:
+    """A panel would take whoever has a card's number for its holder."""
+    holders = {each.card: each.id for each in roll(store).people if each.id not in plan.removals}
+    for id, person in plan.people.items():
+        if person.card is not None and holders.get(person.card, id) != id:
+            plan.people[id] = replace(person, card=None)
+            plan.without_card.append(person.name)
 
 
 def _carry_out(store: Store, archive: Archive, plan: _Plan) -> list[str]:
     """Returns the names of those whom the backup's removals took out."""
     removed = []
+    if plan.terms:
+        plan.terms.keep(store)
     for removal in plan.removals.values():
         if not store.people.removal(removal.id):
             name = store.people.name_of(removal.id)

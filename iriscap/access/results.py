@@ -109,6 +109,8 @@ class Restored:
     removed: tuple[str, ...]
     """Who was still here, though the backup records their removal."""
     files: tuple[str, ...]
+    without_card: tuple[str, ...] = ()
+    """Whose card number is now someone else's."""
 
     def as_dict(self) -> dict[str, object]:
         return asdict(self)

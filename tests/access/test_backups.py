@@ -6,7 +6,8 @@ import pytest
 
 from iriscap import BadInput, Register
 from iriscap.access import restoring
-from iriscap.access.terms import MEMBERSHIP_FILE
+from iriscap.access.terms import MEMBERSHIP_FILE, Terms
+from iriscap.outputs.cards import set_card
 from iriscap.store import archive
 from iriscap.store.archive import Archive, Part, write_archive
 from tests.access.visitors import PASSPHRASE, enrol, eye, eyes, fresh, names
@@ -195,3 +196,28 @@ def test_a_reader_outside_a_site_does_not_take_people_limited_to_its_doors(regis
 def test_no_output_replaces_a_readers_settings(register, folder, name):
     with pytest.raises(BadInput, match="will not be overwritten"):
         register.store.require_not_own(folder / name)
+
+
+def test_a_door_that_left_its_site_admits_nobody_new_after_a_restore(tmp_path):
+    with Register.open(tmp_path / "door") as door:
+        for seed, group in ((1, "lab"), (2, "lobby")):
+            door.enrol(f"visitor-{seed}", eyes(seed), groups=[group])
+        Terms(groups=("lobby",)).keep(door.store)  # As leaving does.
+        door.backup(tmp_path / "of-door", PASSPHRASE)
+    with Register.open(tmp_path / "card") as card, Register.open(tmp_path / "other") as other:
+        card.restore(tmp_path / "of-door", PASSPHRASE)
+        assert card.identify(fresh(2)) and not card.identify(fresh(1))
+        enrol(other, 3)
+        assert "limited to some doors" in other.restore(tmp_path / "of-door", PASSPHRASE).skipped["visitor-1"]
+
+
+def test_a_restore_gives_nobody_a_card_that_is_now_someone_elses(tmp_path):
+    with Register.open(tmp_path / "door") as door:
+        enrol(door, 1, 2)
+        set_card(door, "visitor-1", 7)
+        door.backup(tmp_path / "of-door", PASSPHRASE)
+        door.remove("visitor-1")
+        set_card(door, "visitor-2", 7)
+        done = door.restore(tmp_path / "of-door", PASSPHRASE, bring_back=["visitor-1"])
+        assert [person.card for person in door.people()] == [None, 7]
+        assert done.without_card == ("visitor-1",)

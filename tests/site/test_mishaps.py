@@ -3,7 +3,7 @@
 import pytest
 
 from iriscap import DeviceFault
-from tests.access.visitors import enrol, eyes, fresh, names
+from tests.access.visitors import PASSPHRASE, enrol, eyes, fresh, names
 
 pytest.importorskip("psycopg", reason="a site needs the `site` extra")
 from iriscap.site import sync
@@ -71,3 +71,14 @@ def test_damage_to_what_a_station_has_not_sent_holds_up_no_removal(site, table):
     site.station.remove("visitor-1")
     site.sync(site.station, door)
     assert "visitor-1" not in door
+
+
+def test_a_station_is_mended_by_its_site_and_not_by_an_older_backup(site, tmp_path):
+    enrol(site.station, 1)
+    site.station.backup(tmp_path / "backup", PASSPHRASE)
+    site.station.set_groups("visitor-1", ["lab"])
+    site.sync(site.station)
+    site.station.store.rows("UPDATE people SET sealed = zeroblob(99)")
+    assert "site sync" in site.station.restore(tmp_path / "backup", PASSPHRASE).skipped["visitor-1"]
+    assert sync.mend(site.link()) == ["visitor-1"]
+    assert site.station.person("visitor-1").groups == ("lab",)
