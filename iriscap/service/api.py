@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Annotated, Literal
 
@@ -72,7 +73,7 @@ class Api:
         """Call a method by its name, with arguments that come from outside and may be anything."""
         if method not in CALLS:
             raise BadInput(f"there is no call {method!r}: choose from {', '.join(CALLS)}")
-        if method == "enrol":
+        if method in ("enrol", "record"):
             arguments = arguments | {"on_progress": on_progress}
         try:
             return dict(validate_call(getattr(self, method))(**arguments))
@@ -98,10 +99,8 @@ class Api:
     def people(self) -> Facts:
         """Everyone enrolled, each with the wait before they may verify again, and whose record is damaged."""
         roll, wait_s = self._register.roll(), self._register.wait_s
-        return {
-            "people": [each.as_dict() | {"wait_s": wait_s(each.name)} for each in roll.people],
-            "damaged": roll.damaged,
-        }
+        people = [each.as_dict() | {"wait_s": wait_s(each.name)} for each in roll.people]
+        return {"people": people, "damaged": roll.damaged} if roll.damaged else {"people": people}
 
     def remove(self, name: str, forget: bool = False) -> Facts:
         """Erase a person. `forget` also takes their name out of the log."""
@@ -151,12 +150,22 @@ class Api:
         finally:
             self._previewing.release()
 
-    def record(self, bursts: Annotated[int, Field(ge=1, le=100)] = 5) -> Facts:
+    def record(
+        self,
+        bursts: Annotated[int, Field(ge=1, le=100)] = 5,
+        on_progress: Callable[[Facts], object] = lambda _: None,
+    ) -> Facts:
         """Record into the data folder, where a confined service may write. The caller moves the file."""
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=home(), prefix="recording-", suffix=".zip") as reserved:
             path = reserved.name
-        return {"file": path, "bursts": self._reader.record(path, bursts)}
+        seen = self._reader.record(path, bursts)
+        try:
+            on_progress({"bursts": len(seen)})
+        except BaseException:  # The caller has gone, and nobody else would take the face off the card.
+            Path(path).unlink()
+            raise
+        return {"file": path, "bursts": seen}
 
     def present(
         self,

@@ -65,6 +65,14 @@ def test_doctor_and_record_use_the_camera_that_the_service_holds(reader, service
     assert not list(service_home.glob("*.zip"))
 
 
+def test_a_recording_whose_caller_has_gone_leaves_no_face_behind(running_reader, service_home):
+    def hang_up(_):
+        raise BadInput("the caller has gone")
+
+    assert "failure" in Api(running_reader).answer("record", {"bursts": 1}, hang_up)
+    assert not list(service_home.glob("*.zip"))
+
+
 def test_enrolment_shows_each_sample_and_the_register_can_be_managed(reader):
     steps = []
     client.call("enrol", steps.append, name="visitor-1")

@@ -69,7 +69,9 @@ class Person(BaseModel):
 
 class People(BaseModel):
     people: list[Person]
-    damaged: list[str] = Field(description="Names, or ids where the name is lost too. `remove` takes either.")
+    damaged: list[str] = Field(
+        [], description="Names, or ids where the name is lost too. `remove` takes either."
+    )
 
 
 class Removed(BaseModel):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from iriscap import Reason, Retry
 from iriscap.service.console import password
+from tests.access.visitors import put_made_up
 from tests.service.console.clients import PASSWORD, PATIENCE_S, eventually
 
 CHROMIUM = shutil.which("chromium")
@@ -222,3 +223,18 @@ def test_the_leds_stop_when_nobody_watches(page, running_reader):
     assert_dark_until(lambda: hide(False))
     page.clock.fast_forward("11:00")
     assert_dark_until(lambda: page.keyboard.press("Shift"))
+
+
+def test_a_damaged_record_is_shown_and_can_be_removed(page, running_reader):
+    store = running_reader.register.store
+    put_made_up(store, "visitor-1")
+    store.rows("UPDATE people SET sealed = zeroblob(99)")
+    put_made_up(store, "visitor-2")
+    (id,) = running_reader.register.roll().damaged
+    sign_in(page)
+    visit(page, "People")
+    expect(page.get_by_role("row", name=id)).to_contain_text("Damaged")
+    expect(button(page, "Verify visitor-2")).to_be_visible()
+    button(page, f"Remove {id}").click()
+    button(page, "Remove").click()
+    expect(page.locator("#head-count")).to_have_text("1")

@@ -30,7 +30,7 @@ export function open() {
 }
 
 async function load() {
-  const [{ people, damaged }, status] = await Promise.all([read("people"), read("status")]);
+  const [{ people, damaged = [] }, status] = await Promise.all([read("people"), read("status")]);
   everyone = [
     ...damaged.map((name) => ({ name, damaged: true, wait_s: 0 })),
     ...people.map((person) => ({ ...person, freeAt: Date.now() + 1000 * person.wait_s })),
