@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from iriscap.capture.frames import WHITE, Point
 from iriscap.errors import Reason, Retry
 from iriscap.iris import locate_near
-from iriscap.kernel import kernel
+from iriscap.kernel import helper, kernel
 from iriscap.optics import IRIS_DIAMETER_MM, PUPIL_DIAMETERS_MM
 from iriscap.values import Circle, Grey, Span
 
@@ -75,7 +75,7 @@ def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
             or pupil.radius > WIDEST_PUPIL * iris.radius
         ):
             continue
-        found.append(_weighed(image, pupil, iris))
+        found.append(weighed(image, pupil, iris))
         if found[-1].clear and LIKELY_IRIS[0] < iris.radius / iris_radius < LIKELY_IRIS[1]:
             break
     if not found:
@@ -95,44 +95,55 @@ def check_anatomy(found: Boundaries, *, doubtful: bool) -> None:
 
 def pupil_seen(image: Grey, pupil: Circle) -> float:
     """The share of a pupil's disc that is really black, and not lid or lash. Glints are left out."""
-    inside = np.sort(_samples(image, pupil, _AROUND, np.array([0.3, 0.55, 0.75])), axis=None)
+    inside = np.sort(_samples(image, *_placed(pupil), _AROUND, np.array([0.3, 0.55, 0.75])), axis=None)
     inside = inside[: max(int(np.searchsorted(inside, WHITE)), 1)]
     black, iris = (
         int(inside[len(inside) // 10]),
-        float(np.median(_samples(image, pupil, _AROUND, 1.3 + _JUST))),
+        float(np.median(_samples(image, *_placed(pupil), _AROUND, 1.3 + _JUST))),
     )
     return float(np.mean(inside <= black + (iris - black) / 3))
 
 
-def _weighed(image: Grey, pupil: Circle, iris: Circle) -> Boundaries:
+def weighed(image: Grey, pupil: Circle, iris: Circle) -> Boundaries:
     def step(circle: Circle, directions: Directions, depths: Ratios) -> float:
-        inside, outside = (_sums(image, circle, directions, 1 + side * depths) for side in (-1, 1))
-        return 1 - float(np.sort(inside / outside)[-1 - len(directions) // 2])
+        inside, outside = _either_side(image, *_placed(circle), directions, depths)
+        return 1 - float(sorted((inside / outside).tolist())[-1 - len(directions) // 2])
 
-    ring = sorted(_sums(image, iris, _AROUND, 1 + _JUST).tolist())
+    ring = sorted(_either_side(image, *_placed(iris), _AROUND, _JUST)[1].tolist())
     # The pupil is set against the near half of the iris, so that one edge cannot serve as both boundaries.
     depths = _JUST * min(2, (iris.radius / pupil.radius - 1) / (2 * _JUST[-1]))
     limbus = step(iris, _RIGHT, _JUST), step(iris, _LEFT, _JUST)
     return Boundaries(pupil, iris, step(pupil, _AROUND, depths), limbus, 1 - ring[2] / ring[-3])
 
 
-def _sums(image: Grey, circle: Circle, directions: Directions, radii: Ratios) -> NDArray[np.int64]:
-    return np.asarray(np.add.reduce(_samples(image, circle, directions, radii), 1, np.int64, initial=1))
-
-
-def _samples(image: Grey, circle: Circle, directions: Directions, radii: Ratios) -> Grey:
-    """For each direction, the grey levels at some multiples of the radius."""
-    return _nearest(image, complex(circle.x + 0.5, circle.y + 0.5), directions, circle.radius * radii)
+def _placed(circle: Circle) -> tuple[complex, float]:
+    return complex(circle.x + 0.5, circle.y + 0.5), float(circle.radius)
 
 
 @kernel
-def _nearest(image: Grey, centre: complex, directions: Directions, distances: Ratios) -> Grey:
-    rows, columns = image.shape
-    samples = np.empty((len(directions), len(distances)), np.uint8)
+def _samples(image: Grey, centre: complex, radius: float, directions: Directions, radii: Ratios) -> Grey:
+    """For each direction, the grey levels at some multiples of the radius."""
+    samples = np.empty((len(directions), len(radii)), np.uint8)
     for ray in range(len(directions)):
-        for stop in range(len(distances)):
-            at = centre + directions[ray] * distances[stop]
-            samples[ray, stop] = image[
-                min(max(int(at.imag), 0), rows - 1), min(max(int(at.real), 0), columns - 1)
-            ]
+        for stop in range(len(radii)):
+            samples[ray, stop] = _pixel(image, centre + directions[ray] * (radius * radii[stop]))
     return samples
+
+
+@kernel
+def _either_side(
+    image: Grey, centre: complex, radius: float, directions: Directions, depths: Ratios
+) -> tuple[Ratios, Ratios]:
+    """For each direction, the summed grey levels at some depths inside a circle, and outside it."""
+    inside, outside = np.ones(len(directions)), np.ones(len(directions))
+    for ray in range(len(directions)):
+        for depth in depths:
+            inside[ray] += _pixel(image, centre + directions[ray] * (radius * (1 - depth)))
+            outside[ray] += _pixel(image, centre + directions[ray] * (radius * (1 + depth)))
+    return inside, outside
+
+
+@helper
+def _pixel(image: Grey, at: complex) -> int:
+    rows, columns = image.shape
+    return int(image[min(max(int(at.imag), 0), rows - 1), min(max(int(at.real), 0), columns - 1)])

@@ -12,9 +12,9 @@ import numpy as np
 from iriscap.capture.frames import WHITE
 from iriscap.capture.glints import Pair
 from iriscap.capture.limits import GLINT_SKIRT_MM
-from iriscap.capture.morphology import dilated, eroded
 from iriscap.capture.registration import Patch
 from iriscap.iris.fixed import Samples
+from iriscap.iris.morphology import dilated, eroded
 from iriscap.kernel import kernel
 from iriscap.values import Grey
 

@@ -6,9 +6,9 @@ from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.capture.frames import WHITE, Frames, Point, around
 from iriscap.capture.light import clipped_share
 from iriscap.capture.limits import FASTEST_MM_S, limits_of
-from iriscap.capture.morphology import dilated
 from iriscap.capture.registration import LEAST_LIKENESS, Shift
 from iriscap.errors import Reason, Retry
+from iriscap.iris.morphology import dilated
 from iriscap.optics import IRIS_DIAMETER_MM, Rig
 from iriscap.values import Grey
 
@@ -39,7 +39,9 @@ def why_no_eye(lit_band: Grey) -> Retry:
 
 def check_exposure(frames: Frames, centre: Point, scale: float) -> None:
     reach = round(scale * IRIS_DIAMETER_MM / 3)
-    share = min(clipped_share(around(frame, centre, reach)) for frame in (frames.right, frames.left))
+    share = clipped_share(around(frames.right, centre, reach))
+    if share > MOST_CLIPPED_EYE:  # The other LED's frames would do.
+        share = min(share, clipped_share(around(frames.left, centre, reach)))
     if share > MOST_CLIPPED_EYE:
         raise Retry(Reason.TOO_BRIGHT, "share of the iris that is clipped", share, MOST_CLIPPED_EYE)
 

@@ -13,10 +13,10 @@ from cv2.typing import MatLike
 
 from iriscap.capture.frames import Frames, Pixel, Point, around
 from iriscap.capture.limits import Limits
-from iriscap.capture.morphology import dilated, opened
 from iriscap.capture.registration import Shift
 from iriscap.capture.sites import FAINTEST_GLINT, SITE_REACH_MM
 from iriscap.capture.spots import Spot, find_spots
+from iriscap.iris.morphology import dilated, opened
 from iriscap.kernel import kernel
 from iriscap.values import Grey
 

@@ -1,9 +1,9 @@
 """How bright a burst is, and what exposure would suit it better."""
 
-import cv2
 import numpy as np
 
 from iriscap.capture.frames import WHITE
+from iriscap.kernel import kernel
 from iriscap.optics import Rig
 from iriscap.values import Grey
 
@@ -17,15 +17,15 @@ WIDEST_STEP = 4
 
 def band_sample(frame: Grey, rig: Rig) -> Grey:
     top, bottom = rig.band
-    return frame[top : bottom : max((bottom - top) // 12, 1)]
+    return frame[top : bottom : max((bottom - top) // 12, 1)].copy()
 
 
 def mean(image: Grey) -> float:
-    return cv2.mean(image)[0]
+    return _tally(image.ravel())[0] / image.size
 
 
 def clipped_share(image: Grey) -> float:
-    return int(np.count_nonzero(image >= WHITE)) / image.size
+    return _tally(image.ravel())[1] / image.size
 
 
 def someone_there(lit: Grey, dark: Grey) -> bool:
@@ -44,3 +44,12 @@ def exposure_factor(lit: Grey, dark: Grey, eye_level: float | None) -> float:
     if clipped_share(lit) > 0.5:  # A clipped level understates the light.
         factor /= 2
     return min(max(factor, 1 / WIDEST_STEP), WIDEST_STEP)
+
+
+@kernel
+def _tally(pixels: Grey) -> tuple[int, int]:
+    """The sum of the grey levels, and how many are clipped. There is room for 16 megapixels."""
+    total = clipped = np.uint32(0)
+    for i in range(len(pixels)):
+        total, clipped = np.uint32(total + pixels[i]), np.uint32(clipped + (pixels[i] >= WHITE))
+    return int(total), int(clipped)

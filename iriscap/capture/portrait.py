@@ -34,7 +34,7 @@ def portrait(
         return cut(frames[index], left, top, x_end - x, y_end - y).copy()
 
     image, other = map(aligned, lit)
-    dark = aligned(DARK) if less_ambient else np.zeros_like(image)
+    dark = aligned(DARK) if less_ambient else np.zeros(image.shape, np.uint8)
     _blend(image.ravel(), other.ravel(), dark.ravel())
     return image, (x, y)
 
@@ -44,5 +44,6 @@ def _blend(image: Grey, other: Grey, dark: Grey) -> None:
     for i in range(len(image)):
         both = np.int16(image[i] + other[i])
         mean = np.int16(both + (both >> 1 & 1)) >> 1  # Halves go to the even level, which keeps the average.
+        lit = max(np.int16(mean - dark[i]), np.int16(0))
         # A clipped pixel stays white, so that the encoder still masks it.
-        image[i] = 255 if max(image[i], other[i]) >= WHITE else max(np.int16(mean - dark[i]), np.int16(0))
+        image[i] = 255 if max(image[i], other[i]) >= WHITE else lit

@@ -11,8 +11,9 @@ import numpy as np
 
 from iriscap.capture.correlation import LARGEST_SIDE, Scores, correlations, inside, vertex
 from iriscap.capture.frames import WHITE, Pixel, Point, around, cut
+from iriscap.capture.light import clipped_share, mean
 from iriscap.capture.limits import Limits
-from iriscap.capture.morphology import eroded, opened
+from iriscap.iris.morphology import eroded, opened
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey
 
@@ -61,13 +62,13 @@ class Patch:
         size = (blocks * _COARSE,) * 2
         small = np.asarray(cv2.resize(window, size, interpolation=cv2.INTER_AREA), np.uint8)
         self.matt = opened(small, limits.widest_glint // self.step)
-        self.level = iris = cv2.mean(self.middle)[0]
+        self.level = iris = mean(self.middle)
         glare_side = limits.smallest_glare // self.step
-        cores = eroded(small, glare_side) >= WHITE
+        cores = eroded(small, glare_side)
         self.clear: Grey | None = None
         """255 wherever no glare is near; None if that is everywhere."""
-        if np.count_nonzero(cores):
-            self.clear = eroded(~cores * np.uint8(255), glare_side + _GLARE_FRINGE)
+        if clipped_share(cores):
+            self.clear = eroded((cores < WHITE) * np.uint8(255), glare_side + _GLARE_FRINGE)
             iris = min(cv2.mean(self.matt, self.clear)[0] or iris, iris)
         # Cut off at the iris's level, highlights count for nothing and the pupil for most.
         _, shadows = cv2.threshold(self.matt, iris, 0, cv2.THRESH_TRUNC)
@@ -127,6 +128,6 @@ class Patch:
         for patch, at in ((self, (0, 0)), (other, (x, y))):
             if patch.clear is not None:
                 counted = counted & cut(patch.clear, *at, *counted.shape)
-        if cv2.countNonZero(counted) < _LEAST_CLEAR * self.middle.size:
+        if clipped_share(counted) * counted.size < _LEAST_CLEAR * self.middle.size:
             return np.zeros((3, 3))
         return correlations(self.fine, other.fine, counted, margin, (x, y), 1)

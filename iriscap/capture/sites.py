@@ -11,7 +11,7 @@ import numpy as np
 
 from iriscap.capture.frames import WHITE, Pixel, around
 from iriscap.capture.limits import Limits
-from iriscap.capture.morphology import dilated, opened
+from iriscap.iris.morphology import dilated, opened
 from iriscap.kernel import kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey

@@ -3,7 +3,7 @@
 import numpy as np
 
 from iriscap import iris
-from iriscap.capture.boundaries import pupil_seen
+from iriscap.capture.boundaries import pupil_seen, weighed
 from iriscap.capture.cascade import stages_passed
 from iriscap.capture.focus import edge_width_mm
 from iriscap.capture.frames import Frames
@@ -28,3 +28,4 @@ def warm() -> None:
     stages_passed(frames.right, site, limits.scale)
     portrait(frames, [STILL] * len(frames), site, 8, less_ambient=False)
     pupil_seen(frames.right, Circle(*site, 8))
+    weighed(frames.right, Circle(*site, 8), Circle(*site, 16))

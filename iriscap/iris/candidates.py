@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.iris.fixed import COS, GREY, LOG, PIXEL, SIN, TURN, UNIT, Disc, Ints, Samples
+from iriscap.iris.morphology import opened
 from iriscap.iris.sampling import Pyramid
 from iriscap.kernel import kernel
 from iriscap.values import Grey
@@ -16,7 +17,7 @@ _REACH = _RADII[-1] + 1
 _DIRECTIONS = 16
 _EDGE_FLOOR, _EDGE_CAP = -7, 40  # capped, a whole faint rim beats one strong edge
 _EDGE_WEIGHT = 10  # against the darkness just inside the rim
-_GLINT = np.ones((3, 3), np.uint8)
+_GLINT = 3
 _PER_LEVEL = 3
 _KEPT = 6
 _WIPED = -(1 << 15)
@@ -47,16 +48,16 @@ def dark_discs(pyramid: Pyramid, least: int, greatest: int) -> Iterator[Disc]:
             if least < _REACH * PIXEL << halvings and (_RADII[0] - 1) * PIXEL << halvings < greatest
             for peak in _best_of_level(pyramid.level(halvings), halvings)
         ]
-        yield from (disc for _, disc in sorted(found, reverse=True)[:_KEPT])
+        yield from (Disc(*disc) for _, *disc in sorted(found, reverse=True)[:_KEPT])
 
 
-def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, Disc]]:
-    matt = cv2.morphologyEx(level, cv2.MORPH_OPEN, _GLINT)
+def _best_of_level(level: Grey, halvings: int) -> list[list[int]]:
+    matt = opened(level, _GLINT)
     padded = cv2.copyMakeBorder(
         cv2.LUT(matt, _LOG_GREY), _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE
     )
     scores = _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE)
-    return [(score, Disc(*disc)) for score, *disc in _peaks(scores, halvings).tolist()]
+    return list(_peaks(scores, halvings).tolist())
 
 
 @kernel

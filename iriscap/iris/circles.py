@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iriscap.iris.edges import best_circle, outshining, rising_edges
+from iriscap.iris.edges import best_circle, ignore_outshining, rising_edges
 from iriscap.iris.fixed import LOG, UNIT, Disc, Ints, Samples, growing_ratios, median, ratios
 from iriscap.iris.sampling import Pyramid, rim
+from iriscap.kernel import kernel
 
 PUPIL_CAP = 500
 LIMBUS_CAP = 110
@@ -28,7 +29,6 @@ def _by_direction(below: list[int], above: list[int]) -> Ints:
 # Lids hide the top of most irises and the bottom of many.
 _PUPIL_WEIGHTS = _by_direction([4] * 9, [4] * 4 + [3] * 5)
 LIMBUS_WEIGHTS = _by_direction([2] * 9 + [1] * 4 + [0] * 4, [2] * 3 + [1] * 3 + [0] * 11)
-_BEFORE = np.arange(-1, 2 * len(LIMBUS_WEIGHTS) - 1, 2)
 _LIMBUS_PULL = (5, 10)  # towards the pupil's centre: more in height, which side arcs say little about
 
 
@@ -41,7 +41,7 @@ def fit_pupil(pyramid: Pyramid, guess: Disc) -> Fit:
     """The clearest rim within about a third of a guess."""
     rays = pyramid.rays(guess, len(_PUPIL_WEIGHTS), _PUPIL_STOPS, guess.radius // 10)
     edges = rising_edges(LOG.take(rays), 2, -PUPIL_CAP // 5, PUPIL_CAP)
-    edges[outshining(rays, median(rays[: len(rays) // 2, -6]), 3)] = 0
+    ignore_outshining(edges, rays, median(rays[: len(rays) // 2, -6]), 3)
     score, *place = best_circle(edges, _PUPIL_WEIGHTS, 7, 24, 6, 0, 0)
     return Fit(score, _disc_at(guess, _PUPIL_STOPS, _PUPIL_GROWTH, *place))
 
@@ -55,12 +55,22 @@ def fit_limbus(pyramid: Pyramid, pupil: Disc, least: int, greatest: int) -> Fit:
     reach, width = 7, 3
     start = max(min(first, last) - reach - width, 0)
     stops = _LIMBUS_STOPS[start : last + reach + width]
-    rays = LOG.take(pyramid.rays(pupil, 2 * len(LIMBUS_WEIGHTS), stops, pupil.radius // 12))
-    rays = rays[_BEFORE] + 2 * rays[::2] + rays[1::2] >> 2  # evens out lashes and noise
+    rays = _evened(pyramid.rays(pupil, 2 * len(LIMBUS_WEIGHTS), stops, pupil.radius // 12))
     edges = rising_edges(rays, width, -40, LIMBUS_CAP)
     edges[:, : max(_COLLARETTE - start, 0)] //= 2
     score, *place = best_circle(edges, LIMBUS_WEIGHTS, first - start, last - start, reach, *_LIMBUS_PULL)
     return Fit(score, _disc_at(pupil, stops, _LIMBUS_GROWTH, *place))
+
+
+@kernel
+def _evened(rays: Samples) -> Samples:
+    """Every other ray on the log scale, blended with its neighbours to even out lashes and noise."""
+    even = np.empty((len(rays) // 2, rays.shape[1]), np.int16)
+    for ray in range(len(even)):
+        before, here, after = rays[2 * ray - 1], rays[2 * ray], rays[2 * ray + 1]
+        for stop in range(len(here)):
+            even[ray, stop] = LOG[before[stop]] + 2 * LOG[here[stop]] + LOG[after[stop]] >> 2
+    return even
 
 
 def interior(pyramid: Pyramid, disc: Disc) -> int:

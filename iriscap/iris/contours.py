@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iriscap.iris.circles import interior
-from iriscap.iris.edges import outshining, rising_edges
+from iriscap.iris.edges import ignore_outshining, rising_edges
 from iriscap.iris.fixed import (
     COS,
     LOG,
@@ -65,9 +65,9 @@ def trace_pupil(pyramid: Pyramid, pupil: Disc, visible: Flags) -> Contour:
     rays = pyramid.rays(pupil, RAYS, _PUPIL.stops, pupil.radius // 40)
     iris, black = median(rays[: RAYS // 2, -6]), interior(pyramid, pupil)
     edges = rising_edges(np.minimum(rays, np.int16(iris)), 2, 0, max(iris - black, 1))
-    edges[outshining(rays, iris, 4)] = 0
+    ignore_outshining(edges, rays, iris, 4)
     # An edge that does not rise from the pupil's black belongs to a lash or to the iris.
-    edges[:, 4:][rays[:, :-4] > (black + iris) // 2] = 0
+    edges[:, 4:] *= rays[:, :-4] <= (black + iris) // 2
     return _trace(edges, visible, pupil, _PUPIL)
 
 
@@ -80,9 +80,8 @@ def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags) -> Contour:
 
 def _trace(edges: Samples, visible: Flags, start: Disc, search: _Search) -> Contour:
     stops, stiffness, slack = search
-    edges[~visible] = 0
     series = np.zeros(len(_WAVES), np.int32)
-    _follow(edges, stiffness, slack, series)
+    _follow(edges, visible, stiffness, slack, series)
     pitch = start.radius * int(stops[-1] - stops[0]) // (len(stops) - 1)
     (radius, x, y), ripples = _in_pixels(series, pitch)
     return Contour(Disc(start.x + x, start.y + y, start.radius + radius), ripples)
@@ -101,7 +100,7 @@ def _in_pixels(series: Ints, pitch: int) -> tuple[tuple[int, int, int], Ints]:
 
 
 @kernel
-def _follow(edges: Samples, stiffness: Ints, slack: int, series: Ints) -> None:
+def _follow(edges: Samples, visible: Flags, stiffness: Ints, slack: int, series: Ints) -> None:
     """Draw a series, which starts on the middle stop, to the edges within `slack` stops of it.
 
     Each round finds the centre of the nearby edge on each ray and refits the series by weighted least
@@ -119,7 +118,7 @@ def _follow(edges: Samples, stiffness: Ints, slack: int, series: Ints) -> None:
             first = max(places[ray] // _STOP - slack + 1, 0)
             near = edges[ray, first : max(places[ray] // _STOP + slack + 1, 0)]
             mass = moment = 0
-            for stop in range(len(near)):
+            for stop in range(len(near) if visible[ray] else 0):
                 gap = (first + stop) * _STOP - places[ray]
                 pull = near[stop] * near[stop] * ((slack * _STOP) ** 2 - gap * gap) >> 20
                 mass += pull

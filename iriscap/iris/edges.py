@@ -1,17 +1,20 @@
 """The integro-differential operator: radial edges, and the circle along which they add up most."""
 
-import cv2
 import numpy as np
 
-from iriscap.iris.fixed import COS, GREY, SIN, TURN, UNIT, UNIT_BITS, Flags, Ints, Samples
+from iriscap.iris.fixed import COS, GREY, SIN, TURN, UNIT, UNIT_BITS, Ints, Samples
 from iriscap.iris.hough import strongest
 from iriscap.kernel import kernel
 
 
-def outshining(rays: Samples, iris: int, reach: int) -> Flags:
-    """Where the rays pass within `reach` stops of something too bright to be iris: a glint or a lid."""
+@kernel
+def ignore_outshining(edges: Samples, rays: Samples, iris: int, reach: int) -> None:
+    """Wipe the edges within `reach` stops of something too bright to be iris: a glint or a lid."""
     limit = min(iris * 145 // 100, (iris + 256 * GREY) // 2)
-    return np.asarray(cv2.dilate(rays, np.ones((1, 2 * reach + 1), np.uint8)) > limit)
+    for ray in range(len(rays)):
+        for stop in range(rays.shape[1]):
+            if rays[ray, stop] > limit:
+                edges[ray, max(stop - reach, 0) : stop + reach + 1] = 0
 
 
 @kernel

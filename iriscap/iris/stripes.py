@@ -31,27 +31,35 @@ def _is_striped(image: Grey, rows: int, row_step: int, length: int, step: int, r
 
     Three quarters of the image must agree: lids and brows run along the rows too, and lashes hide stripes.
     """
-    pixels = image.ravel()
-    lines = range(0, length * step, max(length // _LINES, 1) * step)
-    quarter = (rows - 2 * reach) // 4
+    pixels, spacing = image.ravel(), max(length // _LINES, 1)
+    count, quarter = -(-length // spacing), (rows - 2 * reach) // 4
     if quarter < 1:
         return False
+    # The samples of each row are put side by side, so that the votes are vectorised.
+    samples, around = np.empty((quarter + 2 * reach, count), np.uint8), np.empty(count, np.int32)
     plain = 0
     for part in range(3, -1, -1):
-        first = reach + part * quarter
-        votes = np.zeros(quarter, np.int32)
-        for line in lines:
-            around = np.int64(0)
-            for row in range(first - reach, first + reach):
-                around += np.int64(pixels[line + row * row_step])
-            for i in range(quarter):
-                at = line + (first + i) * row_step
-                around += np.int64(pixels[at + reach * row_step])
-                votes[i] += np.sign(pixels[at] * (2 * reach + 1) - around)
-                around -= np.int64(pixels[at - reach * row_step])
+        for row in range(len(samples)):
+            start = (part * quarter + row) * row_step
+            for line in range(count):
+                samples[row, line] = pixels[np.uint64(start + line * spacing * step)]
+        around[:] = 0
+        for row in range(2 * reach):
+            for line in range(count):
+                around[line] += samples[row, line]
         striped = 0
-        for vote in votes:
-            striped += 100 * abs(int(vote)) > _STRIPED * len(lines)
+        for row in range(quarter):
+            above, here, below, votes = (
+                samples[row],
+                samples[row + reach],
+                samples[row + 2 * reach],
+                np.int32(0),
+            )
+            for line in range(count):
+                total, own = np.int32(around[line] + below[line]), np.int32(here[line] * (2 * reach + 1))
+                votes = np.int32(votes + (own > total) - (own < total))
+                around[line] = total - above[line]
+            striped += 100 * abs(int(votes)) > _STRIPED * count
         plain += 2 * striped <= quarter
         if plain > 1:
             return False

@@ -7,10 +7,10 @@ from iriscap import Rig
 from iriscap.capture.focus import edge_width_mm
 from iriscap.capture.frames import cut
 from iriscap.capture.limits import limits_of
-from iriscap.capture.morphology import dilated, eroded, opened
 from iriscap.capture.registration import Patch
 from iriscap.capture.sites import Blocks
 from iriscap.capture.spots import find_spots
+from iriscap.iris.morphology import dilated, eroded, opened
 from iriscap.sim import Person
 
 LIMITS = limits_of(Rig.preset("park2008"))

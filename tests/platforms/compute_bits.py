@@ -8,7 +8,8 @@ import numpy as np
 
 import iriscap
 from iriscap import match
-from iriscap.iris import candidates, gabor
+from iriscap.capture import correlation, portrait, sites
+from iriscap.iris import candidates, gabor, lids, morphology
 from iriscap.match import scores, screening
 
 inputs = np.load(sys.argv[1])
@@ -32,6 +33,7 @@ computed = {
 }
 if platform.machine() == "aarch64":
     match.warm()
-    kernels = (scores._score, screening._screen, gabor._respond, candidates._score_rims)
+    kernels = (scores._score, screening._screen, gabor._respond, candidates._score_rims, lids._best_parabola)
+    kernels += (morphology._extremes, sites._reduce, correlation._correlate, portrait._blend)
     computed["assembly"] = {kernel.__name__: "".join(kernel.inspect_asm().values()) for kernel in kernels}
 print(json.dumps(computed))

@@ -54,11 +54,16 @@ def test_aarch64_finds_the_same_eyes_and_bits(scratch):
     for name in here:
         assert there[name] == here[name], name
 
-    # The inner loops must use NEON: these are its population count, multiplications and minimum.
+    # The inner loops must use NEON: these are its population count, multiplications, minima and maxima.
     for kernel, instruction in (
         ("_score", "cnt"),
         ("_screen", "cnt"),
         ("_respond", r"\w*m(ul|la)\w*"),
         ("_score_rims", "smin"),
+        ("_best_parabola", "smax"),
+        ("_extremes", "umin"),
+        ("_reduce", "umax"),
+        ("_correlate", r"\w*m(ul|la)\w*"),
+        ("_blend", "umax"),
     ):
         assert re.search(rf"\t{instruction}\tv\d+\.(16b|8h|4s|2d)", there["assembly"][kernel]), kernel

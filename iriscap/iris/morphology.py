@@ -39,15 +39,14 @@ def _extremes(image: Grey, reach: int, flip: int) -> Grey:
         line, padded = image[y], runs[(y + reach) * stride + reach :]
         for x in range(columns):
             padded[x] = line[x] ^ flip
-    length = len(runs)
     for step in (stride, 1):
         covered = 1
         while covered < side:
             added = min(covered, side - covered)
-            covered, length, further = covered + added, length - added * step, runs[added * step :]
-            for i in range(length):
+            covered, further = covered + added, runs[added * step :]
+            for i in range(len(further)):
                 longer[i] = min(runs[i], further[i])
-            runs, longer = longer, runs
+            runs, longer = longer[: len(further)], runs
     result = np.empty_like(image)
     for y in range(rows):
         line, padded = result[y], runs[y * stride :]
