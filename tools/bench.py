@@ -11,8 +11,10 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import cv2
 import cv2.data
@@ -33,6 +35,16 @@ from tools import bench_register, bench_service
 from tools.crowd import grow
 
 SEEDS = range(700_000, 700_030)
+FAULTS: list[tuple[str, object]] = [
+    *(("speed_mm_s", speed) for speed in (30, 60, 120)),
+    *(("defocus_mm", blur) for blur in (1.2, 2, 5)),
+    *(("sunlight", sun) for sun in (6, 12)),
+    ("distance_mm", 500),
+    ("blink_s", (0.1, 0.2)),
+    ("subject", None),
+    ("offset_mm", (0, -25)),
+    ("openness", 0),
+]
 HAAR = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_eye.xml"))
 BARE_PROCESS = """
 import cv2, numba
@@ -91,22 +103,32 @@ def images(folder: Path | None, work: Path) -> None:
         show(timings, f"Haar eye search, {name}")
 
 
-def bursts(folder: Path | None, work: Path) -> None:
+def time_bursts(folder: Path | None, scenes: dict[str, tuple[iriscap.Rig, dict[str, Any]]]) -> Timings:
+    """Each burst follows a Haar search, which leaves the processor's caches as cold as a press finds them."""
+
     def to_templates(frames: list[Grey], rig: iriscap.Rig) -> object:
-        return [iriscap.encode(eye) for eye in iriscap.find_eyes(frames, rig)]
+        return [iriscap.encode(eye) for eye in examine(frames, rig).eyes]
 
     timings = Timings()
     for seed, image in zip(SEEDS, eyes(folder), strict=False):
-        timings.of("Haar eye search", HAAR.detectMultiScale, image)
-        for rig in map(iriscap.Rig.preset, PRESETS):
-            frames = Scene(Person(seed), seed=seed).burst(rig)
-            if examine(frames, rig).eyes:
-                timings.of(f"{rig.name}: burst to templates", to_templates, frames, rig)
-            for speed in (30, 60):
-                moving = Scene(Person(seed), seed=seed, speed_mm_s=speed).burst(rig)
-                if examine(moving, rig).retry:
-                    timings.of(f"{rig.name}: turned down at {speed} mm/s", examine, moving, rig)
-    show(timings, "Haar eye search")
+        for name, (rig, conditions) in scenes.items():
+            frames = replace(Scene(Person(seed), seed=seed), **conditions).burst(rig)
+            timings.of("Haar eye search", HAAR.detectMultiScale, image)
+            timings.of(name, to_templates, frames, rig)
+    return timings
+
+
+def bursts(folder: Path | None, work: Path) -> None:
+    scenes: dict[str, Any] = {f"{name}: burst to templates": (rig, {}) for name, rig in PRESETS.items()}
+    show(time_bursts(folder, scenes), "Haar eye search")
+
+
+def refusals(folder: Path | None, work: Path) -> None:
+    faults: dict[str, dict[str, Any]] = {"A good burst": {}}
+    faults |= {f"{name} = {value}": {name: value} for name, value in FAULTS}
+    timings = time_bursts(folder, {name: (PRESETS["park2008"], fault) for name, fault in faults.items()})
+    del timings["Haar eye search"]
+    show(timings, "A good burst")
 
 
 def search(folder: Path | None, work: Path) -> None:
@@ -199,7 +221,7 @@ def evaluation(folder: Path | None, work: Path) -> None:
 
 def main() -> None:
     every: list[Callable[[Path | None, Path], None]] = [
-        *(images, bursts, search, commands, compiling),
+        *(images, bursts, refusals, search, commands, compiling),
         *(service, register, evaluation),
     ]
     parts = {part.__name__: part for part in every}

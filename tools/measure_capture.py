@@ -1,6 +1,6 @@
 """The figures of docs/capture.md.
 
-    python -m tools.measure_capture simulated | artefacts | hints | speed
+    python -m tools.measure_capture simulated | artefacts | hints
     python -m tools.measure_capture relit | pasted | pasted-prints --images FOLDER
 
 Seeds below 100,000 are for tuning, and the default seeds only for reporting.
@@ -8,7 +8,6 @@ Seeds below 100,000 are for tuning, and the default seeds only for reporting.
 
 import argparse
 import math
-import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -149,37 +148,6 @@ def hints(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
         yield name, dict(refusals((second_burst(scene, rig) for scene in scenes), rig))
 
 
-def speed(rig: Rig, seeds: range, images: Path | None) -> Iterator[tuple[str, object]]:
-    haar = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_eye.xml"))
-
-    def to_templates(frames: list[Grey]) -> object:
-        return [iris.encode(eye) for eye in capture.examine(frames, rig).eyes]
-
-    faults: dict[str, dict[str, object]] = {
-        "two eyes": {},
-        "moving": {"speed_mm_s": 30},
-        "blurred": {"defocus_mm": 1.2},
-        "too far": {"distance_mm": 1.25 * rig.working_range_mm[1]},
-        "too bright": {"sunlight": 12},
-        "eyes shut": {"openness": 0},
-        "nobody": {"subject": None},
-    }
-    times: dict[str, list[float]] = {name: [] for name in ("Haar search", "two templates", *faults)}
-    for seed in seeds:
-        scene = visit(Person(seed), rig, seed)
-        image = next(real_eyes(images, [seed]))[1] if images else Person(seed).eye_image()
-        times["Haar search"].append(_milliseconds(haar.detectMultiScale, image))
-        times["two templates"].append(_milliseconds(to_templates, scene.burst(rig)))
-        for name, fault in faults.items():
-            frames = replace(scene, **fault).burst(rig)  # type: ignore[arg-type]
-            times[name].append(_milliseconds(capture.examine, frames, rig))
-    for name, each in times.items():
-        yield (
-            name,
-            f"{np.median(each):.2f} ms, 1/{np.median(times['Haar search']) / np.median(each):.1f} of Haar",
-        )
-
-
 def measure(what: str, rig: Rig, seeds: range, images: Path) -> Iterator[tuple[str, object]]:
     shown = track(seeds, what, transient=True)
     if what == "simulated":
@@ -208,25 +176,17 @@ def measure(what: str, rig: Rig, seeds: range, images: Path) -> Iterator[tuple[s
         for kind in (*ARTEFACTS, "frozen camera"):
             bursts = (artefact_burst(kind, rig, seed) for seed in track(seeds, kind, transient=True))
             yield kind, dict(refusals(bursts, rig))
-    elif what == "hints":
-        yield from hints(rig, seeds)
     else:
-        yield from speed(rig, seeds, images)
+        yield from hints(rig, seeds)
 
 
 def _error(found: Circle, true: Circle) -> tuple[float, float]:
     return math.hypot(found.x - true.x, found.y - true.y), found.radius - true.radius
 
 
-def _milliseconds(function: Callable[..., object], *arguments: object) -> float:
-    start = time.thread_time()
-    function(*arguments)
-    return 1000 * (time.thread_time() - start)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("what", choices=("simulated", "artefacts", "hints", "speed", *NEED_IMAGES))
+    parser.add_argument("what", choices=("simulated", "artefacts", "hints", *NEED_IMAGES))
     parser.add_argument("--rig", choices=PRESETS, default="park2008")
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=100_000)
