@@ -7,9 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from math import dist, inf
 
-import cv2
 import numpy as np
-from cv2.typing import MatLike
 
 from iriscap.capture.frames import Frames, Pixel, Point, around
 from iriscap.capture.limits import Limits
@@ -50,10 +48,11 @@ class Pair:
 def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair | None:
     """The likeliest pair near a site, given how the eye moved from the second frame to the fourth."""
     reach = max(limits.pixels(SITE_REACH_MM), round(1.1 * limits.guided_spacings[1]))
-    right, left = around(frames.right, site, reach), around(frames.left, shift.of(site), reach)
+    right, left = around(frames.right, site, reach).copy(), around(frames.left, shift.of(site), reach).copy()
     # Each pixel is set against its neighbours in the other frame, so slight misalignment leaves nothing.
-    gains = [cv2.subtract(a, dilated(b, 3)) for a, b in ((right, left), (left, right))]
-    threshold = max(min(int(gain.max()) for gain in gains) // 3, FAINTEST_GLINT // 2)
+    gains = [dilated(left, 3), dilated(right, 3)]
+    greatest = min(_take_from(right.ravel(), gains[0].ravel()), _take_from(left.ravel(), gains[1].ravel()))
+    threshold = max(greatest // 3, FAINTEST_GLINT // 2)
     changed = [find_spots(gain, threshold) for gain in gains]
     rights, lefts = (
         [spot for spot in spots if _is_glint(spot, lit, limits)][:_RIVALS]
@@ -141,17 +140,28 @@ def _whole(part: Spot, image: Grey, limits: Limits) -> Spot:
 def _nearest_patch(image: Grey, point: Point, reach: int, contrast: int | None = None) -> Spot | None:
     """Of the small patches that are half as bright as `contrast`, or else as the point itself."""
     window = around(image, point, reach).copy()
-    bright = window - opened(window, reach)
+    bright = opened(window, reach)
+    _take_from(window.ravel(), bright.ravel())
     spots = find_spots(bright, max((contrast or int(bright[reach, reach])) // 2, 1))
     spot = min(spots, key=lambda spot: (spot.x - reach) ** 2 + (spot.y - reach) ** 2, default=None)
     return spot and spot._replace(x=spot.x - reach + round(point[0]), y=spot.y - reach + round(point[1]))
 
 
-def _core(spot: Spot, gain: MatLike) -> Pixel:
+def _core(spot: Spot, gain: Grey) -> Pixel:
     """Of a spot's brightest pixels, the nearest to its centre, which in a crescent may lie outside it."""
     reach = max(spot.width, spot.height) // 2 + 1
-    across, down = _most_central(around(np.asarray(gain, np.uint8), (spot.x, spot.y), reach).copy())
+    across, down = _most_central(around(gain, (spot.x, spot.y), reach).copy())
     return round(spot.x) + across, round(spot.y) + down
+
+
+@kernel
+def _take_from(lit: Grey, ground: Grey) -> int:
+    """Replace the ground by how far each pixel outshines it, and return the most."""
+    most = np.uint8(0)
+    for i in range(len(lit)):
+        gain = np.uint8(lit[i] - min(lit[i], ground[i]))
+        ground[i], most = gain, max(most, gain)
+    return int(most)
 
 
 @kernel

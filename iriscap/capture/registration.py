@@ -14,6 +14,7 @@ from iriscap.capture.frames import WHITE, Pixel, Point, around, cut
 from iriscap.capture.light import clipped_share, mean
 from iriscap.capture.limits import Limits
 from iriscap.iris.morphology import eroded, opened
+from iriscap.kernel import kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey
 
@@ -71,8 +72,7 @@ class Patch:
             self.clear = eroded((cores < WHITE) * np.uint8(255), glare_side + _GLARE_FRINGE)
             iris = min(cv2.mean(self.matt, self.clear)[0] or iris, iris)
         # Cut off at the iris's level, highlights count for nothing and the pupil for most.
-        _, shadows = cv2.threshold(self.matt, iris, 0, cv2.THRESH_TRUNC)
-        self.fine: Grey = np.asarray(cv2.GaussianBlur(shadows, (5, 5), 0), np.uint8)
+        self.fine = _softened(self.matt, int(iris))
         self.coarse: Grey = np.ascontiguousarray(self.fine[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE])
 
     @property
@@ -131,3 +131,21 @@ class Patch:
         if clipped_share(counted) * counted.size < _LEAST_CLEAR * self.middle.size:
             return np.zeros((3, 3))
         return correlations(self.fine, other.fine, counted, margin, (x, y), 1)
+
+
+@kernel
+def _softened(image: Grey, ceiling: int) -> Grey:
+    """Cut off at a level, and blurred by a binomial five pixels wide. Its outermost two pixels are rough."""
+    width, soft = image.shape[1], np.empty_like(image)
+    flat, pixels = soft.ravel(), image.ravel()
+    for i in range(len(flat)):
+        flat[i] = min(pixels[i], np.uint8(ceiling))
+    down = np.empty(len(flat) - 4 * width, np.uint16)
+    b, c, d, e = flat[width:], flat[2 * width :], flat[3 * width :], flat[4 * width :]
+    for i in range(len(down)):
+        down[i] = flat[i] + e[i] + 4 * (b[i] + d[i]) + 6 * c[i]
+    middle = c[2:]
+    for i in range(len(down) - 4):
+        across = down[i] + down[i + 4] + 4 * (down[i + 1] + down[i + 3]) + 6 * down[i + 2]
+        middle[i] = np.uint16(across + 128) >> 8
+    return soft

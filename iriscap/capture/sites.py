@@ -12,6 +12,7 @@ import numpy as np
 from iriscap.capture.frames import WHITE, Pixel, around
 from iriscap.capture.limits import Limits
 from iriscap.iris.morphology import dilated, opened
+from iriscap.iris.peaks import take_peak
 from iriscap.kernel import kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey
@@ -20,8 +21,6 @@ SITE_REACH_MM = 3.5
 """A site stands for every glint this near to it."""
 FAINTEST_GLINT = 24
 FAINTEST_PUPIL = 8
-
-_BRIGHTER = np.minimum(np.arange(256) * 4 // 3, WHITE).astype(np.uint8)
 
 
 class Blocks(NamedTuple):
@@ -44,12 +43,10 @@ class Blocks(NamedTuple):
 def glint_sites(blocks: Blocks, limits: Limits) -> list[Pixel]:
     """Points that stand out from the pupil-sized patch around them, the starkest first."""
     peak, mean, cell, top = blocks
-    ground = cv2.blur(mean, (_cells(PUPIL_DIAMETERS_MM[0], limits),) * 2)
-    # Skin that shows between lashes stands out too, but unlike a glint it does not outshine other skin.
+    ground = np.asarray(cv2.blur(mean, (_cells(PUPIL_DIAMETERS_MM[0], limits),) * 2), np.uint8)
     unlit = opened(ground, limits.widest_glint // limits.cell + 2)
     skin = dilated(unlit, _cells(SITE_REACH_MM, limits))
-    outshines = cv2.compare(peak, cv2.LUT(skin, _BRIGHTER), cv2.CMP_GE)
-    starkness = np.asarray(cv2.min(cv2.subtract(peak, ground), outshines), np.uint8)
+    starkness = _starkness(peak.ravel(), ground.ravel(), skin.ravel()).reshape(peak.shape)
     return _best_sites(starkness, cell, top, 10, FAINTEST_GLINT, limits)
 
 
@@ -97,13 +94,22 @@ def _best_sites(scores: Grey, cell: int, top: int, most: int, floor: int, limits
     apart = limits.pixels(SITE_REACH_MM) * 2 // (3 * cell)
     sites: list[Pixel] = []
     while len(sites) < most:
-        y, x = divmod(int(scores.argmax()), scores.shape[1])
-        if scores[y, x] < floor:
+        score, x, y = take_peak(scores, scores.shape[0], scores.shape[1], apart, 0)
+        if score < floor:
             break
-        floor = max(floor, int(scores[y, x]) // 2)
+        floor = max(floor, score // 2)
         sites.append((x * cell + cell // 2, top + y * cell + cell // 2))
-        scores[max(y - apart, 0) : y + apart + 1, max(x - apart, 0) : x + apart + 1] = 0
     return sites
+
+
+@kernel
+def _starkness(peak: Grey, ground: Grey, skin: Grey) -> Grey:
+    starkness = np.empty_like(peak)
+    for i in range(len(peak)):
+        # Skin that shows between lashes stands out too, but unlike a glint it does not outshine other skin.
+        outshines = peak[i] >= min(np.uint16(skin[i] * 4) // 3, WHITE)
+        starkness[i] = (peak[i] - min(peak[i], ground[i])) * outshines
+    return starkness
 
 
 @kernel

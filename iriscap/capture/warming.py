@@ -11,7 +11,7 @@ from iriscap.capture.glints import find_pair
 from iriscap.capture.limits import limits_of
 from iriscap.capture.portrait import portrait
 from iriscap.capture.registration import STILL, Patch
-from iriscap.capture.sites import Blocks
+from iriscap.capture.sites import Blocks, glint_sites
 from iriscap.optics import Rig
 from iriscap.values import Circle
 
@@ -21,7 +21,7 @@ def warm() -> None:
     frames = Frames(*np.zeros((5, 64, 64), np.uint8))
     frames.right[30:34, 36:40] = frames.left[30:34, 24:28] = 200
     limits, site = limits_of(Rig.preset("park2008")), (32, 32)
-    Blocks.of(frames.right, limits.cell)
+    glint_sites(Blocks.of(frames.right, limits.cell), limits)
     patch = Patch(frames.right, site, limits)
     patch.shift_to(patch)
     edge_width_mm(patch, find_pair(frames, site, STILL, limits), limits.scale)

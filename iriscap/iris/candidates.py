@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from iriscap.iris.fixed import COS, GREY, LOG, PIXEL, SIN, TURN, UNIT, Disc, Ints, Samples
 from iriscap.iris.morphology import opened
+from iriscap.iris.peaks import take_peak
 from iriscap.iris.sampling import Pyramid
 from iriscap.kernel import kernel
 from iriscap.values import Grey
@@ -20,7 +20,6 @@ _EDGE_WEIGHT = 10  # against the darkness just inside the rim
 _GLINT = 3
 _PER_LEVEL = 3
 _KEPT = 6
-_WIPED = -(1 << 15)
 
 _LOG_GREY = (LOG[::GREY] // 16).astype(np.uint8)
 
@@ -51,36 +50,20 @@ def dark_discs(pyramid: Pyramid, least: int, greatest: int) -> Iterator[Disc]:
         yield from (Disc(*disc) for _, *disc in sorted(found, reverse=True)[:_KEPT])
 
 
-def _best_of_level(level: Grey, halvings: int) -> list[list[int]]:
+def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, int, int, int]]:
+    """The score, x, y and radius of the best few discs that lie apart."""
     matt = opened(level, _GLINT)
     padded = cv2.copyMakeBorder(
         cv2.LUT(matt, _LOG_GREY), _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE
     )
     scores = _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE)
-    return list(_peaks(scores, halvings).tolist())
-
-
-@kernel
-def _peaks(scores: Samples, halvings: int) -> NDArray[np.int64]:
-    """The score, x, y and radius of the best few discs that lie apart. They are wiped from the scores."""
-    rows, columns = scores.shape[0] - 2 * _REACH, scores.shape[1] - 2 * _REACH
-    peaks = np.empty((_PER_LEVEL, 4), np.int64)
-    for peak in peaks:
-        best, x, y = _WIPED, 0, 0
-        for row in range(rows):
-            line, most = scores[row], np.int16(_WIPED)
-            for column in range(columns):
-                most = max(most, line[column])
-            if most > best:
-                best, y = int(most), row
-        while scores[y, x] != best:
-            x += 1
-        scores[max(y - 3, 0) : y + 4, max(x - 3, 0) : x + 4] = _WIPED
-        peak[0], size = divmod(best, len(_RADII))
-        peak[1] = ((2 * x + 1 << halvings) - 1) * PIXEL // 2
-        peak[2] = ((2 * y + 1 << halvings) - 1) * PIXEL // 2
-        peak[3] = _RADII[size] * PIXEL << halvings
-    return peaks
+    best = []
+    for _ in range(_PER_LEVEL):
+        packed, x, y = take_peak(scores, level.shape[0], level.shape[1], 3, -(1 << 15))
+        score, size = divmod(packed, len(_RADII))
+        x, y = ((2 * x + 1 << halvings) - 1) * PIXEL // 2, ((2 * y + 1 << halvings) - 1) * PIXEL // 2
+        best.append((score, x, y, _RADII[size] * PIXEL << halvings))
+    return best
 
 
 @kernel
