@@ -5,7 +5,7 @@ from dataclasses import replace
 from iriscap.access.lockout import Lockout
 from iriscap.access.timekeeping import clock_is_set, wall_time
 from iriscap.clock import SystemClock
-from iriscap.store import Line, Removal, Store
+from iriscap.store import Line, Person, Removal, Store
 from iriscap.store.records import name_digest, new_id
 
 
@@ -24,6 +24,13 @@ def note(
         new_id(), wall_time(), clock_is_set(), event, outcome, name, reason, distance, liveness_checked
     )
     store.audit.add(line)
+
+
+def regroup(store: Store, person: Person, groups: tuple[str, ...]) -> Person:
+    person = replace(person, groups=groups, version=person.version + 1)
+    store.people.put(person)
+    note(store, "groups", person.name, ", ".join(groups) or "Every door.")
+    return person
 
 
 def order_removal(store: Store, name: str, forget: bool) -> bool:

@@ -1,5 +1,6 @@
-"""The register's self-check, and who is in it whole."""
+"""The register's self-check, and reading past what is damaged."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,9 +9,11 @@ from iriscap.access.results import Health, Roll
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock
 from iriscap.errors import DeviceFault
-from iriscap.store import Store
+from iriscap.store import Line, Person, Store
 from iriscap.store.database import Damage
 from iriscap.store.records import IRIS
+
+log = logging.getLogger("iriscap")
 
 
 def roll(store: Store) -> Roll:
@@ -22,6 +25,23 @@ def roll(store: Store) -> Roll:
         except Damage:
             damaged.append(store.people.name_of(id) or id)
     return Roll(sorted(people, key=lambda person: person.name.casefold()), damaged)
+
+
+def whole_people(store: Store) -> list[Person]:
+    everyone = roll(store)
+    if everyone.damaged:
+        log.warning(
+            "Left out as damaged: %d people. `iriscap people list` names them.", len(everyone.damaged)
+        )
+    return everyone.people
+
+
+def whole_lines(store: Store, name: str | None, last: int | None) -> list[Line]:
+    skipped: list[str] = []
+    lines = store.audit.lines(name=name, last=last, skipped=skipped)
+    if skipped:
+        log.warning("Left out as damaged: %d lines of the log.", len(skipped))
+    return lines
 
 
 def check(store: Store, clock: Clock) -> Health:

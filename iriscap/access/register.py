@@ -2,16 +2,14 @@
 
 import logging
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from iriscap.access import backups, lockout
+from iriscap.access import backups, health, lockout
 from iriscap.access.attempts import Attempt, judge
-from iriscap.access.changes import note, order_removal
-from iriscap.access.health import check, roll
+from iriscap.access.changes import note, order_removal, regroup
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Restored, Roll
 from iriscap.access.samples import Photos, Sources, eye_of
@@ -29,11 +27,9 @@ if TYPE_CHECKING:
 SECOND_TRAIT_RATE = 0.01
 """How often, by default, a stranger's ear or face may match."""
 
-_log = logging.getLogger("iriscap")
-
 
 def _log_progress(done: int, total: int) -> None:
-    _log.warning("Rebuilding iris codes: %d of %d people", done, total)
+    logging.getLogger("iriscap").warning("Rebuilding iris codes: %d of %d people", done, total)
 
 
 class Register:
@@ -175,15 +171,10 @@ class Register:
 
     def people(self) -> list[Person]:
         """Everyone whose record opens. Any others bring a warning, and `roll` names them."""
-        roll = self.roll()
-        if roll.damaged:
-            _log.warning(
-                "Left out as damaged: %d people. `iriscap people list` names them.", len(roll.damaged)
-            )
-        return roll.people
+        return health.whole_people(self.store)
 
     def roll(self) -> Roll:
-        return roll(self.store)
+        return health.roll(self.store)
 
     def person(self, name: str) -> Person:
         if (person := self.store.people.named(name := clean_name(name))) is None:
@@ -200,17 +191,10 @@ class Register:
         """Limit a person to some groups of a site's doors, or with none admit them at all."""
         with self.store.writing():
             Terms.of(self.store).require_station()
-            person = self.person(name)
-            person = replace(person, groups=clean_names(groups), version=person.version + 1)
-            self.store.people.put(person)
-            note(self.store, "groups", person.name, ", ".join(person.groups) or "Every door.")
-        return person
+            return regroup(self.store, self.person(name), clean_names(groups))
 
     def remove(self, name: str, forget: bool = False) -> None:
-        """Erase a person. `forget` also takes their name out of the log, even after their removal.
-
-        For a damaged record whose name is lost, give its id.
-        """
+        """Erase a person, or a damaged record by its id. `forget` also clears the log of the name."""
         with self.store.writing():
             Terms.of(self.store).require_station()
             if not order_removal(self.store, name := clean_name(name), forget):
@@ -218,17 +202,11 @@ class Register:
 
     def log(self, *, name: str | None = None, last: int | None = None) -> list[Line]:
         """The audit log, oldest first: all of it, or one person's lines, or the last few."""
-        skipped: list[str] = []
-        lines = self.store.audit.lines(
-            name=None if name is None else clean_name(name), last=last, skipped=skipped
-        )
-        if skipped:
-            _log.warning("Left out as damaged: %d lines of the log.", len(skipped))
-        return lines
+        return health.whole_lines(self.store, None if name is None else clean_name(name), last)
 
     def check(self) -> Health:
         """Read and authenticate every record, and try a write."""
-        return check(self.store, self.clock)
+        return health.check(self.store, self.clock)
 
     def backup(
         self,
