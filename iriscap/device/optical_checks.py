@@ -8,6 +8,7 @@ import numpy as np
 from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.device import wiring
 from iriscap.device.checks import Check, Verdict
+from iriscap.device.fixed_pattern import fixed_pattern
 from iriscap.device.imager import SIGHTINGS_OF_A_FAULT, Imager, Look
 from iriscap.device.wiring import CLEAR_RISE, Levels
 from iriscap.errors import Reason
@@ -18,8 +19,21 @@ LENS_TOLERANCE = 0.3
 
 
 def optical_checks(imager: Imager, unattended: bool) -> Iterator[Check]:
+    """Only one look is held at a time: two bursts of a large sensor do not fit a small board."""
+    if unattended:
+        checks, seen = list(_judge(imager, imager.look(), unattended)), False
+    else:
+        checks, seen = _await_eye(imager)
+    yield from checks
+    if checks[0].name == "camera":  # It is frozen.
+        return
+    yield fixed_pattern(imager, unattended=not seen)
+    if seen and imager.config.rig.motorised:
+        yield _lens_scale(imager)
+
+
+def _judge(imager: Imager, look: Look, unattended: bool) -> Iterator[Check]:
     rig, pins = imager.config.rig, imager.config.pins
-    look = imager.look() if unattended else _await_eye(imager)
     if fault := wiring.frozen(look.burst, rig):
         yield Check.from_fault(fault)
         return
@@ -38,17 +52,18 @@ def optical_checks(imager: Imager, unattended: bool) -> Iterator[Check]:
         )
         return
     yield _infrared(imager, look, levels)
-    if fault := wiring.swapped(look.burst, look.findings, rig, pins):
+    if fault := wiring.in_wrong_order(look.findings, pins):
         yield Check.from_fault(fault, "LED order")
     elif look.findings.eyes:
         yield Check("LED order", Verdict.OK, "each glint follows its own LED")
     yield _focus(imager, look)
-    if rig.motorised and look.findings.distance_mm is not None:
-        yield _lens_scale(imager)
 
 
-def _await_eye(imager: Imager) -> Look:
-    """The first look with an eye or a lasting fault, or else the last in which someone was seen."""
+def _await_eye(imager: Imager) -> tuple[list[Check], bool]:
+    """The checks of one look, and whether it saw someone.
+
+    It is the first with an eye or a lasting fault, or else the last in which someone was seen.
+    """
     config, clock = imager.config, imager.clock
     deadline_ns = clock.now_ns() + round(config.access.attempt_s * 1e9)
     sightings, seen = 0, None
@@ -57,13 +72,15 @@ def _await_eye(imager: Imager) -> Look:
         sightings = (
             sightings + 1 if wiring.fault_in(look.burst, look.findings, config.rig, config.pins) else 0
         )
+        judged = list(_judge(imager, look, unattended=False)), look.findings.distance_mm is not None
         if sightings >= SIGHTINGS_OF_A_FAULT or (look.findings.eyes and not sightings):
-            return look
+            return judged
         if look.findings.distance_mm is not None:
-            seen = look
+            seen = judged
         if clock.now_ns() >= deadline_ns:
-            return seen or look
+            return seen or judged
         imager.adapt(look)
+        del look
 
 
 def _infrared(imager: Imager, look: Look, levels: Levels) -> Check:

@@ -1,5 +1,7 @@
 from dataclasses import replace
 
+import cv2
+import numpy as np
 import pytest
 
 from iriscap.device.checks import Verdict
@@ -61,3 +63,46 @@ def test_with_nobody_there_only_an_unattended_test_passes(make_bench):
     bench.present(None)
     assert failures(bench, unattended=True) == {}
     assert "look into the reader" in failures(bench)["infrared"]
+
+
+def speckle(bench, grain):
+    rig = bench.reader.config.rig
+    field = np.random.default_rng(0).normal(size=(rig.height, rig.width))
+    field = cv2.GaussianBlur(field, (0, 0), grain)
+    return field / field.std()
+
+
+def spoil(bench, change):
+    camera = bench.simulator.camera
+    film = camera.film
+
+    def spoilt(shot):
+        draw = film(shot)
+        return lambda: change(draw()).round().clip(0, 255).astype(np.uint8)
+
+    camera.film = spoilt
+
+
+@pytest.mark.parametrize(("grain", "level"), [(0.1, 3), (1, 1.5)], ids=["fine", "coarse"])
+def test_a_fixed_speckle_is_found_with_nobody_there(make_bench, grain, level):
+    bench = make_bench()
+    bench.present(None)
+    field = level * speckle(bench, grain)
+    spoil(bench, lambda frame: frame + field)
+    assert list(failures(bench, unattended=True)) == ["fixed pattern"]
+
+
+def test_a_pattern_in_the_gain_is_found_behind_a_face(make_bench):
+    bench = make_bench()
+    field = 1 + 0.02 * speckle(bench, 1)
+    spoil(bench, lambda frame: frame * field)
+    assert failures(bench, unattended=True) == {}
+    assert list(failures(bench)) == ["fixed pattern"]
+
+
+@pytest.mark.parametrize("conditions", [{"noise": 5}, {"speed_mm_s": 0}, {"sunlight": 1, "speed_mm_s": 0}])
+def test_neither_noise_nor_a_still_face_is_a_fixed_pattern(make_bench, conditions):
+    bench = make_bench(access=QUICK)
+    bench.present(Person(1), **conditions)
+    verdicts = {check.name: check.verdict for check in bench.reader.self_test()}
+    assert verdicts["fixed pattern"] is (Verdict.SKIP if "sunlight" in conditions else Verdict.OK)

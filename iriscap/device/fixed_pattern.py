@@ -1,0 +1,96 @@
+"""The part of the self-test that measures what the camera adds to every picture, which makes strangers match.
+
+One image cannot tell it from noise, or from an iris. Two can: it is the detail that stays on the same pixels.
+"""
+
+import math
+from dataclasses import dataclass
+from itertools import combinations
+from statistics import median
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.device.checks import Check, Verdict
+from iriscap.device.imager import Imager, Look
+from iriscap.optics import IRIS_DIAMETER_MM, Rig
+from iriscap.values import Circle, Grey
+
+MOST_PATTERN = 2.0
+"""As the deviation of white noise, in grey levels. From here on, blurred strangers begin to match."""
+IRIS_GREY = 100
+MOVES = (0.1, 4)
+"""In iris radii: so far that the face's own detail no longer lines up, yet not as far as the other eye."""
+LOOKS = 8
+DAYLIGHT = 20
+"""A dark frame any brighter shows the scene."""
+
+_NAME = "fixed pattern"
+_CELLS_TO_IRIS = 48  # a cell is then half of a wave that the code reads
+_TILE = 24  # cells
+
+Cells = NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
+class _View:
+    """The little that is kept of a burst: its band, in cells."""
+
+    dark: Cells
+    lit: Cells
+    iris: Circle | None
+
+    @staticmethod
+    def of(look: Look, side: int, rig: Rig) -> "_View":
+        frames, eyes = look.findings.frames, look.findings.eyes
+        dark, lit = (_cells(frame[slice(*rig.band)], side) for frame in (frames.dark, frames.right))
+        return _View(dark, lit, eyes[0].iris if eyes else None)
+
+
+def fixed_pattern(imager: Imager, unattended: bool) -> Check:
+    """A pattern in the pixels' gain shows only in the light, and only behind a face that has moved."""
+    rig = imager.config.rig
+    side = max(round(rig.pixels_per_mm(rig.ideal_distance_mm) * IRIS_DIAMETER_MM / _CELLS_TO_IRIS), 2)
+    views = [_View.of(imager.look(), side, rig) for _ in range(2 if unattended else LOOKS)]
+    moved = [] if unattended else [pair for pair in combinations(views, 2) if _has_moved(*pair)]
+    level = side * median(_shared(a.dark, b.dark) for a, b in moved or [(views[0], views[-1])])
+    measured = f"{level:.1f} grey levels in the dark"
+    if moved:
+        lit = side * IRIS_GREY * median(_shared_gain(*pair, side) for pair in moved)
+        level, measured = max(level, lit), f"{measured} and {lit:.1f} on an iris"
+    elif level > MOST_PATTERN and views[0].dark.mean() > DAYLIGHT:
+        return Check(_NAME, Verdict.SKIP, f"{measured}, but that may be a still scene in daylight")
+    return Check.of(
+        _NAME,
+        level <= MOST_PATTERN,
+        f"{measured}, limit {MOST_PATTERN:g}",
+        "strangers may match: lower camera.gain, check the camera's supply and cable, or replace the camera",
+    )
+
+
+def _has_moved(first: _View, later: _View) -> bool:
+    a, b = first.iris, later.iris
+    return bool(a and b and MOVES[0] <= math.dist((a.x, a.y), (b.x, b.y)) / a.radius <= MOVES[1])
+
+
+def _cells(image: Grey, side: int) -> Cells:
+    height, width = (size // side for size in image.shape)
+    blocks = image[: height * side, : width * side].reshape(height, side, width, side)
+    return np.asarray(blocks.mean((1, 3), np.float32))
+
+
+def _shared_gain(first: _View, later: _View, side: int) -> float:
+    """As a share of the brightness, on the face round an eye."""
+    assert first.iris is not None
+    left, right = (max(int(first.iris.x + reach * first.iris.radius), 0) // side for reach in (-3, 3))
+    return _shared(np.log1p(first.lit[:, left:right]), np.log1p(later.lit[:, left:right]))
+
+
+def _shared(one: Cells, other: Cells) -> float:
+    """The deviation of the detail that both hold, in the median tile.
+
+    It is blind to stripes along the rows or the columns, which the encoder takes out.
+    """
+    a, b = (np.diff(np.diff(cells, axis=0), axis=1) / 2 for cells in (one, other))
+    return math.sqrt(max(float(np.median(np.asarray(cv2.blur(a * b, (_TILE, _TILE))))), 0))
