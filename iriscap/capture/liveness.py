@@ -3,6 +3,9 @@
 import math
 from collections.abc import Sequence
 
+import cv2
+import numpy as np
+
 from iriscap.capture.frames import DARK, RIGHT, Frames, around
 from iriscap.capture.glints import Pair
 from iriscap.capture.light import mean
@@ -20,6 +23,12 @@ FURTHEST_GLINT = 0.45
 """From the centre of the iris, in its radii: further than any gaze at the camera puts it."""
 FURTHEST_GLINT_IN_CLUTTER = 0.24
 MOST_CLUTTER = 2
+FURTHEST_GLINT_IN_GLARE = 0.33
+FURTHEST_WIDE_GLINT_IN_GLARE = 0.18
+WIDEST_SHARP_GLINT = 0.075
+"""In iris radii, about 0.45 mm. Blur can make a glint wider, but most wider spots are glare."""
+LEAST_GLARE = 0.005
+"""Of the square of the iris's radius."""
 CIRCLE_ERROR = 1.04
 
 
@@ -52,11 +61,32 @@ def check_sequence(frames: Frames, pair: Pair, shifts: Sequence[Shift]) -> None:
             raise Retry(Reason.NOT_LIVE, "how fully the glint follows its LED", blink, LEAST_BLINK)
 
 
-def check_not_chance(pair: Pair, pupil: Circle, iris: Circle) -> None:
-    """Among many patches of glare some two may line up, so there a pair must lie near the pupil's centre."""
+def check_not_chance(frames: Frames, to_left: Shift, pair: Pair, pupil: Circle, iris: Circle) -> None:
+    """Two patches of glare may line up, so where there is glare a pair must lie near the pupil's centre."""
     away = math.dist(pair.middle, (pupil.x, pupil.y)) / iris.radius
     if pair.clutter > MOST_CLUTTER and away > FURTHEST_GLINT_IN_CLUTTER:
         raise Retry(Reason.GLARE, "patches of glare around off-centre glints", pair.clutter, MOST_CLUTTER)
+    wide = pair.diameter > WIDEST_SHARP_GLINT * iris.radius
+    furthest = FURTHEST_WIDE_GLINT_IN_GLARE if wide else FURTHEST_GLINT_IN_GLARE
+    if away > furthest and _glare_area(frames, to_left, pair, iris) > LEAST_GLARE * iris.radius**2:
+        raise Retry(Reason.GLARE, "glints among glare, in iris radii from the pupil's centre", away, furthest)
+
+
+def _glare_area(frames: Frames, to_left: Shift, pair: Pair, iris: Circle) -> int:
+    """The pixels of the whole iris, other than the pair's, that come and go with an LED as glints do.
+
+    The pair's clutter can miss them: its search is narrower, and may have cut slivers off two large patches.
+    """
+    reach = round(iris.radius)
+    right = around(frames.right, (iris.x, iris.y), reach)
+    left = around(frames.left, to_left.of((iris.x, iris.y)), reach)
+    area = 0
+    for lit, unlit, (x, y) in ((right, left, pair.right), (left, right, pair.left)):
+        gain = cv2.subtract(lit, cv2.dilate(unlit, np.ones((5, 5), np.uint8)))
+        glint = round(x - iris.x) + reach, round(y - iris.y) + reach
+        cv2.circle(gain, glint, pair.diameter + 3, (0,), cv2.FILLED)
+        area += int(np.count_nonzero(gain >= pair.contrast // 3))
+    return area
 
 
 def check_cornea(pair: Pair, iris: Circle, rig: Rig) -> None:

@@ -10,7 +10,7 @@ from iriscap.capture import cascade, gates, liveness
 from iriscap.capture.boundaries import Boundaries, check_anatomy, find_boundaries, pupil_seen
 from iriscap.capture.findings import Sighting
 from iriscap.capture.focus import edge_width_mm
-from iriscap.capture.frames import Frames, Pixel
+from iriscap.capture.frames import LEFT, Frames, Pixel
 from iriscap.capture.glints import Pair, find_pair, is_two_still_dots
 from iriscap.capture.limits import Limits
 from iriscap.capture.portrait import portrait
@@ -189,7 +189,7 @@ class Scrutiny:
         liveness.check_lit_by_leds(share)
         liveness.check_sequence(self.frames, pair, shifts)
         liveness.check_cornea(pair, sighting.iris, self.rig)
-        liveness.check_not_chance(pair, sighting.pupil, sighting.iris)
+        liveness.check_not_chance(self.frames, shifts[LEFT], pair, sighting.pupil, sighting.iris)
         eye = crop_eye(image, found.pupil, found.iris)
         sighting.eye = replace(
             eye,

@@ -90,6 +90,29 @@ def test_a_pair_off_centre_counts_only_if_it_is_not_among_glare(eye, offset, pat
     assert len(examine(frames, PARK).eyes) == eyes
 
 
+@pytest.mark.parametrize(
+    ("offset", "radius", "glare", "eyes"),
+    [
+        (42, 2, False, 1),
+        (42, 2, True, 0),
+        (25, 2, True, 1),
+        (25, 5, False, 1),
+        (25, 5, True, 0),
+        (0, 5, True, 1),
+    ],
+)
+def test_one_patch_anywhere_on_the_iris_casts_doubt_on_an_odd_pair(eye, offset, radius, glare, eyes):
+    picture, (x, y) = eye
+    frames = painted(picture, (x, y), lights=[(0, 0)] * 5)
+    for index, side in ((0, 1), (1, 1), (3, -1), (4, -1)):
+        cv2.circle(frames[index], (round(x + side * SPACING / 2), round(y) + offset), radius, 255, cv2.FILLED)
+        if glare and side > 0:
+            cv2.circle(frames[index], (round(x) - 80, round(y) - 20), 10, 255, cv2.FILLED)
+    findings = examine(frames, PARK)
+    assert len(findings.eyes) == eyes
+    assert eyes or findings.retry.reason is Reason.GLARE
+
+
 @pytest.mark.parametrize("factor", [-1, 0.55, 1.7])
 def test_the_spacing_must_suit_the_iris(eye, factor):
     assert examine(painted(*eye, spacing=factor * SPACING), PARK).retry.reason is Reason.NOT_LIVE
