@@ -18,7 +18,7 @@ class Reason(Enum):
     OUT_OF_FOCUS = "The eye is out of focus: move slowly closer or further"
     TOO_BRIGHT = "Too bright: shade the reader from the sun"
     LOW_CONTRAST = "The iris shows too little contrast: light it with near infrared"
-    INTERFERENCE = "The image has stripes: check the camera's supply and nearby lamps"
+    INTERFERENCE = "The image has stripes or speckle: check the camera, its supply and nearby lamps"
     GLARE = "Glare hides the eye: tilt your head or take off your glasses"
     EYE_COVERED = "Open your eye wide"
     PUPIL_SIZE = "The pupil is too wide or too narrow: wait a moment in ordinary light"

@@ -4,7 +4,8 @@ candidates, circles, choice: where the pupil and the iris are (`locate` runs the
 lids, contours:              what covers them, and their true outlines (`segment` runs them)
 unwrap, texture:             the iris as a strip, less lashes and glints
 gabor:                       the strip as bits
-stripes, symmetry:           the camera's own pattern, taken out before and looked for after
+stripes:                     the camera's own pattern, where it can be taken out
+ripple, speckle:             how much of it is left in the code (`interference` runs them)
 """
 
 import numpy as np
@@ -13,6 +14,7 @@ from iriscap.iris.locate import crop_eye, find_eye, locate_near
 from iriscap.iris.pictures import draw, outline
 from iriscap.iris.pipeline import Analysis, analyse, encode
 from iriscap.iris.quality import Quality, measure_quality
+from iriscap.iris.spectrum import SIDE, spectrum
 
 __all__ = [
     "Analysis",
@@ -32,5 +34,6 @@ __all__ = [
 def warm() -> None:
     """Compile or load every kernel now, so that no later call waits for one."""
     radius = np.hypot(*np.mgrid[-80:80, -80:80])
-    speckle = np.random.default_rng(0).integers(0, 30, radius.shape)
-    encode(np.select([radius < 20, radius < 55], [15, 90 + speckle], 180).astype(np.uint8))
+    crypts = np.random.default_rng(0).integers(0, 30, (54, 54)).repeat(3, 0).repeat(3, 1)[:160, :160]
+    encode(np.select([radius < 20, radius < 55], [15, 90 + crypts], 180).astype(np.uint8))
+    spectrum(np.zeros((SIDE, SIDE), np.int32))  # only a doubtful image needs it by itself

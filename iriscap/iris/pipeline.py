@@ -8,18 +8,16 @@ from iriscap.formats.images import read_image
 from iriscap.iris.circles import PUPIL_CAP, contrast, interior, lower_iris
 from iriscap.iris.fixed import Disc
 from iriscap.iris.gabor import phase_code
+from iriscap.iris.interference import check_interference
 from iriscap.iris.locate import rough_eye
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries, segment
 from iriscap.iris.stripes import without_stripes
-from iriscap.iris.symmetry import symmetry
 from iriscap.iris.texture import Texture, clean
 from iriscap.iris.tone import stretched
 from iriscap.iris.unwrap import Strip, unwrap
 from iriscap.template import FEWEST_BITS, Template
 from iriscap.values import Eye, Source
-
-_MOST_SYMMETRY = 20  # real eyes give about 8, and none measured gave over 14
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +49,7 @@ def analyse(source: Source) -> Analysis:
         raise Retry(Reason.LOW_CONTRAST, "texture", texture.spread, 1)
     if template.bits < FEWEST_BITS:
         raise Retry(Reason.EYE_COVERED, "usable bits", template.bits, FEWEST_BITS)
-    if (mirrored := symmetry(template)) > _MOST_SYMMETRY:
-        raise Retry(Reason.INTERFERENCE, "symmetry from stripes or shading", mirrored, _MOST_SYMMETRY)
+    check_interference(pyramid, boundaries, template)
     return Analysis(eye, boundaries, strip, texture, template)
 
 

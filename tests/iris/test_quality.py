@@ -79,11 +79,12 @@ def test_enrolment_refuses_what_encoding_takes(drawn_eye, drawing, reason):
     assert refusal.value.reason is reason
 
 
-@pytest.mark.parametrize(("wavelength", "degrees"), [(9, 30), (14, 60), (20, 20)])
-def test_enrolment_refuses_a_ripple_that_would_make_strangers_match(image, wavelength, degrees):
+@pytest.mark.parametrize(("wavelength", "degrees", "level"), [(14, 60, 2), (20, 20, 3.25)])
+def test_enrolment_refuses_a_ripple_too_faint_for_encoding_to_refuse(image, wavelength, degrees, level):
     y, x = np.indices(image.shape)
     along = x * math.cos(math.radians(degrees)) + y * math.sin(math.radians(degrees))
-    rippled = np.clip(image + 4 * np.sin(math.tau * along / wavelength), 0, 255).round().astype(np.uint8)
+    rippled = np.clip(image + level * np.sin(math.tau * along / wavelength), 0, 255).round().astype(np.uint8)
     assert quality_of(image).interference < 12
+    quality = quality_of(rippled)
     with pytest.raises(Retry, match="interference"):
-        quality_of(rippled).require_enrolable()
+        quality.require_enrolable()
