@@ -27,6 +27,16 @@ def without_scipy() -> Iterator[None]:
             del sys.modules[_BLAS]
 
 
+@contextmanager
+def making_room() -> Iterator[None]:
+    """Round a rare job that holds more than a burst. It takes too long for a press."""
+    shed_start_up()
+    try:
+        yield
+    finally:
+        shed_start_up()
+
+
 def shed_start_up() -> None:
     """Much of the process is library code that ran once, above all LLVM. The rest is soon mapped again."""
     if platform.libc_ver()[0] != "glibc":

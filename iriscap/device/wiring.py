@@ -131,10 +131,6 @@ def not_switching(side: str, levels: Levels, pins: Pins) -> str | None:
     return f"{side} LED: dead or covered ({measured}); check its polarity and its wire to pin {pin}"
 
 
-def swapped(burst: Burst, findings: Findings, rig: Rig, pins: Pins) -> str | None:
-    return in_wrong_order(findings, pins)
-
-
 def in_wrong_order(findings: Findings, pins: Pins) -> str | None:
     """An eye that passed every check up to its glints' spacing, which is negative.
 

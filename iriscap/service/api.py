@@ -17,6 +17,7 @@ from iriscap.access import Decision
 from iriscap.access.terms import MEMBERSHIP_FILE
 from iriscap.device.checks import as_facts
 from iriscap.device.controller import State
+from iriscap.device.memory import making_room
 from iriscap.errors import BadInput, DeviceFault, Error
 from iriscap.home import home
 from iriscap.reader import Reader
@@ -136,7 +137,8 @@ class Api:
 
     def self_test(self, unattended: bool = False) -> Facts:
         """Unless `unattended`, someone must look into the reader meanwhile."""
-        return as_facts(self._reader.self_test(unattended))
+        with making_room():
+            return as_facts(self._reader.self_test(unattended))
 
     def preview(self) -> Facts:
         """One burst for a live view, or `"ready": False` while the reader is busy or its LEDs rest."""
@@ -159,7 +161,8 @@ class Api:
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=home(), prefix="recording-", suffix=".zip") as reserved:
             path = reserved.name
-        seen = self._reader.record(path, bursts)
+        with making_room():
+            seen = self._reader.record(path, bursts)
         try:
             on_progress({"bursts": len(seen)})
         except BaseException:  # The caller has gone, and nobody else would take the face off the card.
