@@ -42,8 +42,8 @@ def shed_start_up() -> None:
     if platform.libc_ver()[0] != "glibc":
         return
     libc = ctypes.CDLL(None)
-    # Frames go straight back to the system, and threads share one heap, or each would keep its own room.
-    libc.mallopt(_M_MMAP_THRESHOLD, 1 << 20)
+    # Large frames go straight back to the system, and threads share one heap, or each would keep its room.
+    libc.mallopt(_M_MMAP_THRESHOLD, 8 << 20)
     libc.mallopt(_M_ARENA_MAX, 1)
     gc.collect()
     libc.malloc_trim(0)
