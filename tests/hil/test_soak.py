@@ -51,7 +51,12 @@ def draw_each_frame_once(simulator):
 def held_bytes(frames):
     frames.cache_clear()
     gc.collect()
-    return tracemalloc.get_traced_memory()[0]
+    return sum(each.size for each in tracemalloc.take_snapshot().traces if not is_intern_table(each))
+
+
+def is_intern_table(block):
+    """Python moves it now and then as pathlib interns names. Its older copy predates the tracing."""
+    return block.size > 500_000 and "pathlib" in block.traceback[0].filename
 
 
 @pytest.mark.parametrize("presses", [60, pytest.param(2000, marks=pytest.mark.long)])
