@@ -48,7 +48,8 @@ class Postgres:
     def start(self, *settings: str) -> None:
         fixed = (f"port={self.port}", "listen_addresses=127.0.0.1", "unix_socket_directories=")
         options = " ".join(f"-c {setting}" for setting in (*fixed, *settings))
-        self._run("pg_ctl", "start", "--wait", "--log", str(self.folder / "log"), "-o", options)
+        log = str(self.folder / "log")
+        self._run("pg_ctl", "start", "--wait", "--timeout=300", "--log", log, "-o", options)
 
     def stop(self) -> None:
         """As a crash would."""

@@ -11,6 +11,7 @@ from iriscap.access.samples import Seen, Sources, look, sample_of
 from iriscap.errors import Reason, Retry
 from iriscap.formats.iso import Side
 from iriscap.iris import analyse, encode, measure_quality
+from iriscap.iris.speckle import check_speckle
 from iriscap.match import distances, threshold
 from iriscap.store import Sample
 from iriscap.template import Template
@@ -68,6 +69,7 @@ def choose(sources: Sources) -> Chosen:
         for part, eye in enumerate(eyes)
         for each in sorted(eye, key=lambda each: -each.made.quality)[:SAMPLES_PER_EYE]
     ]
+    check_speckle([each.made.eye for _, each in best])
     return Chosen(
         sources=sources_of_eyes,
         samples=[sample_of(each.made.eye, part) for part, each in best],

@@ -1,6 +1,6 @@
 """The part of the self-test that measures what the camera adds to every picture, which makes strangers match.
 
-One image cannot tell it from noise, or from an iris. Two can: it is the detail that stays on the same pixels.
+It reads cells rather than pixels, so unlike the check at enrolment it also finds a coarse pattern.
 """
 
 import math
@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from itertools import combinations
 from statistics import median
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.device.checks import Check, Verdict
 from iriscap.device.imager import Imager, Look
+from iriscap.iris.speckle import shared_detail
 from iriscap.optics import IRIS_DIAMETER_MM, Rig
 from iriscap.values import Circle, Grey
 
@@ -28,7 +28,6 @@ DAYLIGHT = 20
 
 _NAME = "fixed pattern"
 _CELLS_TO_IRIS = 48  # a cell is then half of a wave that the code reads
-_TILE = 24  # cells
 
 Cells = NDArray[np.float32]
 
@@ -54,7 +53,7 @@ def fixed_pattern(imager: Imager, unattended: bool) -> Check:
     side = max(round(rig.pixels_per_mm(rig.ideal_distance_mm) * IRIS_DIAMETER_MM / _CELLS_TO_IRIS), 2)
     views = [_View.of(imager.look(), side, rig) for _ in range(2 if unattended else LOOKS)]
     moved = [] if unattended else [pair for pair in combinations(views, 2) if _has_moved(*pair)]
-    level = side * median(_shared(a.dark, b.dark) for a, b in moved or [(views[0], views[-1])])
+    level = side * median(shared_detail(a.dark, b.dark, 1) for a, b in moved or [(views[0], views[-1])])
     measured = f"{level:.1f} grey levels in the dark"
     if moved:
         lit = side * IRIS_GREY * median(_shared_gain(*pair, side) for pair in moved)
@@ -84,13 +83,4 @@ def _shared_gain(first: _View, later: _View, side: int) -> float:
     """As a share of the brightness, on the face round an eye."""
     assert first.iris is not None
     left, right = (max(int(first.iris.x + reach * first.iris.radius), 0) // side for reach in (-3, 3))
-    return _shared(np.log1p(first.lit[:, left:right]), np.log1p(later.lit[:, left:right]))
-
-
-def _shared(one: Cells, other: Cells) -> float:
-    """The deviation of the detail that both hold, in the median tile.
-
-    It is blind to stripes along the rows or the columns, which the encoder takes out.
-    """
-    a, b = (np.diff(np.diff(cells, axis=0), axis=1) / 2 for cells in (one, other))
-    return math.sqrt(max(float(np.median(np.asarray(cv2.blur(a * b, (_TILE, _TILE))))), 0))
+    return shared_detail(np.log1p(first.lit[:, left:right]), np.log1p(later.lit[:, left:right]), 1)

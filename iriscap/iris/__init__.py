@@ -5,7 +5,7 @@ lids, contours:              what covers them, and their true outlines (`segment
 unwrap, texture:             the iris as a strip, less lashes and glints
 gabor:                       the strip as bits
 stripes:                     the camera's own pattern, where it can be taken out
-ripple, speckle:             how much of it is left in the code (`interference` runs them)
+ripple, speckle:             how much of it is left: in one code (`interference`), and across several eyes
 """
 
 import numpy as np
@@ -14,12 +14,14 @@ from iriscap.iris.locate import crop_eye, find_eye, locate_near
 from iriscap.iris.pictures import draw, outline
 from iriscap.iris.pipeline import Analysis, analyse, encode
 from iriscap.iris.quality import Quality, measure_quality
+from iriscap.iris.speckle import check_speckle
 from iriscap.iris.spectrum import SIDE, spectrum
 
 __all__ = [
     "Analysis",
     "Quality",
     "analyse",
+    "check_speckle",
     "crop_eye",
     "draw",
     "encode",

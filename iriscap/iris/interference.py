@@ -8,7 +8,6 @@ from iriscap.errors import Reason, Retry
 from iriscap.iris.ripple import ripple_in_code, ripple_in_image
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries
-from iriscap.iris.speckle import noise_share
 from iriscap.template import SECTORS, Template
 
 _HIGHEST_PEAK = 105
@@ -16,18 +15,15 @@ _HIGHEST_RIDGE = 335
 # An iris reaches this peak by chance now and then, so the rest of the image must confirm it.
 _DOUBTFUL_PEAK = 60
 _MOST_IN_IMAGE = 20
-_MOST_NOISE_SHARE = 44
 
 
 def check_interference(pyramid: Pyramid, boundaries: Boundaries, template: Template) -> None:
     rims = boundaries.pupil.points(SECTORS), boundaries.limbus.points(SECTORS)
-    image, words, radius = pyramid.level(0), template.words, boundaries.limbus.disc.radius
-    peak, ridge = ripple_in_code(words, rims, radius)
+    peak, ridge = ripple_in_code(template.words, rims, boundaries.limbus.disc.radius)
     _limit("interference from a ripple", peak, _HIGHEST_PEAK)
     _limit("interference from stripes", ridge, _HIGHEST_RIDGE)
     if peak > _DOUBTFUL_PEAK:
         _limit("interference in the image", ripple_in_image(pyramid, boundaries.limbus.disc), _MOST_IN_IMAGE)
-    _limit("noise, as per cent of the iris", noise_share(image, words, rims, radius), _MOST_NOISE_SHARE)
 
 
 def _limit(metric: str, value: int, most: int) -> None:

@@ -4,16 +4,22 @@ An iris has no straight grain, so once its code is laid back on the image, the s
 A regular ripple adds a peak to it, and irregular stripes add a ridge through its centre.
 """
 
+from typing import TypeAlias
+
 import cv2
 import numpy as np
 
-from iriscap.iris.cells import Rims, place
-from iriscap.iris.fixed import COS, PIXEL, SIN, TURN, UNIT, Disc, Ints, ratios
+from iriscap.iris.fixed import COS, PIXEL, SIN, TURN, UNIT, UNIT_BITS, Disc, Ints, ratios
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.spectrum import HALF, ROW_OF, SIDE, STEP, spectrum
+from iriscap.iris.unwrap import DEPTH
 from iriscap.kernel import helper, kernel, popcount
 from iriscap.template import CELL_BITS, LONG, MASK, SECTORS, SHORT, TRACKS, Words
 
+Rims: TypeAlias = tuple[Ints, Ints]
+"""A point on the pupil's outline for each sector, and one on the limbus, both clockwise from 3 o'clock."""
+
+_DEPTHS = ratios(1.5 / DEPTH, 1 - 3.5 / DEPTH, TRACKS)  # of the tracks' centres
 _REAL_BITS = 0b0101  # of a cell: set where the iris is brighter than around
 
 # Waves across the iris. Fewer are its own broad shading, and the filters hardly see more.
@@ -62,11 +68,20 @@ def _laid_out(words: Words, rims: Rims, scale: int) -> Ints:
             bits = np.uint64(_REAL_BITS << CELL_BITS * track)
             values[track] = (mask & bits != 0) * (popcount(long & bits) + popcount(short & bits) - 2) * STEP
             # Where the iris lies makes no difference to the power, so the plane simply wraps round.
-            x, y = place(rims, sector, track)
+            x, y = _place(rims, sector, track)
             spots[track] = (x * scale >> 16) % SIDE * SIDE + (y * scale >> 16) % SIDE
         for track in range(TRACKS):  # Apart, so that the loop above is vectorised.
             plane[spots[track] // SIDE, spots[track] % SIDE] += values[track]
     return plane
+
+
+@helper
+def _place(rims: Rims, sector: int, track: int) -> tuple[int, int]:
+    """Where in its image a cell was read."""
+    (inner, outer), ray = rims, (sector - SECTORS // 4) % SECTORS
+    x = inner[ray, 0] + ((outer[ray, 0] - inner[ray, 0]) * _DEPTHS[track] >> UNIT_BITS)
+    y = inner[ray, 1] + ((outer[ray, 1] - inner[ray, 1]) * _DEPTHS[track] >> UNIT_BITS)
+    return x, y
 
 
 def ripple_in_image(pyramid: Pyramid, iris: Disc) -> int:

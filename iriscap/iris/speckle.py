@@ -1,51 +1,60 @@
-"""How much of an iris's pattern is white noise.
+"""Speckle that a camera adds to every picture, which makes strangers match.
 
-A chequer answers alike to white noise at every size. With squares of one pixel it sees hardly anything else,
-since no lens is so sharp. With squares of the size that the code reads, it sees the iris too.
+One image cannot tell it from harmless noise. Two can: it is the fine detail that stays on the same pixels.
 """
 
+import math
+from collections.abc import Sequence
+from dataclasses import astuple
+from itertools import combinations
+from statistics import median_low
+
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from iriscap.iris.cells import Rims, place
-from iriscap.iris.fixed import PIXEL
-from iriscap.kernel import helper, kernel
-from iriscap.template import CELL_BITS, MASK, SECTORS, TRACKS, Words
-from iriscap.values import Grey
+from iriscap.errors import Reason, Retry
+from iriscap.values import Eye
 
-_SQUARES_TO_RADIUS = 24
-_SIGNS = np.array([1, -1, -1, 1])  # of the upper squares: blind to a colour sensor's harmless grid
-_DEVIATION = 44  # hundredths of a pixel's deviation, for each grey level of the mean response: root(pi / 16)
-# One image cannot tell a fixed speckle from noise that changes, and a small iris is largely noise from any
-# camera. So this much always passes: the noise's deviation in grey levels, times the iris's radius in pixels.
-_ORDINARY_NOISE = 265
+_MOST = 1.5  # as the deviation of white noise, in grey levels: clean pairs stay under 1.2
+_TILE = 24
+_BAYER = 2  # pixels: a colour sensor's grid repeats so often, and is harmless
+_SAME_PLACE = 0.03  # iris radii
 
 
-@kernel
-def noise_share(image: Grey, words: Words, rims: Rims, radius: int) -> int:
-    """The noise's amplitude as per cent of all that the code reads, or 0 if the noise is ordinary."""
-    noise = _chequer(image, words, rims, 1, 4)
-    if noise * radius <= 100 * PIXEL * _ORDINARY_NOISE:
-        return 0
-    side = max((radius // _SQUARES_TO_RADIUS + PIXEL // 2) // PIXEL, 2)
-    return 100 * noise // max(_chequer(image, words, rims, side, 8), 1)
+def check_speckle(eyes: Sequence[Eye]) -> None:
+    """Raises `Retry` if most pairs have too much in common where they lie on the same part of the sensor."""
+    levels = [level for pair in combinations(eyes, 2) if (level := _level(*pair)) is not None]
+    if levels and median_low(levels) > _MOST:
+        raise Retry(
+            Reason.INTERFERENCE, "grey levels of speckle on the same pixels", median_low(levels), _MOST
+        )
 
 
-@helper
-def _chequer(image: Grey, words: Words, rims: Rims, side: int, stride: int) -> int:
-    """In hundredths of a grey level: the white noise that would answer alike, at every `stride`th cell."""
-    total = count = 0
-    for track in range(2, TRACKS - 1):  # clear of both boundaries
-        for sector in range(track % stride, SECTORS, stride):
-            across, down = place(rims, sector, track)
-            left, top = across // PIXEL + 1 - 2 * side, down // PIXEL + 1 - side
-            inside = 0 <= left <= image.shape[1] - 4 * side and 0 <= top <= image.shape[0] - 2 * side
-            if inside and words[MASK, sector] >> np.uint64(CELL_BITS * track) & np.uint64(1):
-                response = 0
-                for y in range(top, top + side):
-                    for square in range(4):
-                        for x in range(left + square * side, left + (square + 1) * side):
-                            response += _SIGNS[square] * (
-                                np.int64(image[y, x]) - np.int64(image[y + side, x])
-                            )
-                total, count = total + abs(response), count + 1
-    return _DEVIATION * total // (side * max(count, 1))
+def _level(first: Eye, second: Eye) -> float | None:
+    left, top = np.maximum(first.origin, second.origin)
+    right, bottom = np.minimum(*(np.add(eye.origin, eye.image.shape[::-1]) for eye in (first, second)))
+    if min(right - left, bottom - top) < 2 * _TILE or _may_be_one_picture(first, second):
+        return None
+    one, other = (
+        eye.image[top - eye.origin[1] :, left - eye.origin[0] :][: bottom - top, : right - left]
+        for eye in (first, second)
+    )
+    return shared_detail(one.astype(np.float32), other.astype(np.float32), _BAYER)
+
+
+def shared_detail(one: NDArray[np.float32], other: NDArray[np.float32], step: int) -> float:
+    """The deviation of what both hold between places `step` apart, in the median tile.
+
+    It is blind to stripes along the rows or the columns, which the encoder takes out.
+    """
+    a, b = (each[step:] - each[:-step] for each in (one, other))
+    a, b = (each[:, step:] - each[:, :-step] for each in (a, b))
+    tiles = np.asarray(cv2.blur(a * b, (_TILE, _TILE)))[:: _TILE // 4, :: _TILE // 4]
+    return math.sqrt(max(float(np.median(tiles)), 0)) / 2
+
+
+def _may_be_one_picture(first: Eye, second: Eye) -> bool:
+    """Two copies of a picture share all its noise."""
+    one, other = (np.array([astuple(eye.pupil), astuple(eye.iris)]) for eye in (first, second))
+    return bool(np.abs(one - other).max() < _SAME_PLACE * first.iris.radius)

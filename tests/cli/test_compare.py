@@ -112,3 +112,18 @@ def test_a_refusal_names_its_file(folder, name, status):
 @pytest.mark.parametrize("rate", ["0", "-1", "2", "nan"])
 def test_a_senseless_rate_is_refused(folder, rate):
     assert compare(folder / "enrolled", folder / "stranger", "--false-accept-rate", rate)[0] == 2
+
+
+def test_a_cameras_speckle_does_not_make_strangers_match(tmp_path):
+    speckle = np.random.default_rng(0).normal(0, 20, (480, 640))
+    paths = [tmp_path / f"{seed}.png" for seed in (1, 2)]
+    for seed, path, radius in zip((1, 2), paths, (102, 108), strict=True):
+        image = Image.fromarray(Person(seed).eye_image())
+        iris = find_eye(np.asarray(image)).iris
+        pitch = iris.radius / radius
+        placing = (pitch, 0, iris.x - 320 * pitch, 0, pitch, iris.y - 240 * pitch)
+        placed = image.transform(image.size, Image.Transform.AFFINE, placing, fillcolor=140)
+        Image.fromarray((np.asarray(placed) + speckle).clip(0, 255).astype(np.uint8)).save(path)
+    assert iriscap.compare(*map(iriscap.encode, paths))
+    status, facts = compare(*paths)
+    assert status == 3 and "speckle" in str(facts)

@@ -45,7 +45,6 @@ PATTERNS = {
     "grid": wave(10, 20) + wave(10, 110),
     "many ripples": sum(wave(7 + k, 25 * k + 10) for k in range(6)) / 2,
     "irregular stripes": 2 * np.interp(along(35), np.arange(900), WHITE_NOISE.ravel()[:900]),
-    "speckle": 3 * WHITE_NOISE,
 }
 
 
@@ -77,7 +76,6 @@ def test_no_strength_of_a_pattern_makes_strangers_match(strangers, kind, monkeyp
         ("ripple", 8, "from a ripple"),
         ("irregular stripes", 6, "from stripes"),
         ("many ripples", 4, "in the image"),
-        ("speckle", 8, "noise"),
     ],
 )
 def test_the_refusal_names_the_cause(image, kind, level, words):
@@ -88,8 +86,8 @@ def test_the_refusal_names_the_cause(image, kind, level, words):
 
 @pytest.mark.parametrize(
     "pattern",
-    [wave(9, 30) / 2, 4 * WHITE_NOISE, 12 * (-1) ** (X + Y), 8 * (X % 2 * (Y % 2))],
-    ids=["faint ripple", "ordinary noise", "green pixels", "red pixels"],
+    [wave(9, 30) / 2, 10 * WHITE_NOISE, 12 * (-1) ** (X + Y), 8 * (X % 2 * (Y % 2))],
+    ids=["faint ripple", "noise", "green pixels", "red pixels"],
 )
 def test_what_hardly_reaches_the_code_passes(image, pattern):
     assert compare(encode(spoilt(image, pattern)), encode(Person(3).eye_image(shot=1)))
