@@ -103,32 +103,38 @@ def images(folder: Path | None, work: Path) -> None:
         show(timings, f"Haar eye search, {name}")
 
 
-def time_bursts(folder: Path | None, scenes: dict[str, tuple[iriscap.Rig, dict[str, Any]]]) -> Timings:
-    """Each burst follows a Haar search, which leaves the processor's caches as cold as a press finds them."""
+def time_bursts(
+    folder: Path | None, scenes: dict[str, tuple[iriscap.Rig, dict[str, Any]]], peer: str
+) -> None:
+    """A burst is timed after a Haar search, which empties the caches, and another straight after that one."""
 
     def to_templates(frames: list[Grey], rig: iriscap.Rig) -> object:
         return [iriscap.encode(eye) for eye in examine(frames, rig).eyes]
 
-    timings = Timings()
+    cold, running = Timings(), Timings()
     for seed, image in zip(SEEDS, eyes(folder), strict=False):
         for name, (rig, conditions) in scenes.items():
-            frames = replace(Scene(Person(seed), seed=seed), **conditions).burst(rig)
-            timings.of("Haar eye search", HAAR.detectMultiScale, image)
-            timings.of(name, to_templates, frames, rig)
-    return timings
+            first, second = (
+                replace(Scene(Person(each), seed=each), **conditions).burst(rig)
+                for each in (seed, seed + 100)
+            )
+            cold.of("Haar eye search", HAAR.detectMultiScale, image)
+            cold.of(name, to_templates, first, rig)
+            running.of(name, to_templates, second, rig)
+    running["Haar eye search"] = cold["Haar eye search"]
+    for title, timings in (("With cold caches", cold), ("One after another", running)):
+        print(f" {title}")
+        show(timings, peer)
 
 
 def bursts(folder: Path | None, work: Path) -> None:
-    scenes: dict[str, Any] = {f"{name}: burst to templates": (rig, {}) for name, rig in PRESETS.items()}
-    show(time_bursts(folder, scenes), "Haar eye search")
+    time_bursts(folder, {name: (rig, {}) for name, rig in PRESETS.items()}, "Haar eye search")
 
 
 def refusals(folder: Path | None, work: Path) -> None:
-    faults: dict[str, dict[str, Any]] = {"A good burst": {}}
-    faults |= {f"{name} = {value}": {name: value} for name, value in FAULTS}
-    timings = time_bursts(folder, {name: (PRESETS["park2008"], fault) for name, fault in faults.items()})
-    del timings["Haar eye search"]
-    show(timings, "A good burst")
+    rig = PRESETS["park2008"]
+    faulty = {f"{name} = {value}": (rig, {name: value}) for name, value in FAULTS}
+    time_bursts(folder, {"A good burst": (rig, {}), **faulty}, "A good burst")
 
 
 def search(folder: Path | None, work: Path) -> None:
