@@ -116,7 +116,7 @@ def _starkness(peak: Grey, ground: Grey, skin: Grey) -> Grey:
 def _reduce(image: Grey, cell: int, peak: Grey, mean: Grey) -> None:
     width = image.shape[1]
     brightest, total = np.empty(width, np.uint8), np.empty(width, np.uint16)
-    top, whole = np.empty(width - cell + 1, np.uint8), np.empty(width - cell + 1, np.uint32)
+    top = np.empty(width - cell + 1, np.uint8)
     share = (1 << 22) // (cell * cell)
     for row in range(peak.shape[0]):
         # Down the columns first, where the loop is vectorised.
@@ -127,15 +127,15 @@ def _reduce(image: Grey, cell: int, peak: Grey, mean: Grey) -> None:
             for x in range(width):
                 brightest[x] = max(brightest[x], line[x])
                 total[x] += line[x]
-        # Then along the row from every pixel, which is vectorised too, though few of them start a block.
+        # Then along the row. The peaks of every run are vectorised too, though few runs are blocks.
         top[:] = 0
-        whole[:] = 0
         for step in range(cell):
-            brightest_on, total_on = brightest[step:], total[step:]
+            onward = brightest[step:]
             for x in range(len(top)):
-                top[x] = max(top[x], brightest_on[x])
-                whole[x] += total_on[x]
+                top[x] = max(top[x], onward[x])
         peaks, means = peak[row], mean[row]
         for column in range(len(peaks)):
-            at = np.uint64(column * cell)
-            peaks[column], means[column] = top[at], (whole[at] * share + (1 << 21)) >> 22
+            at, whole = np.uint64(column * cell), np.uint32(0)
+            for step in range(cell):
+                whole = np.uint32(whole + total[at + np.uint64(step)])
+            peaks[column], means[column] = top[at], (whole * share + (1 << 21)) >> 22
