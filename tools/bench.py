@@ -192,8 +192,9 @@ def service(folder: Path | None, work: Path) -> None:
         try:
             while running.poll() is None and not client.is_running():
                 time.sleep(0.02)
-            client.call("present", person=1)
-            timings.of("enrol", client.call, "enrol", name="visitor")
+            for person in range(1, 6):  # The first is too quick: the simulated clock is catching up.
+                client.call("present", person=person)
+                timings.of("enrol", client.call, "enrol", name=f"visitor-{person}")
             for _ in range(7):
                 timings.of("status", client.call, "status")
                 timings.of("people, of 1,000", client.call, "people")
