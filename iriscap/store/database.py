@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
@@ -117,14 +118,20 @@ class Database:
                 self._connection.commit()
             finally:
                 self._connection.rollback()
-            if self._must_erase and not self._empty_wal():
+            if self._must_erase and not self._empty_wal(BUSY_TIMEOUT_S):
                 raise DeviceFault(
                     f"The removal is in force, but another program is reading {self.path}, so the data is "
                     "not yet erased. Close that program and run any iriscap command on the register."
                 )
 
-    def _empty_wal(self) -> bool:
-        return not self.value("PRAGMA wal_checkpoint(TRUNCATE)")
+    def _empty_wal(self, patience_s: float = 0) -> bool:
+        """SQLite waits for readers, but not for another program's checkpoint, such as every opening makes."""
+        deadline = time.monotonic() + patience_s
+        while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.01)
+        return True
 
     @contextmanager
     def faults(self) -> Iterator[None]:

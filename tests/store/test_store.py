@@ -1,5 +1,7 @@
 import random
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -240,6 +242,26 @@ def test_an_erasure_that_a_reader_holds_up_is_reported_and_finished_later(folder
         assert len(other.people) == 0
         assert key in on_disk(folder)
         Store(folder).close()
+        assert key not in on_disk(folder)
+
+
+CHECKPOINTING = """
+import fcntl, sys, time
+with open(sys.argv[1], "r+b") as index:
+    fcntl.lockf(index, fcntl.LOCK_EX, 1, 121)  # SQLite's checkpoint lock
+    print(flush=True)
+    time.sleep(0.5)
+"""
+
+
+def test_an_erasure_waits_for_another_programs_checkpoint(folder):
+    with closing(Store(folder)) as store:
+        person = put_made_up(store, "visitor-1")
+        key = store.value("SELECT sealed FROM keys")
+        program = [sys.executable, "-c", CHECKPOINTING, f"{store.path}-shm"]
+        with subprocess.Popen(program, stdout=subprocess.PIPE) as other:
+            other.stdout.readline()
+            store.people.remove(Removal(person.id, ""))
         assert key not in on_disk(folder)
 
 
