@@ -1,5 +1,6 @@
 """The numbers by which an access panel knows people. A number belongs to one enrolment, never to a name."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from iriscap.access import Register
@@ -8,12 +9,39 @@ from iriscap.access.terms import Terms
 from iriscap.config import CARD_FIELDS, OsdpOptions
 from iriscap.errors import BadInput
 from iriscap.outputs.wiegand import require_fit
-from iriscap.store import Person
+from iriscap.store import Person, Store
+from iriscap.store.database import Damage
 
 
-def card_of(register: Register, name: str) -> int | None:
-    person = register.store.people.named(name)
-    return person.card if person else None
+class Cards:
+    """Everybody's numbers, kept in step, since stations that are out of touch may give one out twice."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._numbers: dict[str, int | None] = {}
+        self._change = 0
+        self._catch_up()
+
+    def number_of(self, name: str) -> int | None:
+        """Raises BadInput if it is someone else's too: the panel would take the one for the other."""
+        people = self._store.people
+        with self._store.reading():
+            person = people.named(name)
+            if person is None or person.card is None:
+                return None
+            self._catch_up()
+            others = (id for id, number in self._numbers.items() if number == person.card and id != person.id)
+            if not all(map(people.removal, others)):
+                raise BadInput("Two people have the same number: `iriscap cards list` names them.")
+            return person.card
+
+    def _catch_up(self) -> None:
+        people = self._store.people
+        with self._store.reading():
+            for id in people.changed_since(self._change):
+                with suppress(Damage):
+                    self._numbers[id] = person.card if (person := people.get(id)) else None
+            self._change = people.last_change
 
 
 def set_card(register: Register, name: str, number: int | None, panel: OsdpOptions | None = None) -> Person:

@@ -7,7 +7,7 @@ from iriscap.access import Register
 from iriscap.clock import Clock
 from iriscap.config import Config
 from iriscap.errors import BadInput
-from iriscap.outputs.cards import card_of
+from iriscap.outputs.cards import Cards
 from iriscap.outputs.output import Output
 
 
@@ -16,7 +16,7 @@ def start_links(config: Config, register: Register, clock: Clock) -> Iterator[Ou
     if config.osdp:
         with _extra("osdp"):
             from iriscap.outputs.osdp import Osdp
-        yield Osdp(config.osdp, lambda name: card_of(register, name), clock)
+        yield Osdp(config.osdp, Cards(register.store).number_of, clock)
     if config.mqtt:
         with _extra("mqtt"):
             from iriscap.outputs.mqtt import Mqtt

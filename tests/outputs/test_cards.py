@@ -1,11 +1,12 @@
 import json
+from dataclasses import replace
 
 import pytest
 from typer.testing import CliRunner
 
 from iriscap import BadInput, Register
 from iriscap.cli.main import app
-from iriscap.outputs.cards import card_of, set_card
+from iriscap.outputs.cards import Cards, set_card
 from tests.access.visitors import PASSPHRASE, enrol, on_disk, put_made_up
 from tests.outputs.helpers import KEY
 from tests.site.conftest import postgres, site  # noqa: F401
@@ -17,6 +18,10 @@ def register(home):
         for name in ("visitor-1", "visitor-2"):
             put_made_up(register.store, name)
         yield register
+
+
+def card_of(register, name):
+    return Cards(register.store).number_of(name)
 
 
 def cards(*words):
@@ -76,3 +81,31 @@ def test_a_card_reaches_every_door_of_a_site_and_only_a_station_gives_one(site):
     assert card_of(door, "visitor-1") == 324
     with pytest.raises(BadInput, match="station"):
         set_card(door, "visitor-1", 1)
+
+
+@pytest.mark.long
+def test_a_number_that_two_stations_gave_out_is_sent_for_nobody(site):  # noqa: F811
+    enrol(site.station, 1, 2)
+    site.sync(site.station)
+    other, door = site.add("other", station=True), site.add("door")
+    at_door = Cards(door.store)
+    set_card(site.station, "visitor-1", 324)
+    set_card(other, "visitor-2", 324)
+    site.sync(site.station, other, site.station, door)
+    for name in ("visitor-1", "visitor-2"):
+        with pytest.raises(BadInput, match="Two people have the same number"):
+            at_door.number_of(name)
+    site.station.remove("visitor-2")
+    site.sync(site.station, door)
+    assert at_door.number_of("visitor-1") == 324
+
+
+def test_a_shared_number_is_pointed_out_and_is_sent_again_once_one_holder_is_left(register):
+    at_door = Cards(register.store)
+    for person in register.people():
+        register.store.people.put(replace(person, card=7))
+    with pytest.raises(BadInput, match="same number"):
+        at_door.number_of("visitor-1")
+    assert "visitor-1 and visitor-2 share card 7" in cards("list").output
+    cards("remove", "visitor-2")
+    assert at_door.number_of("visitor-1") == 7 and "share" not in cards("list").output

@@ -1,10 +1,11 @@
 """`iriscap cards`: the numbers by which an access panel knows people."""
 
+from collections import Counter
 from typing import Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, report, table
+from iriscap.cli.output import AsJson, report, table, warn
 from iriscap.cli.registers import open_register
 from iriscap.cli.sites import tell_site
 
@@ -18,6 +19,10 @@ def list_cards(as_json: AsJson = False) -> None:
     """List everyone, with their card number."""
     with open_register() as register:
         numbers = {person.name: person.card for person in register.people()}
+    for shared, count in Counter(numbers.values()).items():
+        if shared is not None and count > 1:
+            holders = " and ".join(name for name, number in numbers.items() if number == shared)
+            warn(f"{holders} share card {shared}, so no door sends it. Take it from all but one.")
     rows = [(name, "-" if number is None else str(number)) for name, number in numbers.items()]
     report(table([("Name", "Card"), *rows]) if rows else "Nobody is enrolled.", {"cards": numbers}, as_json)
 
