@@ -180,10 +180,19 @@ class _Round:
             person = self._store.people.get(id)
             if not person or there.removal or (there.person and there.person.version >= person.version):
                 return
-            codes = [template.to_bytes() for template in self._register.matcher.templates(id)]
-            body = Body(self._store.people.samples(id), _ENCODER, codes)
-        if body.samples:  # Or else they have just been removed.
+            body = self._own_body(id)
+        if body is None and there.person:  # An edit, such as narrower groups, must still reach the doors.
+            with suppress(Broken):
+                body = entries.read_body(self._link.connection, id, there)
+        if body and body.samples:  # Or else they are damaged, or have just been removed.
             entries.write_person(self._link.connection, self._link.membership.keys, person, body)
+
+    def _own_body(self, id: str) -> Body | None:
+        """None if it is damaged."""
+        with suppress(Damage):
+            codes = [template.to_bytes() for template in self._register.matcher.templates(id)]
+            return Body(self._store.people.samples(id), _ENCODER, codes)
+        return None
 
     def _entry(self, id: str) -> Entry:
         return entries.read_entry(self._link.connection, self._link.membership, id)

@@ -82,3 +82,15 @@ def test_a_station_is_mended_by_its_site_and_not_by_an_older_backup(site, tmp_pa
     assert "site sync" in site.station.restore(tmp_path / "backup", PASSPHRASE).skipped["visitor-1"]
     assert sync.mend(site.link()) == ["visitor-1"]
     assert site.station.person("visitor-1").groups == ("lab",)
+
+
+@pytest.mark.parametrize("table", ["samples", "codes"])
+def test_narrower_groups_reach_the_doors_though_the_person_is_damaged_at_the_station(site, table):
+    enrol(site.station, 1)
+    site.sync(site.station)
+    door = site.add("door-1", groups=["lobby"])
+    assert door.identify(fresh(1))
+    site.station.store.rows(f"UPDATE {table} SET sealed = zeroblob(60)")
+    site.station.set_groups("visitor-1", ["lab"])
+    site.sync(site.station, door)
+    assert door.person("visitor-1").groups == ("lab",) and not door.identify(fresh(1))
