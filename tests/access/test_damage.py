@@ -85,3 +85,23 @@ def test_a_record_that_has_lost_its_name_is_listed_and_removed_by_its_id(registe
     register.remove(id)
     assert register.check().problems == ()
     enrol(register, 1)
+
+
+def test_later_damage_spares_the_last_whole_copy_of_a_later_person(register, backup):
+    def back_up():
+        with pytest.raises(DeviceFault, match="Left out as damaged") as fault:
+            register.backup(backup, PASSPHRASE)
+        return str(fault.value)
+
+    damage(register, "samples")
+    back_up()
+    enrol(register, 4)
+    back_up()
+    register.store.rows(
+        "UPDATE samples SET sealed = zeroblob(60) WHERE slot = (SELECT max(slot) FROM people)"
+    )
+    assert "backup.before-damage-2" in back_up() == back_up()
+    first, second = sorted(backup.parent.glob("backup.*"))
+    assert register.restore(second, PASSPHRASE).people == ("visitor-4",)
+    assert register.restore(first, PASSPHRASE).people == ("visitor-1",)
+    assert register.backup(backup, PASSPHRASE) == 3 and not list(backup.parent.glob("backup.*"))
