@@ -127,9 +127,10 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
 
 def _withhold_taken_cards(store: Store, plan: _Plan) -> None:
     """A panel would take whoever has a card's number for its holder."""
-    holders = {each.card: each.id for each in roll(store).people if each.id not in plan.removals}
+    cards = {each.id: each.card for each in roll(store).people if each.id not in plan.removals}
+    taken = set(cards.values()) - {None}
     for id, person in plan.people.items():
-        if person.card is not None and holders.get(person.card, id) != id:
+        if person.card in taken and id not in cards:  # A record that is here already keeps its own number.
             plan.people[id] = replace(person, card=None)
             plan.without_card.append(person.name)
 

@@ -3,6 +3,7 @@
 import pytest
 
 from iriscap import BadInput, DeviceFault, Register
+from iriscap.outputs.cards import set_card
 from iriscap.store import archive
 from tests.access.visitors import PASSPHRASE, enrol, fresh, names
 
@@ -105,3 +106,13 @@ def test_later_damage_spares_the_last_whole_copy_of_a_later_person(register, bac
     assert register.restore(second, PASSPHRASE).people == ("visitor-4",)
     assert register.restore(first, PASSPHRASE).people == ("visitor-1",)
     assert register.backup(backup, PASSPHRASE) == 3 and not list(backup.parent.glob("backup.*"))
+
+
+def test_mending_samples_does_not_say_that_a_card_is_gone(register, backup):
+    set_card(register, "visitor-1", 7)
+    register.backup(backup, PASSPHRASE)
+    set_card(register, "visitor-1", 8)
+    set_card(register, "visitor-2", 7)
+    damage(register, "samples")
+    assert register.restore(backup, PASSPHRASE).without_card == ()
+    assert [person.card for person in register.people()] == [8, 7]
