@@ -28,6 +28,7 @@ DAYLIGHT = 20
 
 _NAME = "fixed pattern"
 _CELLS_TO_IRIS = 48  # a cell is then half of a wave that the code reads
+_FEWEST_CELLS = 16  # each way
 
 Cells = NDArray[np.float32]
 
@@ -43,7 +44,7 @@ class _View:
     @staticmethod
     def of(look: Look, side: int, rig: Rig) -> "_View":
         frames, eyes = look.findings.frames, look.findings.eyes
-        dark, lit = (_cells(frame[slice(*rig.band)], side) for frame in (frames.dark, frames.right))
+        dark, lit = (_cells(frame[_rows(rig, side)], side) for frame in (frames.dark, frames.right))
         return _View(dark, lit, eyes[0].iris if eyes else None)
 
 
@@ -51,6 +52,8 @@ def fixed_pattern(imager: Imager, unattended: bool) -> Check:
     """A pattern in the pixels' gain shows only in the light, and only behind a face that has moved."""
     rig = imager.config.rig
     side = max(round(rig.pixels_per_mm(rig.ideal_distance_mm) * IRIS_DIAMETER_MM / _CELLS_TO_IRIS), 2)
+    if min(rig.height, rig.width) < _FEWEST_CELLS * side:
+        return Check(_NAME, Verdict.SKIP, "the frame is too small to tell")
     views = [_View.of(imager.look(), side, rig) for _ in range(2 if unattended else LOOKS)]
     moved = [] if unattended else [pair for pair in combinations(views, 2) if _has_moved(*pair)]
     level = side * median(shared_detail(a.dark, b.dark, 1) for a, b in moved or [(views[0], views[-1])])
@@ -71,6 +74,12 @@ def fixed_pattern(imager: Imager, unattended: bool) -> Check:
 def _has_moved(first: _View, later: _View) -> bool:
     a, b = first.iris, later.iris
     return bool(a and b and MOVES[0] <= math.dist((a.x, a.y), (b.x, b.y)) / a.radius <= MOVES[1])
+
+
+def _rows(rig: Rig, side: int) -> slice:
+    """The band, or if that is too thin to measure, all that an iris in it can reach."""
+    top, bottom = rig.band
+    return slice(top, bottom) if bottom - top >= _FEWEST_CELLS * side else slice(*rig.lit_rows)
 
 
 def _cells(image: Grey, side: int) -> Cells:

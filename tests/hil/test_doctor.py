@@ -6,6 +6,7 @@ import pytest
 
 from iriscap.device.checks import Verdict
 from iriscap.testing import Delivery, Fault, Person
+from tests.hil.conftest import SMALL
 
 QUICK = {"attempt_s": 1.0}
 
@@ -106,3 +107,14 @@ def test_neither_noise_nor_a_still_face_is_a_fixed_pattern(make_bench, condition
     bench.present(Person(1), **conditions)
     verdicts = {check.name: check.verdict for check in bench.reader.self_test()}
     assert verdicts["fixed pattern"] is (Verdict.SKIP if "sunlight" in conditions else Verdict.OK)
+
+
+@pytest.mark.parametrize("rows", [1, 8])
+def test_a_thin_band_has_its_fixed_pattern_measured(make_bench, rows):
+    top = sum(SMALL.band) // 2
+    bench = make_bench(replace(SMALL, band=(top, top + rows)))
+    bench.present(None)
+    assert failures(bench, unattended=True) == {}
+    field = 3 * speckle(bench, 0.1)
+    spoil(bench, lambda frame: frame + field)
+    assert list(failures(bench, unattended=True)) == ["fixed pattern"]
