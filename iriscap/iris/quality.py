@@ -124,6 +124,8 @@ def _entropy(image: Grey) -> float:
 def _standardised(image: Grey, radius: float, contrast: float) -> np.ndarray:
     """With an iris 100 px across, and 100 grey levels above its pupil."""
     scale = 50 / radius
+    if scale > 2:  # Far too small to enrol, and in a large image it would take gigabytes.
+        scale = min(scale, 1000 / math.sqrt(image.size))
     small = cv2.resize(image.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return small * np.float32(100 / contrast)
 

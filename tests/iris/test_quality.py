@@ -1,6 +1,7 @@
 """Each measure on a drawn eye, for which the standard's formula can be worked by hand."""
 
 import math
+import tracemalloc
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 
 from iriscap import Reason, Retry
 from iriscap.iris import analyse, measure_quality
+from iriscap.values import Circle, Eye
 
 
 def quality_of(image):
@@ -88,3 +90,14 @@ def test_enrolment_refuses_a_ripple_too_faint_for_encoding_to_refuse(image, wave
     quality = quality_of(rippled)
     with pytest.raises(Retry, match="interference"):
         quality.require_enrolable()
+
+
+def test_a_tiny_iris_in_a_large_image_is_measured_in_little_memory():
+    noise = np.random.default_rng(0).integers(0, 256, (303, 562), np.uint8)
+    analysis = analyse(Eye(noise, (0, 0), Circle(193, 200, 5), Circle(193, 200, 10)))
+    tracemalloc.start()
+    try:
+        assert measure_quality(analysis).iris_radius_px < 12
+        assert tracemalloc.get_traced_memory()[1] < 100e6
+    finally:
+        tracemalloc.stop()
