@@ -77,9 +77,10 @@ def back_up(
 
     with replacing(path) as file:
         write_archive(file, passphrase, parts())
-        if skipped and path.is_file():
-            _spare(path, passphrase, left_out)
-    if not skipped:
+        if left_out and path.is_file() and _may_hold(path, passphrase, left_out):
+            _spare(path)
+    # A damaged log line never mends, and must not keep removed people in an old backup for ever.
+    if not left_out:
         for spared in _spared(path):
             spared.unlink()
     # A full or read-only card cannot note its backup, and needs it most.
@@ -102,11 +103,10 @@ def require_whole(path: Path, passphrase: str) -> None:
             pass
 
 
-def _spare(path: Path, passphrase: str, left_out: set[str]) -> None:
-    """Set aside the last whole backup, and any later one that may hold the last whole copy of someone."""
-    if not _spared(path) or (left_out and _may_hold(path, passphrase, left_out)):
-        names = (Path(f"{path.resolve()}{_SPARED}{f'-{n}' if n > 1 else ''}") for n in count(1))
-        path.resolve().rename(next(name for name in names if not name.exists()))
+def _spare(path: Path) -> None:
+    """Set aside a backup that may hold the last whole copy of someone."""
+    names = (Path(f"{path.resolve()}{_SPARED}{f'-{n}' if n > 1 else ''}") for n in count(1))
+    path.resolve().rename(next(name for name in names if not name.exists()))
 
 
 def _spared(path: Path) -> list[Path]:

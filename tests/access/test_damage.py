@@ -47,6 +47,7 @@ def test_other_damage_keeps_nobody_out_of_a_backup(register, backup, table):
     with pytest.raises(DeviceFault, match="Left out as damaged"):
         register.backup(backup, PASSPHRASE)
     assert people_in(backup) == ("visitor-1", "visitor-2")
+    assert not list(backup.parent.glob("backup.*"))
     assert "visitor-2" in [line.name for line in register.log()]
 
 
