@@ -40,7 +40,7 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     try:
         gates.check_ambient(dark)
         watch.lap("gates")
-        sightings = sorted(_search(scrutiny, visited), key=_rank)
+        sightings = sorted(_search(scrutiny, lit, dark, visited), key=_rank)
         retry = sightings[0].retry if sightings else gates.why_no_eye(lit)
     except Retry as refusal:
         retry = refusal.with_traceback(None)
@@ -59,7 +59,7 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     )
 
 
-def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:
+def _search(scrutiny: Scrutiny, lit: Grey, dark: Grey, visited: list[Pixel]) -> list[Sighting]:
     """Glints in the band lead to living eyes. Only if they fail is the whole frame searched, for a hint."""
     frames, rig, limits = scrutiny.frames, scrutiny.rig, scrutiny.limits
     sightings: list[Sighting] = []
@@ -78,7 +78,7 @@ def _search(scrutiny: Scrutiny, visited: list[Pixel]) -> list[Sighting]:
     bright = glint_sites(blocks, limits)
     visit(bright[:1], scrutiny.from_glint)
     if not any(each.pair for each in sightings):
-        glance(frames, blocks, rig, limits)
+        glance(frames, blocks, lit, dark, rig, limits)
         scrutiny.watch.lap("gates")
     visit(bright[1:], scrutiny.from_glint)
     if sightings:

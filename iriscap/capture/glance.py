@@ -23,9 +23,11 @@ _REACH = 6  # cells each way: 230 mm/s at 30 frames a second
 _BETTER_FIT = 1.5
 
 
-def glance(frames: Frames, blocks: Blocks, rig: Rig, limits: Limits) -> None:
-    """Raises `Retry` if the burst is plainly too bright, too fast or too blurred."""
-    lit, dark = light.band_sample(frames.right, rig), light.band_sample(frames.dark, rig)
+def glance(frames: Frames, blocks: Blocks, lit: Grey, dark: Grey, rig: Rig, limits: Limits) -> None:
+    """Raises `Retry` if the burst is plainly too bright, too fast or too blurred.
+
+    `lit` and `dark` are the band's samples, under an LED and under none.
+    """
     gates.check_ambient(dark, _MOST_CLIPPED)
     if light.someone_there(lit, dark):
         _check_motion(frames, rig, limits)

@@ -12,6 +12,7 @@ from iriscap.capture.light import mean
 from iriscap.capture.limits import SPACING_ERROR_PX
 from iriscap.capture.registration import Shift
 from iriscap.errors import Reason, Retry
+from iriscap.iris.morphology import dilated
 from iriscap.optics import CORNEA_RADII_MM, IRIS_DIAMETERS_MM, Rig
 from iriscap.values import BURST_LIGHTS, Circle
 
@@ -82,7 +83,7 @@ def _glare_area(frames: Frames, to_left: Shift, pair: Pair, iris: Circle) -> int
     left = around(frames.left, to_left.of((iris.x, iris.y)), reach)
     area = 0
     for lit, unlit, (x, y) in ((right, left, pair.right), (left, right, pair.left)):
-        gain = cv2.subtract(lit, cv2.dilate(unlit, np.ones((5, 5), np.uint8)))
+        gain = cv2.subtract(lit, dilated(unlit, 5))
         glint = round(x - iris.x) + reach, round(y - iris.y) + reach
         cv2.circle(gain, glint, pair.diameter + 3, (0,), cv2.FILLED)
         area += int(np.count_nonzero(gain >= pair.contrast // 3))

@@ -128,7 +128,7 @@ class Patch:
         for patch, at in ((self, (0, 0)), (other, (x, y))):
             if patch.clear is not None:
                 counted = counted & cut(patch.clear, *at, *counted.shape)
-        if clipped_share(counted) * counted.size < _LEAST_CLEAR * self.middle.size:
+        if np.count_nonzero(counted) < _LEAST_CLEAR * self.middle.size:
             return np.zeros((3, 3))
         return correlations(self.fine, other.fine, counted, margin, (x, y), 1)
 

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 import typer
 
-from iriscap.cli.output import Status, printable, to_json
+from iriscap.cli.output import Status, to_json, warn
 from iriscap.errors import BadInput, DeviceFault, Retry
 
 # Typer exports this class under no name of its own.
@@ -20,7 +20,7 @@ def reporting_failures(as_json: bool) -> Iterator[None]:
     """Explain a failure on stderr, and under `--json` also as one object on stdout."""
 
     def fail(status: Status, message: str, **facts: object) -> NoReturn:
-        typer.echo(printable(message), err=True)
+        warn(message)
         if as_json:
             typer.echo(to_json({"error": status.name.lower(), "message": message, **facts}))
         raise typer.Exit(status)

@@ -49,12 +49,8 @@ def _is_striped(image: Grey, rows: int, row_step: int, length: int, step: int, r
                 around[line] += samples[row, line]
         striped = 0
         for row in range(quarter):
-            above, here, below, votes = (
-                samples[row],
-                samples[row + reach],
-                samples[row + 2 * reach],
-                np.int32(0),
-            )
+            above, here, below = samples[row], samples[row + reach], samples[row + 2 * reach]
+            votes = np.int32(0)
             for line in range(count):
                 total, own = np.int32(around[line] + below[line]), np.int32(here[line] * (2 * reach + 1))
                 votes = np.int32(votes + (own > total) - (own < total))

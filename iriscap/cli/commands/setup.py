@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from iriscap.cli.output import AsJson, printable, report
+from iriscap.cli.output import AsJson, report, warn
 from iriscap.errors import BadInput
 from iriscap.service.console import settings
 from iriscap.service.console.settings import Endpoint
@@ -98,7 +98,7 @@ def _ask(accept: Callable[[str], T], question: str, **options: Any) -> T:
         try:
             return accept(typer.prompt(question, err=True, **options))
         except BadInput as error:
-            typer.echo(printable(str(error)), err=True)
+            warn(str(error))
 
 
 def _new_password(file: typer.FileText | None, asking: bool) -> str | None:
