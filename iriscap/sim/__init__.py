@@ -1,12 +1,26 @@
 """Simulated people, artefacts and scenes, for testing a whole reader with no hardware."""
 
 from iriscap.sim.artefacts import Print, Screen
+from iriscap.sim.patterns import Dirt, PrintedLenses, Room, Speckle
 from iriscap.sim.person import CLOSE_UP, Person
 from iriscap.sim.photo import Photo
 from iriscap.sim.scene import Scene, TrueEye
 from iriscap.sim.subject import Subject
 
-__all__ = ["Person", "Photo", "Print", "Scene", "Screen", "Subject", "TrueEye", "warm"]
+__all__ = [
+    "Dirt",
+    "Person",
+    "Photo",
+    "Print",
+    "PrintedLenses",
+    "Room",
+    "Scene",
+    "Screen",
+    "Speckle",
+    "Subject",
+    "TrueEye",
+    "warm",
+]
 
 
 def warm() -> None:

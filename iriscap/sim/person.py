@@ -8,10 +8,11 @@ import numpy as np
 from iriscap.errors import BadInput
 from iriscap.optics import Rig
 from iriscap.sim.anatomy import anatomy_of
+from iriscap.sim.arguments import check_seed
 from iriscap.sim.eye import draw_eye
 from iriscap.sim.face import DETAIL_CORNER_MM, DETAIL_PX_PER_MM, face
 from iriscap.sim.reflections import in_cornea
-from iriscap.sim.scene import Scene, check_seed
+from iriscap.sim.scene import Scene
 from iriscap.sim.subject import EyeShape, Highlight, Layer, Look, View
 from iriscap.values import Circle, Grey
 

@@ -4,7 +4,6 @@ import cmath
 import math
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
-from numbers import Integral
 
 import cv2
 import numpy as np
@@ -12,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from iriscap.errors import BadInput
 from iriscap.optics import Rig
+from iriscap.sim.arguments import check_ranges, check_seed
 from iriscap.sim.canvas import Placement, paint
-from iriscap.sim.reflections import in_glasses
-from iriscap.sim.sensor import add_spot, expose, smear_kernel
+from iriscap.sim.patterns import Dirt, Room, Speckle
+from iriscap.sim.reflections import GLINTS_HIDDEN_BELOW_OPENNESS, in_glasses
+from iriscap.sim.sensor import add_picture, add_spot, expose, smear_kernel
 from iriscap.sim.subject import SKIN, Floats, Highlight, Light, Look, Point, Subject, View
 from iriscap.values import BURST_LIGHTS, Circle, Grey, Span
 
@@ -64,23 +65,30 @@ class Scene:
     """0 indoors. At 1 the sun alone brings skin to a grey level of about 80."""
     noise: float = 2.0
     """The spread of the sensor's noise at mid grey."""
+    room: Room | None = None
+    """What the corneas mirror by ambient light."""
+    dirt: Dirt | None = None
+    """On the camera's window."""
+    speckle: Speckle | None = None
+    """Of the camera's sensor."""
     seed: int = 0
 
     def __post_init__(self) -> None:
         check_seed(self.seed)
         if self.distance_mm is not None and not 30 <= self.distance_mm < math.inf:
             raise BadInput(f"distance_mm must be 30 or more, not {self.distance_mm!r}")
-        limits = {
-            "speed_mm_s": 200,
-            "defocus_mm": 10,
-            "sunlight": 100,
-            "noise": 100,
-            "pupil_mm": 9,
-            "openness": 1.5,
-        }
-        for name, limit in limits.items():
-            if not 0 <= (getattr(self, name) or 0) <= limit:
-                raise BadInput(f"{name} must be from 0 to {limit}, not {getattr(self, name)!r}")
+        check_ranges(
+            self,
+            speed_mm_s=(0, 200),
+            defocus_mm=(0, 10),
+            sunlight=(0, 100),
+            noise=(0, 100),
+            pupil_mm=(0, 9),
+            openness=(0, 1.5),
+        )
+        for name, kind in (("room", Room), ("dirt", Dirt), ("speckle", Speckle)):
+            if not isinstance(getattr(self, name), kind | None):
+                raise BadInput(f"{name} must be a {kind.__name__} or None, not {getattr(self, name)!r}")
 
     def burst(
         self, rig: Rig, start_s: float = 0.0, *, exposure: float = 1.0, focus_mm: float | None = None
@@ -118,7 +126,7 @@ class Scene:
         if self.subject is None:
             frame = np.full((rig.height, rig.width), SKIN // 2, np.uint8)
             by_row[:2] /= 50  # The far wall.
-            expose(frame, by_row * np.float32(exposure), self._beams(rig), self.noise, rng)
+            self._expose(frame, by_row * np.float32(exposure), rig, rng)
             return frame
 
         scale = rig.pixels_per_mm(distance)
@@ -126,9 +134,13 @@ class Scene:
         smear = 1j * self._heading(time_s) * rig.smear_mm(self.speed_mm_s) * scale
         frame = self._reflectance(self.subject, rig, time_s, blur_mm, smear)
         diffuse = np.outer((0, 0, self.subject.glow), np.ones(rig.height)) if self.subject.glow else by_row
-        expose(frame, (diffuse * exposure).astype(np.float32), self._beams(rig), self.noise, rng)
+        self._expose(frame, (diffuse * exposure).astype(np.float32), rig, rng)
 
-        place = self._placement(rig, time_s)
+        place, look = self._placement(rig, time_s), self._look(time_s)
+        if self.room and look.openness >= GLINTS_HIDDEN_BELOW_OPENNESS:
+            for eye in self.subject.eyes(look):
+                room, width = self.room.picture() * np.float32(exposure), 2 * eye.iris.radius * scale
+                add_picture(frame, room, place(eye.apex_mm), width, blur_mm * scale, smear, self.noise, rng)
         for highlight in self._highlights(self.subject, rig, time_s, by_row):
             centre = place(highlight.centre_mm) + highlight.beside_mm * scale
             flux = highlight.flux_mm2 * scale**2 * NOMINAL_SKIN * exposure
@@ -150,6 +162,13 @@ class Scene:
             for eye in self.subject.eyes(self._usual_look)
         ]
         return [eye for eye in eyes if 0 <= eye.iris.x < rig.width and 0 <= eye.iris.y < rig.height]
+
+    def _expose(self, frame: Grey, by_row: Floats, rig: Rig, rng: np.random.Generator) -> None:
+        if self.dirt:
+            self.dirt.soil(frame)
+        expose(frame, by_row, self._beams(rig), self.noise, rng)
+        if self.speckle:
+            self.speckle.soil(frame)
 
     def _reflectance(self, subject: Subject, rig: Rig, time_s: float, blur_mm: float, smear: complex) -> Grey:
         """Cut this moment's frame from the canvas. Only the eyes move by fractions of a pixel, and smear."""
@@ -231,8 +250,3 @@ class Scene:
 
     def _distance(self, rig: Rig) -> float:
         return self.distance_mm or rig.ideal_distance_mm
-
-
-def check_seed(seed: int) -> None:
-    if not isinstance(seed, Integral) or seed < 0:
-        raise BadInput(f"a seed must be a whole number, 0 or more, not {seed!r}")

@@ -51,6 +51,35 @@ def add_spot(frame: Grey, centre: complex, diameter: float, smear: complex, flux
     frame[rows, columns] = np.minimum(frame[rows, columns] + visible * (flux / spot.sum()) + 0.5, 255)
 
 
+def add_picture(
+    frame: Grey,
+    picture: Floats,
+    centre: complex,
+    width: float,
+    blur: float,
+    smear: complex,
+    noise: float,
+    rng: np.random.Generator,
+) -> None:
+    """Add a square picture of grey levels, blurred by a circle and dragged along a line, with its noise."""
+    reach = math.ceil(width / 2 + blur + abs(smear)) + 2
+    rows = overlap(round(centre.imag) - reach, 2 * reach, frame.shape[0])
+    columns = overlap(round(centre.real) - reach, 2 * reach, frame.shape[1])
+    window = frame[rows, columns]
+    if window.size == 0:
+        return
+    zoom = width / len(picture)
+    corner = centre - complex(columns.start, rows.start) - (width - zoom) / 2 * (1 + 1j)
+    light = cv2.warpAffine(
+        picture, np.array([[zoom, 0, corner.real], [0, zoom, corner.imag]]), window.shape[::-1]
+    )
+    light = cv2.GaussianBlur(light, (0, 0), math.hypot(LENS_SIGMA_PX, blur / 4))
+    light = np.asarray(cv2.filter2D(light, -1, smear_kernel(0, smear)), np.float32)
+    # The window has the noise of its own level already. This makes up the variance of the sum.
+    spread = noise / 256 * np.sqrt(np.abs(light) * (256 + 2.0 * window + light))
+    window[:] = np.clip(window + light + spread * rng.standard_normal(light.shape) + 0.5, 0, 255)
+
+
 def overlap(start: int, length: int, limit: int) -> slice:
     """The part of a run of pixels that lies inside an image."""
     return slice(min(max(start, 0), limit), max(min(start + length, limit), 0))
