@@ -22,6 +22,7 @@ from iriscap.store.records import IRIS
 from iriscap.values import FALSE_ACCEPT_RATES, Eye
 
 if TYPE_CHECKING:
+    from iriscap.access.codes import CodeCache
     from iriscap.access.matcher import Matcher
 
 SECOND_TRAIT_RATE = 0.01
@@ -37,7 +38,7 @@ class Register:
 
     def __init__(self, store: Store, false_accept_rate: float, clock: Clock, progress: Progress) -> None:
         self.store = store
-        self.false_accept_rate = false_accept_rate
+        self._rate = false_accept_rate
         self.clock = clock
         self._progress = progress
 
@@ -56,9 +57,7 @@ class Register:
         `progress` is called with (done, total) while codes are rebuilt for a new encoder.
         A register whose database has gone is a DeviceFault, unless `replace_lost` asks for an empty one.
         """
-        least, greatest = FALSE_ACCEPT_RATES
-        if not least <= false_accept_rate <= greatest:
-            raise BadInput(f"false_accept_rate must be from {least} to {greatest}, not {false_accept_rate}.")
+        _require_rate(false_accept_rate)
         store = Store(home() if folder is None else Path(folder).expanduser(), replace_lost)
         return cls(store, false_accept_rate, clock or SystemClock(), progress)
 
@@ -74,15 +73,32 @@ class Register:
     def close(self) -> None:
         self.store.close()
 
+    @property
+    def false_accept_rate(self) -> float:
+        """For a whole attempt. A new value holds from the next attempt."""
+        return self._rate
+
+    @false_accept_rate.setter
+    def false_accept_rate(self, rate: float) -> None:
+        _require_rate(rate)
+        self._rate = rate
+        vars(self).pop("matcher", None)
+
+    @cached_property
+    def codes(self) -> "CodeCache":
+        from iriscap.access.codes import CodeCache
+
+        return CodeCache(self.store, self._progress)
+
     @cached_property
     def matcher(self) -> "Matcher":
         from iriscap.access.matcher import Matcher
 
-        return Matcher(self.store, self.false_accept_rate, self._progress)
+        return Matcher(self.codes, self._rate)
 
     def warm(self) -> None:
         """Rebuild and load everyone's codes now, so that the first visitor does not wait for it."""
-        self.matcher.catch_up()
+        self.codes.catch_up()
 
     def require_enrolable(self, name: str) -> str:
         """The name as it would be stored. Raises BadInput unless it can be enrolled here."""
@@ -240,6 +256,12 @@ class Register:
         from iriscap.access.second_traits import compare
 
         return compare(person.name, self.store.people.samples(person.id), {"ear": ear, "face": face}, rate)
+
+
+def _require_rate(rate: float) -> None:
+    least, greatest = FALSE_ACCEPT_RATES
+    if not least <= rate <= greatest:
+        raise BadInput(f"false_accept_rate must be from {least} to {greatest}, not {rate}.")
 
 
 def _not_enrolled(name: str) -> BadInput:

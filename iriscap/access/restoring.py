@@ -61,7 +61,7 @@ def restore(
                 if store.people.last_change == plan.change:  # Or someone was enrolled or removed meanwhile.
                     removed = _carry_out(store, archive, plan)
                     break
-    register.matcher.rebuild()
+    register.warm()
     names = tuple(person.name for person in plan.people.values())
     return Restored(
         names, tuple(plan.already_here), plan.skipped, tuple(removed), labels, tuple(plan.without_card)
@@ -112,7 +112,7 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
             plan.skipped[person.name] = "removed from this register"
         elif person.groups and loses_limits:
             plan.skipped[person.name] = "limited to some doors of a site that this reader is not in"
-        elif has_people and matcher.owners(matcher.encode_samples(samples)) - plan.removals.keys():
+        elif has_people and matcher.owners(register.codes.encode_samples(samples)) - plan.removals.keys():
             plan.skipped[person.name] = "the eye is enrolled under another name"
         else:
             # A removal is final for its id, so bringing someone back is a new enrolment.

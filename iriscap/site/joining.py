@@ -96,9 +96,7 @@ def _refuse_namesakes(register: Register, link: Link, names: dict[str, str]) -> 
         for (id,) in link.connection.execute("SELECT id FROM iriscap.records").fetchall():
             entry = entries.read_entry(link.connection, link.membership, id)
             if entry.person and entry.person.name in ids:
-                theirs = register.matcher.encode_samples(
-                    entries.read_body(link.connection, id, entry).samples
-                )
+                theirs = register.codes.encode_samples(entries.read_body(link.connection, id, entry).samples)
                 if ids[entry.person.name] not in register.matcher.owners(theirs):
                     clashes.append(entry.person.name)
     if clashes:

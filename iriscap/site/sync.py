@@ -139,7 +139,7 @@ class _Round:
     def _with_our_codes(self, body: Body) -> Body:
         if body.encoder == _ENCODER:
             return body
-        templates = self._register.matcher.encode_samples(body.samples)
+        templates = self._register.codes.encode_samples(body.samples)
         return Body(body.samples, _ENCODER, [template.to_bytes() for template in templates])
 
     def _take(self, news: list[Removal | tuple[Person, Body]]) -> None:
@@ -190,7 +190,7 @@ class _Round:
     def _own_body(self, id: str) -> Body | None:
         """None if it is damaged."""
         with suppress(Damage):
-            codes = [template.to_bytes() for template in self._register.matcher.templates(id)]
+            codes = [template.to_bytes() for template in self._register.codes.templates(id)]
             return Body(self._store.people.samples(id), _ENCODER, codes)
         return None
 

@@ -27,7 +27,7 @@ class Unpublished:
         change = people.last_change
         for id in unknown_to(connection, people.changed_since(self.change)):
             with suppress(Damage):  # They are never sent.
-                for template in self._register.matcher.templates(id):
+                for template in self._register.codes.templates(id):
                     self._gallery.add(id, template)
         self.change = change
 

@@ -79,8 +79,6 @@ class People:
         try:
             self.get(id)
             self.samples(id)
-            for trait, encoder in self._db.rows(f"SELECT trait, encoder FROM {_CODES} WHERE id = ?", id):
-                self.codes(id, trait, encoder)
         except Damage:
             return True
         return False
@@ -119,24 +117,18 @@ class People:
             return load_samples(self._keyring.seal(slot).open(sealed, f"samples {id}"))
 
     def codes(self, id: str, trait: str, encoder: str) -> list[bytes] | None:
-        """The cached codes, if this encoder made them."""
+        """The cached codes, if this encoder made them and they are whole."""
         statement = f"SELECT slot, codes.sealed FROM {_CODES} WHERE id = ? AND trait = ? AND encoder = ?"
-        with self._reading("codes", id):
+        with suppress(Damage), self._db.reading():
             for slot, sealed in self._db.rows(statement, id, trait, encoder):
                 return unpack(self._keyring.seal(slot).open(sealed, f"codes {id} {trait} {encoder}"))
-            return None
+        return None
 
     def put_codes(self, id: str, trait: str, encoder: str, codes: Sequence[bytes]) -> None:
         with self._db.writing():
             if (slot := self._slot(id)) is not None:
                 sealed = self._keyring.seal(slot).close(pack(codes), f"codes {id} {trait} {encoder}")
                 self._db.rows("REPLACE INTO codes VALUES (?, ?, ?, ?)", slot, trait, encoder, sealed)
-
-    def without_codes(self, trait: str, encoder: str, since: int = 0) -> list[str]:
-        statement = """SELECT id FROM people WHERE change > ? AND NOT EXISTS (
-                           SELECT 1 FROM codes INDEXED BY codes_by_encoder
-                           WHERE slot = people.slot AND trait = ? AND encoder = ?)"""
-        return [id for (id,) in self._db.rows(statement, since, trait, encoder)]
 
     def remove(self, removal: Removal) -> None:
         """Erase the person, if they are here, and keep the removal."""

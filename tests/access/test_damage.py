@@ -63,7 +63,7 @@ def test_a_ruined_page_of_the_file_costs_one_person(register, folder, backup):
     assert people_in(backup) == ("visitor-2",)
 
 
-@pytest.mark.parametrize("table", ["people", "samples", "codes", "keys"])
+@pytest.mark.parametrize("table", ["people", "samples", "keys"])
 def test_a_restore_mends(register, backup, table):
     damage(register, table)
     assert register.restore(backup, PASSPHRASE).people == ("visitor-1",)

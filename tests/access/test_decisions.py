@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from iriscap import BadInput, DeviceFault, Gallery, Outcome, Register, Retry
-from iriscap.access import matcher
+from iriscap.access import codes, matcher
 from iriscap.match import threshold
 from tests.access.visitors import enrol, eyes, fresh, live, names
 
@@ -85,18 +85,29 @@ def test_a_distance_that_is_no_number_is_no_match(register, monkeypatch):
     assert not register.verify("visitor-1", fresh(1))
 
 
-def test_verify_reads_only_the_claimed_person_and_damage_is_a_fault(register, folder):
+@pytest.mark.parametrize("verifying", [False, True])
+def test_damaged_codes_are_rebuilt(register, folder, verifying):
     register.store.rows("UPDATE codes SET sealed = (SELECT sealed FROM codes ORDER BY slot)")
     with Register.open(folder) as reopened:
-        assert reopened.verify("visitor-1", fresh(1))
-        for attempt in (lambda: reopened.verify("visitor-2", fresh(1)), lambda: reopened.identify(fresh(1))):
-            with pytest.raises(DeviceFault, match="codes of visitor-2"):
-                attempt()
-        assert reopened.log()[-1].outcome == "fault"
-        assert len(reopened.check().problems) == 1
-        reopened.remove("visitor-2")
-        assert reopened.identify(fresh(1))
-        assert reopened.check().problems == ()
+        assert reopened.verify("visitor-2", fresh(2)) if verifying else reopened.identify(fresh(2))
+        assert not reopened.verify("visitor-2", fresh(1))
+    assert register.store.value("SELECT count(DISTINCT sealed) FROM codes") == 2
+
+
+def test_a_person_past_rebuilding_is_a_fault_for_nobody_else(register, folder):
+    register.store.rows("UPDATE keys SET sealed = zeroblob(60) WHERE slot = 1")
+    with Register.open(folder) as reopened:
+        assert reopened.identify(fresh(2)) and not reopened.identify(fresh(1))
+        with pytest.raises(DeviceFault, match="of visitor-1"):
+            reopened.verify("visitor-1", fresh(1))
+
+
+def test_a_rate_that_is_set_later_holds(register):
+    register.identify(fresh(3))
+    register.false_accept_rate = 1e-8
+    assert f"limit {threshold(1e-8, 6):.3f}" in register.identify(fresh(3)).reason
+    with pytest.raises(BadInput, match="false_accept_rate"):
+        register.false_accept_rate = 1
 
 
 def test_a_resident_register_sees_another_ones_changes_at_once(register, folder):
@@ -146,7 +157,7 @@ def test_a_retry_is_logged_with_its_measure(register):
 
 
 def test_a_new_encoder_rebuilds_the_codes_once_with_progress(folder, monkeypatch):
-    monkeypatch.setattr(matcher, "ENCODER_VERSION", "next")
+    monkeypatch.setattr(codes, "ENCODER_VERSION", "next")
     for expected in ([(0, 2), (2, 2)], []):
         shown = []
         with Register.open(folder, progress=lambda *step, shown=shown: shown.append(step)) as register:

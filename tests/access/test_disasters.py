@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from iriscap import DeviceFault, Register
-from iriscap.access import matcher
+from iriscap.access import codes
 from iriscap.store import archive
 from tests.access.forking import FORK, forks, no_worker_threads  # noqa: F401
 from tests.access.visitors import PASSPHRASE, enrol, eyes, fresh, names
@@ -79,13 +79,13 @@ def rebuilding(register, backup):
 )
 def test_kills_at_random_moments(tmp_path, monkeypatch, job, states):
     monkeypatch.setattr(archive, "_SCRYPT_COST", 2)
-    monkeypatch.setattr(matcher, "_REBUILD_BATCH", 1)
+    monkeypatch.setattr(codes, "_REBUILD_BATCH", 1)
     with Register.open(tmp_path / "start") as start, Register.open(tmp_path / "other") as other:
         enrol(start, 1, 2)
         enrol(other, 3, 4)
         other.backup(tmp_path / "backup", PASSPHRASE)
     if job is rebuilding:
-        monkeypatch.setattr(matcher, "ENCODER_VERSION", "next")
+        monkeypatch.setattr(codes, "ENCODER_VERSION", "next")
     folder, chance = tmp_path / "home", random.Random(job.__name__)
 
     def work():

@@ -168,7 +168,7 @@ def test_pages_and_another_encoder(site, monkeypatch):
     monkeypatch.setattr(sync, "PAGE", 2)
     with monkeypatch.context() as older:
         older.setattr(sync, "_ENCODER", "older")
-        older.setattr(site.station.matcher, "templates", lambda _: [])
+        older.setattr(site.station.codes, "templates", lambda _: [])
         enrol(site.station, 1, 2, 3, 4)
         site.sync(site.station)
     assert site.add("door-1").identify(fresh(4)).name == "visitor-4"

@@ -99,7 +99,7 @@ def test_a_station_that_lost_its_database_restores_nobody_whom_the_site_removed(
     assert [person["name"] for person in run("desk", "people list --json")["people"]] == ["visitor-2"]
 
 
-@pytest.mark.parametrize("table", ["people", "samples", "codes", "keys"])
+@pytest.mark.parametrize("table", ["people", "samples", "keys"])
 def test_a_sync_mends_a_damaged_person_at_a_door(site, run, table):
     enrol(site.station, 1, 2)
     site.sync(site.station)

@@ -181,7 +181,7 @@ def read_everything(store):
     store.recall("first", bool)
 
 
-@pytest.mark.parametrize("table", ["people", "samples", "codes", "keys", "names", "log", "removals", "state"])
+@pytest.mark.parametrize("table", ["people", "samples", "keys", "names", "log", "removals", "state"])
 @pytest.mark.parametrize("damage", ["swap", "edit", "cut", "retype"])
 def test_a_swapped_or_edited_row_is_caught(store, table, damage):
     for name, key in (("visitor-1", "first"), ("visitor-2", "second")):
