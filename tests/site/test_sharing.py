@@ -71,9 +71,9 @@ def test_a_door_decides_without_the_server_until_its_limit(site, postgres):
         site.clock.sleep(71 * HOUR)
         assert door.identify(fresh(1))
         site.clock.sleep(2 * HOUR)
-        with pytest.raises(DeviceFault, match="not heard from its site for 73 h"):
+        with pytest.raises(DeviceFault, match="not been in step with its site for 73 h"):
             site.open("door-1").verify("visitor-1", fresh(1))
-        assert "not heard" in door.check().problems[0]
+        assert "not been in step" in door.check().problems[0]
     finally:
         postgres.start()
     site.sync(door)
