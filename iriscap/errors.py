@@ -24,21 +24,25 @@ class Reason(Enum):
     PUPIL_SIZE = "The pupil is too wide or too narrow: wait a moment in ordinary light"
     OFF_AXIS = "Look straight at the camera"
     SAMPLES_DISAGREE = "The samples do not show the same eye: try again"
+    TWO_PEOPLE = "These eyes are not those of one upright face: look into the reader one at a time"
     NOT_LIVE = "This does not reflect the LEDs as a living eye does"
 
 
 class Retry(Error):
     """The person can fix it. The message gives the hint, the measured value and its limit."""
 
-    def __init__(self, reason: Reason, metric: str, value: float, limit: float) -> None:
+    def __init__(self, reason: Reason, metric: str, value: float, limit: float, advice: str = "") -> None:
         super().__init__(reason, metric, value, limit)
         self.reason = reason
         self.metric = metric
         self.value = value
         self.limit = limit
+        self.advice = advice
+        """Whole sentences that say more than the hint does, if any."""
 
     def __str__(self) -> str:
-        return f"{self.reason.value} ({self.metric}: {self.value:.4g}, limit {self.limit:.4g})."
+        measured = f"{self.metric}: {self.value:.4g}, limit {self.limit:.4g}"
+        return f"{self.reason.value} ({measured}). {self.advice}".rstrip()
 
 
 class BadInput(Error, ValueError):
@@ -46,4 +50,13 @@ class BadInput(Error, ValueError):
 
 
 class DeviceFault(Error):
-    """The hardware or the store has failed. The message names the part."""
+    """The hardware or the store has failed. The message reads "part: what was measured; the fix"."""
+
+    def __init__(self, measured: str = "", *, part: str = "", fix: str = "") -> None:
+        super().__init__(f"{part}: " * bool(part) + measured + f"; {fix}" * bool(fix))
+        self.measured = measured
+        """What was found to be wrong. A fault that is made from one message has all of it here."""
+        self.part = part
+        """The part at fault, such as "camera", "left LED" or "register", or "" if none is named."""
+        self.fix = fix
+        """What to do about it, or "" if nothing is known."""

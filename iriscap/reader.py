@@ -191,9 +191,14 @@ class Reader:
         on_progress: Callable[[Progress], object] = lambda _: None,
         *,
         groups: Iterable[str] = (),
+        cancelled: Callable[[], bool] = lambda: False,
     ) -> Enrolled:
-        """Capture and store whoever looks into the reader. Raises Retry if the enrolment expires."""
-        return self.controller.enrol(name, on_progress, groups)
+        """Capture and store whoever looks into the reader. Raises Retry if the enrolment expires.
+
+        `cancelled` is asked after each burst, and last just before the person is stored. If it is true, or
+        if `on_progress` raises, nobody is enrolled. So a call that returns has always stored someone.
+        """
+        return self.controller.enrol(name, on_progress, groups, cancelled)
 
     def verify(self, name: str) -> Decision:
         """Capture now, and compare with one person. Raises Retry if no usable eye is seen."""

@@ -55,6 +55,8 @@ class Eye:
     glints: tuple[tuple[float, float], ...] = ()
     live: bool = False
     """Whether it passed the liveness check, which only an eye from a burst can."""
+    face_id: str | None = None
+    """The same for eyes that are known to be one person's, such as the two that one burst shows."""
 
 
 ImageSource: TypeAlias = str | PathLike[str] | Grey

@@ -13,7 +13,7 @@ from pathlib import Path
 from iriscap import Eye, Register, encode, match
 from iriscap.cli.output import table
 from iriscap.iris import find_eye
-from tools.crowd import grow, peak_mb, pictures
+from tools.crowd import by_side, grow, peak_mb, pictures
 
 
 def measure(folder: Path, newcomer: list[Eye], probes: list[Eye]) -> dict[str, str]:
@@ -31,7 +31,7 @@ def measure(folder: Path, newcomer: list[Eye], probes: list[Eye]) -> dict[str, s
         timed("Open", lambda: Register.open(folder).close())
         timed("Verify, nobody loaded", lambda: register.verify("crowd-1", probes))
         timed("Start-up: load everybody", register.warm)
-        timed("Enrol six samples", lambda: register.enrol("newcomer", newcomer))
+        timed("Enrol six samples", lambda: register.enrol("newcomer", **by_side(newcomer)))
         register.warm()
         timed("Identify two eyes", lambda: register.identify(probes).matched or sys.exit("no match"))
         timed("Remove, and drop from memory", lambda: [register.remove("newcomer"), register.warm()])  # type: ignore[func-returns-value]

@@ -20,7 +20,7 @@ from iriscap.site.joining import join
 from iriscap.site.link import Link
 from iriscap.site.server import one
 from iriscap.site.sync import sync
-from tools.crowd import grow, peak_mb, pictures
+from tools.crowd import by_side, grow, peak_mb, pictures
 from tools.postgres import Postgres
 
 DOORS = 20
@@ -46,7 +46,7 @@ def spread(station: Register, folder: Path) -> None:
             samples, probe = pictures(seed), find_eye(pictures(seed, range(3, 4))[0])
             for label, enrolled in (("An enrolment", True), ("A removal", False)):
                 if enrolled:
-                    station.enrol(f"visitor-{seed}", samples)
+                    station.enrol(f"visitor-{seed}", **by_side(samples))
                 else:
                     station.remove(f"visitor-{seed}")
                 start = time.monotonic()

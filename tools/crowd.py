@@ -1,18 +1,20 @@
 """Large registers for benchmarks, and their measures."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from iriscap import Register, sim
-from iriscap.access.enrolment import Chosen, choose
+from iriscap.access.enrol import Chosen, choose
 from iriscap.access.timekeeping import wall_time
 from iriscap.store import Person
 from iriscap.store.records import new_id
 from iriscap.template import MASK, Template
-from iriscap.values import Grey
+from iriscap.values import Grey, Source
 
 
 def pictures(seed: int, shots: range = range(3)) -> list[Grey]:
@@ -22,9 +24,14 @@ def pictures(seed: int, shots: range = range(3)) -> list[Grey]:
     ]
 
 
+def by_side(samples: Sequence[Source]) -> dict[str, Any]:
+    """What `pictures` gave, or its eyes, as arguments for an enrolment."""
+    return {"left": samples[: len(samples) // 2], "right": samples[len(samples) // 2 :]}
+
+
 @cache
 def _model() -> Chosen:
-    return choose(pictures(0))
+    return choose(**by_side(pictures(0)))
 
 
 def grow(register: Register, people: int) -> None:

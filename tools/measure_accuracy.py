@@ -123,7 +123,7 @@ def use(sets: list[Set]) -> None:
 def attempts(eyes: list[list[Path]]) -> list[bool] | None:
     with tempfile.TemporaryDirectory() as folder, Register.open(folder) as register:
         try:
-            register.enrol("person", [path for paths in eyes for path in paths[:3]])
+            register.enrol("person", left=eyes[0][:3], right=eyes[1][:3] if eyes[1:] else ())
         except Retry:
             return None
         accepted = []

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from iriscap.access.codes import CodeCache
-from iriscap.access.samples import Sources, look
-from iriscap.iris import encode
+from iriscap.access.samples import Sources, encode_sources
 from iriscap.match import Found, distances, threshold
 from iriscap.template import Template
 
@@ -36,8 +35,8 @@ class Matcher:
         self._rate = false_accept_rate
 
     def probes(self, sources: Sources) -> Probes:
-        seen, _ = look(sources, encode)
-        return Probes([each.made for each in seen], all(each.live for each in seen))
+        samples, _ = encode_sources(sources)
+        return Probes([each.template for each in samples], all(each.eye.live for each in samples))
 
     def verify(self, person_id: str, probes: list[Template], bursts: int) -> Finding:
         references = self._codes.templates(person_id)

@@ -1,7 +1,8 @@
 """People on disk, and the decisions about them."""
 
 import logging
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
@@ -27,6 +28,8 @@ if TYPE_CHECKING:
 
 SECOND_TRAIT_RATE = 0.01
 """How often, by default, a stranger's ear or face may match."""
+
+CANCELLED = "The enrolment was cancelled, and nobody was enrolled."
 
 
 def _log_progress(done: int, total: int) -> None:
@@ -111,15 +114,27 @@ class Register:
     def enrol(
         self,
         name: str,
-        sources: Sources,
+        sources: Sources = (),
         *,
+        left: Sources = (),
+        right: Sources = (),
         confirm: Sources | None = None,
         groups: Iterable[str] = (),
         ear: Photos | None = None,
         face: Photos | None = None,
+        cancelled: Callable[[], bool] = lambda: False,
     ) -> Enrolled:
-        """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match."""
-        from iriscap.access.enrolling import enrol
+        """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match.
+
+        Two eyes must come from one burst or one record, or else be given as `left` and `right`.
+        If `cancelled()` is true just before the person would be stored, BadInput is raised instead.
+        """
+        from iriscap.access.enrol import add_person, choose, require_confirmation
+
+        def last_check() -> None:
+            self.require_enrolable(name)
+            if cancelled():
+                raise BadInput(CANCELLED)
 
         name, groups = self.require_enrolable(name), clean_names(groups)
         others = []
@@ -127,7 +142,14 @@ class Register:
             from iriscap.access.second_traits import samples_of
 
             others = samples_of({"ear": ear, "face": face})
-        return enrol(self, name, groups, sources, confirm, others)
+        try:
+            chosen = choose(sources, left=left, right=right)
+            if confirm is not None:
+                require_confirmation(chosen, confirm, self.false_accept_rate)
+        except Retry as retry:
+            note(self.store, "enrol", name, str(retry), outcome="refused")
+            raise
+        return add_person(self.store, self.matcher, name, groups, chosen, others, last_check)
 
     def verify(
         self,
@@ -201,7 +223,8 @@ class Register:
         """A person's stored samples, for export. The log records that they were handed out."""
         person = self.person(name)
         note(self.store, "export", person.name)
-        return [eye_of(sample) for sample in self.store.people.samples(person.id) if sample.trait == IRIS]
+        samples = self.store.people.samples(person.id)
+        return [replace(eye_of(sample), face_id=person.id) for sample in samples if sample.trait == IRIS]
 
     def set_groups(self, name: str, groups: Iterable[str]) -> Person:
         """Limit a person to some groups of a site's doors, or with none admit them at all."""

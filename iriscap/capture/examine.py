@@ -12,6 +12,7 @@ from iriscap.capture.scrutiny import Scrutiny
 from iriscap.capture.sites import Blocks, glint_sites, pupil_sites
 from iriscap.capture.stopwatch import Stopwatch
 from iriscap.errors import Reason, Retry
+from iriscap.iris.pairing import paired
 from iriscap.optics import EYE_SEPARATIONS_MM, IRIS_DIAMETER_MM, Rig
 from iriscap.values import Burst, Eye, Grey
 
@@ -48,7 +49,7 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     return Findings(
         burst,
         rig,
-        eyes=sorted((each.eye for each in sightings if each.eye), key=lambda eye: eye.iris.x),
+        eyes=paired(sorted((each.eye for each in sightings if each.eye), key=lambda eye: eye.iris.x)),
         retry=retry,
         sites=visited,
         sightings=sightings,

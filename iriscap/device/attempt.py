@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
-from iriscap.capture import Findings
 from iriscap.device.imager import Imager
 from iriscap.errors import Reason, Retry
 from iriscap.values import Eye
@@ -28,13 +27,16 @@ class Attempt:
     def expired(self) -> bool:
         return self._imager.clock.now_ns() >= self._deadline_ns
 
-    def capture(self, make: Callable[[Eye], T]) -> list[T]:
-        """What `make` gives for the eyes of the next good burst. It refuses an eye by raising `Retry`."""
+    def capture(self, encode: Callable[[list[Eye]], T]) -> T:
+        """What `encode` gives for the eyes of the next good burst. It refuses them by raising `Retry`."""
         while True:
-            made, retry = _make_each(self._imager.find(), make)  # No name keeps the frames alive.
-            if made:
-                return made
-            assert retry is not None
+            findings = self._imager.find()
+            try:
+                if findings.retry:
+                    raise findings.retry
+                return encode(findings.eyes)
+            except Retry as refusal:
+                retry = refusal.with_traceback(None)  # Or it would keep the burst's frames alive.
             self._counts[retry.reason] += 1
             self._latest[retry.reason] = retry
             if self.expired or self._counts[Reason.NOT_LIVE] >= LIVENESS_TRIES:
@@ -50,13 +52,3 @@ class Attempt:
             return reason is Reason.NOT_LIVE, reason is not Reason.NO_EYE, self._counts[reason]
 
         return self._latest[max(self._latest, key=weight)]
-
-
-def _make_each(findings: Findings, make: Callable[[Eye], T]) -> tuple[list[T], Retry | None]:
-    made, refusal = [], findings.retry
-    for eye in findings.eyes:
-        try:
-            made.append(make(eye))
-        except Retry as retry:
-            refusal = retry.with_traceback(None)
-    return made, refusal

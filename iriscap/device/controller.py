@@ -8,6 +8,8 @@ from enum import Enum
 from functools import partial
 
 from iriscap.access import Decision, Enrolled, Outcome, Register
+from iriscap.access.register import CANCELLED
+from iriscap.access.samples import encode_sources
 from iriscap.device.attempt import Attempt
 from iriscap.device.enrolment import Enrolment, Progress
 from iriscap.device.guard import RESERVE_S
@@ -15,8 +17,6 @@ from iriscap.device.imager import Imager, Look
 from iriscap.device.panel import Indicator, PushButton
 from iriscap.device.signals import Signal, hint_for
 from iriscap.errors import BadInput, DeviceFault, Reason, Retry
-from iriscap.iris import encode
-from iriscap.values import Eye
 
 log = logging.getLogger("iriscap")
 
@@ -96,21 +96,34 @@ class Controller:
         with self._turn(), self._working(State.CAPTURING):
             return self._decide(name)
 
-    def enrol(self, name: str, on_progress: Callable[[Progress], object], groups: Iterable[str]) -> Enrolled:
+    def enrol(
+        self,
+        name: str,
+        on_progress: Callable[[Progress], object],
+        groups: Iterable[str],
+        cancelled: Callable[[], bool],
+    ) -> Enrolled:
         self._register.require_enrolable(name)
         enrolment = Enrolment()
+
+        def report(progress: Progress) -> None:
+            if cancelled():
+                raise BadInput(CANCELLED)
+            on_progress(progress)
 
         def coach(retry: Retry) -> None:
             hint = hint_for(retry.reason)
             self.indicator.hint(Signal.ENROLLING if hint is Signal.NO_EYE else hint)
-            on_progress(Progress(enrolment.taken, retry=retry))
+            report(Progress(enrolment.taken, retry=retry))
 
         with self._turn(), self._working(State.ENROLLING):
             self.indicator.hint(Signal.ENROLLING)
             attempt = Attempt(self.imager, self._access.enrolment_s, coach)
             try:
-                samples, fresh = enrolment.gather(attempt, on_progress)
-                enrolled = self._register.enrol(name, samples, confirm=fresh, groups=groups)
+                samples, fresh = enrolment.gather(attempt, report)
+                enrolled = self._register.enrol(
+                    name, samples, confirm=fresh, groups=groups, cancelled=cancelled
+                )
             except BaseException:
                 self.indicator.announce(Signal.DENIED)
                 raise
@@ -160,7 +173,7 @@ class Controller:
             with suppress(BadInput):
                 return self._announce(judge([]))
         try:
-            eyes = Attempt(self.imager, self._access.attempt_s, self._hint).capture(_encodable)
+            samples, _ = Attempt(self.imager, self._access.attempt_s, self._hint).capture(encode_sources)
         except Retry as retry:
             decision = register.refuse(name, retry)
             if retry.reason is Reason.NOT_LIVE:
@@ -169,7 +182,7 @@ class Controller:
             raise
         self.fault = None
         self._enter(State.DECIDING)
-        return self._announce(judge(eyes))
+        return self._announce(judge(samples))
 
     def _hint(self, retry: Retry) -> None:
         self.indicator.hint(hint_for(retry.reason))
@@ -248,8 +261,3 @@ class Controller:
             if fault is error:
                 raise
             raise fault from error
-
-
-def _encodable(eye: Eye) -> Eye:
-    encode(eye)
-    return eye

@@ -1,25 +1,18 @@
-"""Gathers three agreeing samples of each eye in view, and a fresh capture to confirm them."""
+"""Enrolment at the reader: three agreeing samples of each eye in view, and a fresh capture to confirm."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
-from iriscap.access.enrolment import AGREEMENT_RATE, SAMPLES_PER_EYE
+from iriscap.access.enrol import SAMPLES_PER_EYE, Group, group_by_eye, one_person
+from iriscap.access.samples import EncodedSample, encode_sources
 from iriscap.device.attempt import Attempt
 from iriscap.errors import Reason, Retry
-from iriscap.iris import analyse, measure_quality
-from iriscap.match import compare
-from iriscap.template import Template
+from iriscap.iris.pairing import why_not_one_face
 from iriscap.values import Eye
 
-PATIENCE = 3
+EXTRA_BURSTS = 3
 """How many more bursts a second eye gets once the first has all its samples."""
-
-
-@dataclass(frozen=True)
-class Sample:
-    eye: Eye
-    template: Template
-    quality: float
 
 
 @dataclass(frozen=True)
@@ -28,64 +21,43 @@ class Progress:
 
     taken: int
     needed: int = SAMPLES_PER_EYE
-    samples: tuple[Sample, ...] = ()
+    samples: tuple[EncodedSample, ...] = ()
     retry: Retry | None = None
 
 
-Track = dict[int, Sample]
-"""One eye's samples, by the number of their burst."""
-
-
 class Enrolment:
+    """The samples so far. If people swap places, only those of the one who was seen most are used."""
+
     def __init__(self) -> None:
-        self._tracks: list[Track] = []
-        self._bursts = 0
+        self._samples: list[EncodedSample] = []
+        self._eyes: list[Group] = [[]]
 
     @property
     def taken(self) -> int:
-        return min(max(map(len, self._tracks), default=0), SAMPLES_PER_EYE)
+        return min(max(map(len, self._eyes)), SAMPLES_PER_EYE)
 
     def gather(
         self, attempt: Attempt, on_progress: Callable[[Progress], object]
-    ) -> tuple[list[Eye], list[Eye]]:
-        """The samples to store, and the eyes of the confirming capture."""
-        while not (tracks := self._complete()):
+    ) -> tuple[list[EncodedSample], list[EncodedSample]]:
+        """The samples to store, and those of the confirming capture."""
+        while not self._is_complete():
             if attempt.expired:
                 raise Retry(Reason.SAMPLES_DISAGREE, "agreeing samples", self.taken, SAMPLES_PER_EYE)
-            samples = attempt.capture(_sample)
-            self._add(samples)
+            samples = attempt.capture(_enrolable)
+            self._samples += samples
+            self._eyes = one_person(group_by_eye(self._samples))
             on_progress(Progress(self.taken, samples=tuple(samples)))
-        fresh = attempt.capture(_sample)
-        return [sample.eye for track in tracks for sample in track.values()], [sample.eye for sample in fresh]
+        complete = [eye for eye in self._eyes if len(eye) >= SAMPLES_PER_EYE]
+        return list(chain(*complete)), attempt.capture(_enrolable)
 
-    def _add(self, samples: list[Sample]) -> None:
-        self._bursts += 1
-        for sample in samples:
-            track = next((track for track in self._tracks if _agrees(sample, track)), None)
-            if track is None:
-                self._tracks.append(track := {})
-            track[self._bursts] = sample
-
-    def _complete(self) -> list[Track]:
-        """The best-seen eye and its fellow, or nothing while either needs more samples."""
-        if self.taken < SAMPLES_PER_EYE:
-            return []
-        leader = max(self._tracks, key=len)
-        # Only an eye that shared a burst with the leader is known to be the same person's.
-        together = sorted((track for track in self._tracks if track.keys() & leader.keys()), key=len)[-2:]
-        complete = [track for track in together if len(track) >= SAMPLES_PER_EYE]
-        return complete if len(complete) == len(together) or len(leader) >= SAMPLES_PER_EYE + PATIENCE else []
+    def _is_complete(self) -> bool:
+        counts = [len(eye) for eye in self._eyes]
+        return min(counts) >= SAMPLES_PER_EYE or max(counts) >= SAMPLES_PER_EYE + EXTRA_BURSTS
 
 
-def _sample(eye: Eye) -> Sample:
-    analysis = analyse(eye)
-    quality = measure_quality(analysis)
-    quality.require_enrolable()
-    return Sample(eye, analysis.template, quality.score)
-
-
-def _agrees(sample: Sample, track: Track) -> bool:
-    rate = AGREEMENT_RATE / 100  # Stricter than the register, so that it accepts what agrees here.
-    return any(
-        compare(sample.template, kept.template, false_accept_rate=rate).matched for kept in track.values()
-    )
+def _enrolable(eyes: list[Eye]) -> list[EncodedSample]:
+    """With two people in view, nothing says which of them is meant."""
+    for other in eyes[1:]:
+        if retry := why_not_one_face(eyes[0], other):
+            raise retry
+    return encode_sources(eyes, enrolable=True)[0]

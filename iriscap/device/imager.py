@@ -110,4 +110,4 @@ class Imager:
                 self.adapt(look)
                 return look
             del look
-        raise DeviceFault(fault)
+        raise DeviceFault(str(fault))

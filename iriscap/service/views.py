@@ -8,13 +8,14 @@ from dataclasses import asdict
 import cv2
 import numpy as np
 
+from iriscap.access.samples import EncodedSample
 from iriscap.capture import Findings, Sighting
 from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.capture.frames import Point, around
 from iriscap.capture.limits import limits_of
 from iriscap.config import Pins
 from iriscap.device import wiring
-from iriscap.device.enrolment import Progress, Sample
+from iriscap.device.enrolment import Progress
 from iriscap.device.imager import Look
 from iriscap.errors import Retry
 from iriscap.formats import pixels
@@ -60,10 +61,10 @@ def _of_sighting(sighting: Sighting, findings: Findings) -> Facts:
     return {"picture": picture, "usable": sighting.eye is not None, **marks}
 
 
-def _of_sample(sample: Sample) -> Facts:
+def _of_sample(sample: EncodedSample) -> Facts:
     eye = sample.eye
     marks = _marks(eye.pupil, eye.iris, eye.glints)
-    return {"picture": _picture(eye.image, eye.origin), "quality": sample.quality, **marks}
+    return {"picture": _picture(eye.image, eye.origin), "quality": sample.quality.score, **marks}
 
 
 def _marks(pupil: Circle | None, iris: Circle | None, glints: Sequence[Point]) -> Facts:

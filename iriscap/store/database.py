@@ -28,11 +28,8 @@ class Damage(DeviceFault):
     """One record cannot be read. The others may well be whole."""
 
     def __init__(self, path: Path, record: str) -> None:
-        super().__init__(path, record)
+        super().__init__(f"The register {path} is damaged or was tampered with ({record}). {REMEDY}")
         self.path, self.record = path, record
-
-    def __str__(self) -> str:
-        return f"The register {self.path} is damaged or was tampered with ({self.record}). {REMEDY}"
 
 
 @contextmanager

@@ -43,15 +43,16 @@ def test_enrol_verify_and_identify_from_files(shots):
     assert [iriscap("verify", "visitor-1", "--from", shots[4]).exit_code for _ in range(6)] == [1] * 5 + [5]
 
 
-def test_files_of_two_eyes_are_listed_by_eye_and_not_called_one_persons(shots, tmp_path):
+def test_files_of_two_eyes_need_left_and_right(shots, tmp_path):
     Image.fromarray(Person(2).eye_image(shot=1)).save(again := tmp_path / "again.png")
-    said = iriscap("enrol", "visitor-1", "--from", shots[0], shots[4], shots[1], again).stdout.splitlines()
-    assert said[:3] == [
+    unsaid = iriscap("enrol", "visitor-1", "--from", shots[0], shots[4], shots[1], again)
+    assert unsaid.exit_code == 3 and "--left and --right" in unsaid.stderr and shots[4].name in unsaid.stderr
+    said = iriscap("enrol", "visitor-1", "--left", *shots[:2], "--right", shots[4], again).stdout.splitlines()
+    assert said == [
         "Enrolled visitor-1: two eyes, 4 samples.",
-        f"  First eye: {shots[0]}, {shots[1]}",
-        f"  Second eye: {shots[4]}, {again}",
+        f"  Left eye: {shots[0]}, {shots[1]}",
+        f"  Right eye: {shots[4]}, {again}",
     ]
-    assert "cannot show that both are one person's" in said[3]
 
 
 def test_groups_outside_a_site_do_not_pass_for_a_limit(shots):

@@ -1,6 +1,5 @@
 """`iriscap enrol`, `verify` and `identify`: from the reader, or from files."""
 
-import shlex
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -21,6 +20,12 @@ Files = Annotated[
     list[Path] | None,
     typer.Option("--from", metavar="FILE...", help="Images or ISO records, in place of the camera."),
 ]
+Left = Annotated[
+    list[Path] | None, typer.Option("--left", metavar="FILE...", help="Images of the person's left eye.")
+]
+Right = Annotated[
+    list[Path] | None, typer.Option("--right", metavar="FILE...", help="Images of the person's right eye.")
+]
 Groups = Annotated[
     list[str] | None,
     typer.Option("--group", help="Admit them only at this group of a site's doors. Repeatable."),
@@ -34,16 +39,16 @@ Faces = Annotated[
 
 
 class ManyFiles(TyperCommand):
-    """Lets several files follow one --from, as a shell's glob gives them."""
+    """Lets several files follow one --from, --left or --right, as a shell's glob gives them."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         words: list[str] = []
-        among_files = False
+        option = ""
         for word in args:
             if word.startswith("-"):
-                among_files = word.partition("=")[0] == "--from"
-            elif among_files and words[-1] != "--from":
-                words.append("--from")
+                option = word.partition("=")[0]
+            elif option in ("--from", "--left", "--right") and words[-1] != option:
+                words.append(option)
             words.append(word)
         return super().parse_args(ctx, words)
 
@@ -53,18 +58,28 @@ class ManyFiles(TyperCommand):
 def enrol(
     name: str,
     files: Files = None,
+    left: Left = None,
+    right: Right = None,
     ears: Ears = None,
     faces: Faces = None,
     groups: Groups = None,
     sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
-    """Store a person's irises under a name."""
-    if files:
+    """Store a person's irises under a name. For files of both eyes, use --left and --right."""
+    if from_files := files or left or right:
         from iriscap.site.groups import doubt_about
 
         with deciding_register(sim) as register:
-            enrolled = register.enrol(name, files, groups=groups or (), ear=ears or None, face=faces or None)
+            enrolled = register.enrol(
+                name,
+                files or (),
+                left=left or (),
+                right=right or (),
+                groups=groups or (),
+                ear=ears or None,
+                face=faces or None,
+            )
             facts: dict[str, Any] = enrolled.as_dict() | {"sources": list(map(asdict, enrolled.sources))}
             if doubt := doubt_about(register.store, groups or ()):
                 facts["warning"] = doubt
@@ -77,11 +92,11 @@ def enrol(
             tell_site(register)
     if "warning" in facts:
         warn(facts["warning"])
-    eyes = "one eye" if facts["eyes"] == 1 else "two eyes" if files else "both eyes"
+    eyes = "one eye" if facts["eyes"] == 1 else "two eyes" if from_files else "both eyes"
     samples = f"{facts['samples']} sample{'s' if facts['samples'] > 1 else ''}"
     lines = [f"Enrolled {facts['name']}: {eyes}, {samples}.{where(facts)}"]
-    if files and facts["eyes"] == 2:
-        lines += _which_is_which(facts["name"], facts["sources"])
+    if from_files and facts["eyes"] == 2:
+        lines += _which_is_which(facts["sources"])
     lines += [
         f"{trait} images stored: {len(given)}." for trait, given in (("Ear", ears), ("Face", faces)) if given
     ]
@@ -125,17 +140,11 @@ def identify(files: Files = None, sim: Simulated = False, as_json: AsJson = Fals
     report_decision(ask("identify", sim), as_json)
 
 
-def _which_is_which(name: str, eyes: list[dict[str, Any]]) -> list[str]:
-    lines = [
+def _which_is_which(eyes: list[dict[str, Any]]) -> list[str]:
+    return [
         f"  {(eye['side'] or ordinal).capitalize()} eye: {', '.join(eye['labels'])}"
         for ordinal, eye in zip(("first", "second"), eyes, strict=True)
     ]
-    if set(eyes[0]["labels"]).isdisjoint(eyes[1]["labels"]):  # No one record holds both.
-        lines.append(
-            f"Either eye is admitted as {name}, and images cannot show that both are one person's. "
-            f"If they are not, run: iriscap people remove {shlex.quote(name)}"
-        )
-    return lines
 
 
 class _Coach:

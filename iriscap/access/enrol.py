@@ -1,0 +1,200 @@
+"""Enrolment: from a heap of sources to the best samples of one person's eyes, stored under a new name.
+
+A person's two irises are as unlike as two strangers'. So two eyes are taken for one person's only on
+evidence: they were in one burst, frame or record, or the caller has said which is the left and the right.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, compress
+from typing import NoReturn, TypeAlias
+
+import numpy as np
+
+from iriscap.access.changes import note
+from iriscap.access.matcher import Matcher
+from iriscap.access.results import Enrolled, EyeSources
+from iriscap.access.samples import EncodedSample, Sources, encode_sources, sample_of
+from iriscap.access.timekeeping import wall_time
+from iriscap.errors import BadInput, Reason, Retry
+from iriscap.formats.iso import Side
+from iriscap.iris.speckle import check_speckle
+from iriscap.match import distances, threshold
+from iriscap.store import Person, Sample, Store
+from iriscap.store.records import new_id
+from iriscap.template import Template
+
+SAMPLES_PER_EYE = 3
+AGREEMENT_RATE = 1e-4
+"""How often two different eyes that are handed in together, by mistake, may be taken for one."""
+
+SAY_WHICH = (
+    "If these are the two eyes of one person, say which is which: "
+    "--left and --right on the command line, or left= and right= in Python."
+)
+
+Group: TypeAlias = list[EncodedSample]
+"""The samples of one eye."""
+
+
+@dataclass(frozen=True)
+class Chosen:
+    """What an enrolment will store, and what it tells the caller about that."""
+
+    sources: tuple[EyeSources, ...]
+    samples: list[Sample]
+    templates: list[Template]
+    skipped: list[str]
+    live: bool
+
+    @property
+    def eyes(self) -> int:
+        return len(self.sources)
+
+
+def choose(sources: Sources = (), *, left: Sources = (), right: Sources = ()) -> Chosen:
+    """The best samples of one person's one or two eyes. Raises Retry if they may be of several people."""
+    samples, skipped = encode_sources(sources, left=left, right=right, enrolable=True)
+    groups = group_by_eye(samples)
+    eyes = one_person(groups)
+    strays = [group for group in groups if group not in eyes]
+    _require_clear_case(eyes, strays)
+    skipped += [f"{each.label}: it matches no other sample." for each in chain(*strays)]
+
+    best = [
+        (part, each)
+        for part, eye in enumerate(eyes)
+        for each in sorted(eye, key=lambda each: -each.quality.score)[:SAMPLES_PER_EYE]
+    ]
+    check_speckle([each.eye for _, each in best])
+    return Chosen(
+        sources=tuple(map(_sources_of, eyes)),
+        samples=[sample_of(each.eye, part) for part, each in best],
+        templates=[each.template for _, each in best],
+        skipped=skipped,
+        live=all(each.eye.live for _, each in best),
+    )
+
+
+def group_by_eye(samples: Sequence[EncodedSample]) -> list[Group]:
+    """Gather the samples that match each other, directly or through others."""
+    templates = [each.template for each in samples]
+    labels = np.arange(len(samples))
+    for first, second in np.argwhere(distances(templates, templates) < _agreement_limit(len(samples))):
+        labels[labels == labels[second]] = labels[first]
+    return [list(compress(samples, labels == label)) for label in dict.fromkeys(labels)]
+
+
+def one_person(groups: list[Group]) -> list[Group]:
+    """The eye with the most samples, and the one other eye that evidence ties to it, if there is one."""
+    main = max(groups, key=len)
+    face_ids = {each.face_id for each in main} - {None}
+    tied = [
+        group
+        for group in groups
+        if group is not main
+        and any(each.face_id in face_ids for each in group)
+        and not _sides(group) & _sides(main)
+    ]
+    most = max(map(len, tied), default=0)
+    fellows = [group for group in tied if len(group) == most]
+    return [group for group in groups if group is main or [group] == fellows]
+
+
+def require_confirmation(chosen: Chosen, confirm: Sources, false_accept_rate: float) -> None:
+    """A fresh capture must pass as it would at the door, or the enrolment would be of no use."""
+    fresh, _ = encode_sources(confirm)
+    gaps = distances([each.template for each in fresh], chosen.templates)
+    nearest, limit = gaps.min(axis=1), threshold(false_accept_rate, gaps.size)
+    # A face that shows only one of two chosen eyes, beside another, proves that they are two people's.
+    of_a_pair = [gap for each, gap in zip(fresh, nearest, strict=True) if each.eye.face_id]
+    distance = float(max(nearest.min(), *of_a_pair) if chosen.eyes == 2 and of_a_pair else nearest.min())
+    if not distance < limit:
+        raise Retry(Reason.SAMPLES_DISAGREE, "distance of the confirming capture", distance, limit)
+
+
+def add_person(
+    store: Store,
+    matcher: Matcher,
+    name: str,
+    groups: tuple[str, ...],
+    chosen: Chosen,
+    other_traits: list[Sample],
+    last_check: Callable[[], object],
+) -> Enrolled:
+    """Store someone whose eyes nobody else has. `last_check` may still prevent it, by raising."""
+    people = store.people
+    person = Person(new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups)
+    # Search before taking the lock, which a door would wait for, and under it only after a race.
+    searched, owners = people.last_change, matcher.owners(chosen.templates)
+    try:
+        with store.writing():
+            if people.last_change != searched:
+                owners = matcher.owners(chosen.templates)
+            last_check()
+            if not owners:
+                follows = people.orders_against(name)
+                people.put(replace(person, follows=follows), chosen.samples + other_traits)
+                matcher.keep(person.id, chosen.templates)
+                note(store, "enrol", name, liveness_checked=chosen.live)
+    except KeyboardInterrupt as interrupt:
+        if people.get(person.id):
+            interrupt.add_note(f"It was too late to cancel: {name} is enrolled.")
+        raise
+    if owners:
+        note(store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
+        owner = people.get(min(owners))
+        raise BadInput(f"This eye is already enrolled as {owner.name if owner else 'someone else'}.")
+    return Enrolled(name, chosen.eyes, len(chosen.samples), tuple(chosen.skipped), chosen.sources)
+
+
+def _require_clear_case(eyes: list[Group], strays: list[Group]) -> None:
+    """A lone sample that matches nothing may be a poor picture. It is left out if the rest outvote it."""
+    groups = eyes + strays
+    for group in groups:
+        if len(_sides(group)) == 2:
+            left, right = (_of_side(group, side)[0].label for side in (Side.LEFT, Side.RIGHT))
+            raise BadInput(f"{left} and {right} show the same eye, which cannot be both left and right.")
+
+    for side in (Side.LEFT, Side.RIGHT):
+        claims = sorted((each for group in groups if (each := _of_side(group, side))), key=len, reverse=True)
+        if len(claims) > 1 and not _outvote(claims[:1], claims[1:]):
+            labels = f"{claims[0][0].label} and {claims[1][0].label}"
+            _refuse(
+                groups, claims[1], f"{labels} hold two different {side.name.lower()} eyes, so two people's."
+            )
+
+    if strays and not _outvote(eyes, strays):
+        stray = max(strays, key=len)
+        _refuse(groups, stray, f"{stray[0].label} is not the eye of {eyes[0][0].label}.", SAY_WHICH)
+
+
+def _outvote(kept: list[Group], strays: list[Group]) -> bool:
+    all_alone = all(len(group) == 1 for group in strays)
+    return all_alone and max(map(len, kept)) > 1 and sum(map(len, kept)) > len(strays)
+
+
+def _refuse(groups: list[Group], stray: Group, which_sources: str, advice: str = "") -> NoReturn:
+    others = [each.template for group in groups if stray[0] not in group for each in group]
+    distance = float(distances([each.template for each in stray], others).min())
+    limit = _agreement_limit(sum(map(len, groups)))
+    retry = Retry(Reason.SAMPLES_DISAGREE, "distance", distance, limit, advice)
+    retry.add_note(which_sources)  # Apart from the message, which is logged: a file's name may be a person's.
+    raise retry
+
+
+def _agreement_limit(samples: int) -> float:
+    return threshold(AGREEMENT_RATE, max(samples * (samples - 1) // 2, 1))
+
+
+def _sides(group: Group) -> set[Side]:
+    return {each.side for each in group} - {Side.UNKNOWN}
+
+
+def _of_side(group: Group, side: Side) -> Group:
+    return [each for each in group if each.side is side]
+
+
+def _sources_of(eye: Group) -> EyeSources:
+    side = next((side.name.lower() for side in _sides(eye)), None)
+    return EyeSources(tuple(dict.fromkeys(each.label for each in eye)), side)
