@@ -41,8 +41,8 @@ def reporting_failures(as_json: bool) -> Iterator[None]:
         fail(Status.BAD_INPUT, str(error))
     except DeviceFault as error:
         fail(Status.DEVICE_FAULT, str(error))
-    except (typer.Abort, KeyboardInterrupt):
-        fail(Status.INTERRUPTED, "Interrupted.")
+    except (typer.Abort, KeyboardInterrupt) as interrupt:
+        fail(Status.INTERRUPTED, " ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]))
     except BrokenPipeError:
         # Python flushes stdout once more as it exits, and would complain again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -51,6 +51,11 @@ def deciding_register(simulated: bool) -> Iterator["Register"]:
         yield register
 
 
+def is_served(simulated: bool) -> bool:
+    """Whether a running service has the reader that is meant. A simulated one needs no --sim."""
+    return client.is_running() and (not simulated or client.call("status")["simulated"])
+
+
 def ask(
     method: str,
     simulated: bool,
@@ -58,14 +63,13 @@ def ask(
     **arguments: Any,
 ) -> dict[str, Any]:
     """Call the running service, which owns the camera, or else a reader opened for this one call."""
-    if client.is_running():
-        is_simulator = client.call("status")["simulated"]
-        if is_simulator or not simulated:
-            return client.call(method, on_progress, **arguments) | {"simulated": is_simulator}
+    if is_served(simulated):
+        where = {"simulated": client.call("status")["simulated"]}
+        return client.call(method, on_progress, **arguments) | where
     with open_reader(simulated) as reader:
-        from iriscap.service.api import Api
+        from iriscap.service.api import Api, Caller
 
-        return Api(reader).call(method, arguments, on_progress) | {"simulated": simulated}
+        return Api(reader).call(method, arguments, Caller(on_progress)) | {"simulated": simulated}
 
 
 def report_decision(facts: Mapping[str, Any], as_json: bool) -> NoReturn:

@@ -124,8 +124,10 @@ class Controller:
                 enrolled = self._register.enrol(
                     name, samples, confirm=fresh, groups=groups, cancelled=cancelled
                 )
-            except BaseException:
+            except BaseException as failure:
                 self.indicator.announce(Signal.DENIED)
+                if isinstance(failure, Retry):
+                    failure.advice = "Nobody was enrolled."
                 raise
             self.indicator.announce(Signal.ACCEPTED)
             return enrolled

@@ -6,7 +6,7 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Annotated, Literal
@@ -33,11 +33,29 @@ log = logging.getLogger("iriscap")
 
 CALLS = (
     *("status", "people", "remove", "log", "unlock"),
-    *("enrol", "verify", "identify", "self_test", "preview", "record"),
+    *("enrol", "cancel", "verify", "identify", "self_test", "preview", "record"),
     *("present", "press", "inject", "repair"),
 )
 
 PRESS_TIMEOUT_S = 300.0
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Whoever waits for a long call's answer. By default they listen to nothing, and never leave."""
+
+    on_progress: Callable[[Facts], object] = lambda _: None
+    has_gone: Callable[[], bool] = lambda: False
+
+
+PATIENT = Caller()
+
+
+@dataclass(frozen=True)
+class _PendingEnrolment:
+    name: str
+    cancelled: threading.Event = field(default_factory=threading.Event)
+    ended: threading.Event = field(default_factory=threading.Event)
 
 
 class Api:
@@ -55,27 +73,24 @@ class Api:
             "distance_mm": None,
         }
         self._previewing = threading.Lock()
+        self._pending: list[_PendingEnrolment] = []
 
-    def answer(
-        self, method: str, arguments: Facts, on_progress: Callable[[Facts], object] = lambda _: None
-    ) -> Facts:
+    def answer(self, method: str, arguments: Facts, caller: Caller = PATIENT) -> Facts:
         """As `call`, for a caller outside the process: either a `result` or a `failure`."""
         try:
-            return {"result": self.call(method, arguments, on_progress)}
+            return {"result": self.call(method, arguments, caller)}
         except Error as error:
             return {"failure": failure_to_facts(error)}
         except Exception as error:
             log.exception("A call failed")
             return {"failure": failure_to_facts(DeviceFault(f"service: internal error: {error!r}"))}
 
-    def call(
-        self, method: str, arguments: Facts, on_progress: Callable[[Facts], object] = lambda _: None
-    ) -> Facts:
+    def call(self, method: str, arguments: Facts, caller: Caller = PATIENT) -> Facts:
         """Call a method by its name, with arguments that come from outside and may be anything."""
         if method not in CALLS:
             raise BadInput(f"there is no call {method!r}: choose from {', '.join(CALLS)}")
         if method in ("enrol", "record"):
-            arguments = arguments | {"on_progress": on_progress}
+            arguments = arguments | {"caller": caller}
         try:
             return dict(validate_call(getattr(self, method))(**arguments))
         except ValidationError as error:
@@ -117,15 +132,30 @@ class Api:
         self._register.unlock(name)
         return {"unlocked": True, "name": name}
 
-    def enrol(
-        self, name: str, groups: tuple[str, ...] = (), on_progress: Callable[[Facts], object] = lambda _: None
-    ) -> Facts:
-        """Enrol whoever looks into the reader, and tell of each burst. It ends if its listener fails."""
+    def enrol(self, name: str, groups: tuple[str, ...] = (), caller: Caller = PATIENT) -> Facts:
+        """Enrol whoever looks into the reader, and tell of each burst. Hanging up cancels it."""
         warning = doubt_about(self._register.store, groups)
-        enrolled = self._reader.enrol(
-            name, lambda progress: on_progress(views.of_progress(progress)), groups=groups
-        )
+        self._pending.append(pending := _PendingEnrolment(name))
+        try:
+            enrolled = self._reader.enrol(
+                name,
+                lambda progress: caller.on_progress(views.of_progress(progress)),
+                groups=groups,
+                cancelled=lambda: pending.cancelled.is_set() or caller.has_gone(),
+            )
+        finally:
+            self._pending.remove(pending)
+            pending.ended.set()
         return enrolled.as_dict() | ({"warning": warning} if warning else {})
+
+    def cancel(self, name: str) -> Facts:
+        """Stop this person's enrolment and wait for its end. `enrolled` is true if that came too late."""
+        theirs = [each for each in self._pending.copy() if each.name == name]
+        for pending in theirs:
+            pending.cancelled.set()
+        for pending in theirs:
+            pending.ended.wait()
+        return {"name": name, "enrolled": name in self._register}
 
     def verify(self, name: str) -> Facts:
         """Capture now, and compare with one person. It opens no door."""
@@ -155,7 +185,7 @@ class Api:
     def record(
         self,
         bursts: Annotated[int, Field(ge=1, le=100)] = 5,
-        on_progress: Callable[[Facts], object] = lambda _: None,
+        caller: Caller = PATIENT,
     ) -> Facts:
         """Record into the data folder, where a confined service may write. The caller moves the file."""
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -164,7 +194,7 @@ class Api:
         with making_room():
             seen = self._reader.record(path, bursts)
         try:
-            on_progress({"bursts": len(seen)})
+            caller.on_progress({"bursts": len(seen)})
         except BaseException:  # The caller has gone, and nobody else would take the face off the card.
             Path(path).unlink()
             raise

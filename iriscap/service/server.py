@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import select
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,7 @@ from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.home import home
-from iriscap.service.api import Api
+from iriscap.service.api import Api, Caller
 from iriscap.service.wire import Facts, address, failure_to_facts, line, socket_path
 
 LONGEST_REQUEST = 65_536
@@ -37,9 +38,15 @@ class _Handler(StreamRequestHandler):
 
     def _answer(self, request: bytes) -> Facts:
         try:
-            return self.server.api.answer(*_parse(request), self._send_progress)
+            return self.server.api.answer(*_parse(request), Caller(self._send_progress, self._has_gone))
         except BadInput as error:
             return {"failure": failure_to_facts(error)}
+
+    def _has_gone(self) -> bool:
+        """A client that has only shut its sending half still waits for the answer."""
+        hang_up = select.poll()
+        hang_up.register(self.connection, select.POLLHUP)
+        return bool(hang_up.poll(0))
 
     def _send_progress(self, progress: Facts) -> None:
         try:

@@ -1,4 +1,5 @@
 import threading
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -137,6 +138,21 @@ def test_a_cancelled_enrolment_stores_nobody(register):
     with pytest.raises(BadInput, match="nobody was enrolled"):
         register.enrol("visitor-1", eyes(1), cancelled=lambda: True)
     assert names(register) == []
+
+
+def test_an_interrupt_after_the_commit_says_that_it_came_too_late(register, monkeypatch):
+    writing = register.store.writing
+
+    @contextmanager
+    def interrupted_once_written():
+        with writing():
+            yield
+        raise KeyboardInterrupt
+
+    register.warm()
+    monkeypatch.setattr(register.store, "writing", interrupted_once_written)
+    with pytest.raises(KeyboardInterrupt, match="too late to cancel: visitor-1"):
+        register.enrol("visitor-1", eye(1))
 
 
 def record(path, *images):

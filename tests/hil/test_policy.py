@@ -2,7 +2,13 @@
 
 import threading
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
+
+from iriscap import Rig, find_eyes
+from iriscap.sim import Scene
 
 from iriscap import BadInput, DeviceFault, Outcome, Reason, Retry
 from iriscap.device.guard import RESERVE_S
@@ -105,6 +111,39 @@ def test_two_people_never_share_one_enrolment(make_bench):
     assert bench.reader.verify("visitor-2")
     bench.present(Person(1))
     assert not bench.reader.verify("visitor-2")
+
+
+def test_a_cancel_during_the_confirming_capture_stores_nobody(make_bench):
+    bench, steps = make_bench(), []
+    with pytest.raises(BadInput, match="nobody was enrolled"):
+        bench.reader.enrol("visitor-1", steps.append, cancelled=lambda: len(steps) == 3)
+    assert bench.reader.register.people() == []
+
+
+def test_two_people_side_by_side_are_not_enrolled(make_bench):
+    bench, rig = make_bench("gs16", access={"enrolment_s": 5.0}), Rig.preset("gs16")
+    bench.present(CheekToCheek(Person(1), distance_mm=320))
+    eyes = find_eyes(bench.simulator.scene.burst(rig), rig)
+    assert len(eyes) == 2
+    with pytest.raises(Retry, match="left= and right="):
+        bench.reader.register.enrol("visitor-1", eyes)
+    with pytest.raises(Retry, match=r"one at a time.*Nobody was enrolled"):
+        bench.reader.enrol("visitor-1")
+    assert bench.reader.register.people() == []
+
+
+class CheekToCheek(Scene):
+    """One eye each of two people, 84 mm apart."""
+
+    def frame(self, rig, *arguments, **named):
+        halves = []
+        for seed, side in ((1, -1), (2, 1)):
+            scene = Scene(Person(seed), distance_mm=self.distance_mm)
+            left, right = sorted(eye.iris.x for eye in scene.truth(rig, 0))
+            apart_mm = (right - left) / rig.pixels_per_mm(self.distance_mm)
+            scene = replace(scene, offset_mm=(side * (84 + apart_mm) / 2, 0))
+            halves.append(np.hsplit(scene.frame(rig, *arguments, **named), 2)[side > 0])
+        return np.hstack(halves)
 
 
 def test_a_pending_enrolment_has_its_own_signal_and_expires(make_bench):

@@ -4,6 +4,7 @@ import base64
 import json
 import socket
 import stat
+import threading
 from io import BytesIO
 
 import pytest
@@ -14,7 +15,7 @@ from iriscap import BadInput, DeviceFault, Reason, Retry
 from iriscap.cli.main import app
 from iriscap.formats.recording import read_recording
 from iriscap.service import client
-from iriscap.service.api import Api
+from iriscap.service.api import Api, Caller
 from iriscap.service.server import listening, sole_service
 from iriscap.service.wire import line, socket_path
 
@@ -69,7 +70,7 @@ def test_a_recording_whose_caller_has_gone_leaves_no_face_behind(running_reader,
     def hang_up(_):
         raise BadInput("the caller has gone")
 
-    assert "failure" in Api(running_reader).answer("record", {"bursts": 1}, hang_up)
+    assert "failure" in Api(running_reader).answer("record", {"bursts": 1}, Caller(hang_up))
     assert not list(service_home.glob("*.zip"))
 
 
@@ -112,6 +113,50 @@ def test_an_enrolment_ends_when_its_administrator_goes(reader):
     client.call("present", person=1)
     assert not client.call("identify")["matched"]
     assert client.call("people") == {"people": []}
+
+
+def interrupt_at_the_last_sample(progress):
+    if progress["taken"] == progress["needed"]:
+        raise KeyboardInterrupt
+
+
+def test_hanging_up_at_the_last_sample_stores_nobody(reader):
+    with pytest.raises(KeyboardInterrupt):
+        client.call("enrol", interrupt_at_the_last_sample, name="visitor-1")
+    assert not client.call("identify")["matched"]  # It waits for the enrolment's end.
+    assert client.call("people") == {"people": []}
+
+
+def test_a_client_that_only_stops_sending_has_not_gone(reader):
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(str(socket_path()))
+        connection.sendall(line({"call": "enrol", "arguments": {"name": "visitor-1"}}))
+        connection.shutdown(socket.SHUT_WR)
+        assert json.loads(connection.makefile().readlines()[-1])["result"]["eyes"] == 2
+
+
+def test_another_caller_can_cancel_and_is_told_if_it_came_too_late(reader):
+    answers = []
+    canceller = threading.Thread(target=lambda: answers.append(client.call("cancel", name="visitor-1")))
+    with pytest.raises(BadInput, match="nobody was enrolled"):
+        client.call("enrol", lambda step: step["taken"] == 2 and canceller.start(), name="visitor-1")
+    canceller.join()
+    client.call("enrol", name="visitor-1")
+    answers.append(client.call("cancel", name="visitor-1"))
+    assert [answer["enrolled"] for answer in answers] == [False, True]
+
+
+@pytest.mark.parametrize("too_late", [False, True])
+def test_an_interrupted_command_says_whether_it_enrolled(reader, monkeypatch, too_late):
+    def interrupt(_, progress):
+        if too_late and progress["taken"] == progress["needed"]:
+            client.call("identify")  # It waits for the enrolment's end.
+        interrupt_at_the_last_sample(progress)
+
+    monkeypatch.setattr("iriscap.cli.commands.recognise._Coach.__call__", interrupt)
+    status, said = iriscap("enrol", "visitor-1")
+    assert status == 130 and ("visitor-1" in reader.register) == too_late
+    assert ("too late to cancel" if too_late else "Nobody was enrolled") in said["message"]
 
 
 def test_bad_requests_are_refused_and_the_service_goes_on(reader):

@@ -1,5 +1,7 @@
 """`iriscap enrol`, `verify` and `identify`: from the reader, or from files."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from iriscap.cli.output import AsJson, Status, report, warn
-from iriscap.cli.readers import Simulated, ask, deciding_register, report_decision, where
+from iriscap.cli.readers import Simulated, ask, deciding_register, is_served, report_decision, where
 from iriscap.cli.registers import open_register
 from iriscap.cli.sites import tell_site
 from iriscap.errors import BadInput
@@ -67,29 +69,25 @@ def enrol(
     as_json: AsJson = False,
 ) -> None:
     """Store a person's irises under a name. For files of both eyes, use --left and --right."""
-    if from_files := files or left or right:
-        from iriscap.site.groups import doubt_about
-
-        with deciding_register(sim) as register:
-            enrolled = register.enrol(
-                name,
-                files or (),
-                left=left or (),
-                right=right or (),
-                groups=groups or (),
-                ear=ears or None,
-                face=faces or None,
-            )
-            facts: dict[str, Any] = enrolled.as_dict() | {"sources": list(map(asdict, enrolled.sources))}
-            if doubt := doubt_about(register.store, groups or ()):
-                facts["warning"] = doubt
-    elif ears or faces:
+    from_files = files or left or right
+    if (ears or faces) and not from_files:
         raise BadInput("An ear or a face is enrolled from files, along with the eyes: add --from.")
-    else:
-        facts = ask("enrol", sim, _Coach(), name=name, groups=groups or ())
-    if not sim and not client.is_running():
-        with open_register() as register:
-            tell_site(register)
+    with _saying_what_an_interrupt_left(name, sim, at_reader=not from_files):
+        if from_files:
+            from iriscap.site.groups import doubt_about
+
+            with deciding_register(sim) as register:
+                enrolled = register.enrol(
+                    name, files or (), left=left or (), right=right or (), groups=groups or (), ear=ears or None, face=faces or None
+                )
+                facts: dict[str, Any] = enrolled.as_dict() | {"sources": list(map(asdict, enrolled.sources))}
+                if doubt := doubt_about(register.store, groups or ()):
+                    facts["warning"] = doubt
+        else:
+            facts = ask("enrol", sim, _Coach(), name=name, groups=groups or ())
+        if not sim and not client.is_running():
+            with open_register() as register:
+                tell_site(register)
     if "warning" in facts:
         warn(facts["warning"])
     eyes = "one eye" if facts["eyes"] == 1 else "two eyes" if from_files else "both eyes"
@@ -138,6 +136,20 @@ def identify(files: Files = None, sim: Simulated = False, as_json: AsJson = Fals
         with deciding_register(sim) as register:
             report_decision(register.identify(files).as_dict(), as_json)
     report_decision(ask("identify", sim), as_json)
+
+
+@contextmanager
+def _saying_what_an_interrupt_left(name: str, simulated: bool, at_reader: bool) -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt as interrupt:
+        if at_reader and is_served(simulated):
+            enrolled = client.call("cancel", name=name)["enrolled"]
+        else:
+            with open_register(simulated) as register:
+                enrolled = name in register
+        interrupt.__notes__ = [f"It was too late to cancel: {name} is enrolled." if enrolled else "Nobody was enrolled."]
+        raise
 
 
 def _which_is_which(eyes: list[dict[str, Any]]) -> list[str]:

@@ -89,7 +89,7 @@ def _session_routes(sessions: Sessions) -> APIRouter:
 
 
 def _add_call(app: FastAPI, api: Api, method: str) -> None:
-    streams = "on_progress" in inspect.signature(getattr(api, method)).parameters
+    streams = "caller" in inspect.signature(getattr(api, method)).parameters
     source = Query() if method in READ_ONLY else Body()
 
     def endpoint(arguments: BaseModel | None = None) -> Response:
@@ -115,7 +115,7 @@ def _arguments_of(api: Api, method: str) -> type[BaseModel]:
     fields: dict[str, Any] = {
         name: (parameter.annotation, ... if parameter.default is parameter.empty else parameter.default)
         for name, parameter in inspect.signature(getattr(api, method)).parameters.items()
-        if name != "on_progress"
+        if name != "caller"
     }
     title = f"{method.title().replace('_', '')}Arguments"
     return create_model(title, __config__=ConfigDict(extra="forbid"), **fields)

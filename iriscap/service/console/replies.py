@@ -11,6 +11,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from iriscap.errors import BadInput
+from iriscap.service.api import Caller
 from iriscap.service.wire import Facts, line
 
 STATUSES = {
@@ -44,15 +45,17 @@ class Lines(JSONResponse):
 
     media_type = "application/x-ndjson"
 
-    def __init__(self, answer: Callable[[Callable[[Facts], None]], Facts], status_code: int = 200) -> None:
+    def __init__(self, answer: Callable[[Caller], Facts], status_code: int = 200) -> None:
         super().__init__(None, status_code)
         del self.headers["content-length"]
         self._answer = answer
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_disconnected = Request(scope, receive).is_disconnected
+
         async def delivered(message: Facts, more: bool = True) -> bool:
             with move_on_after(PATIENCE_S):
-                if not await Request(scope, receive).is_disconnected():
+                if not await is_disconnected():
                     await send({"type": "http.response.body", "body": _strict(message), "more_body": more})
                     return True
             return False
@@ -61,8 +64,9 @@ class Lines(JSONResponse):
             if not from_thread.run(delivered, {"progress": progress}):
                 raise BadInput("the caller has gone")
 
+        caller = Caller(on_progress, lambda: from_thread.run(is_disconnected))
         await send({"type": "http.response.start", "status": self.status_code, "headers": self.raw_headers})
-        await delivered(await to_thread.run_sync(self._answer, on_progress), more=False)
+        await delivered(await to_thread.run_sync(self._answer, caller), more=False)
 
 
 def _json(facts: Facts, status: int, headers: Mapping[str, str] | None = None) -> Response:

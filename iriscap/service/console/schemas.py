@@ -21,6 +21,7 @@ class Failure(BaseModel):
     metric: str | None = None
     value: float | None = None
     limit: float | None = None
+    advice: str | None = None
 
 
 class Failed(BaseModel):
@@ -172,6 +173,11 @@ class Enrolled(BaseModel):
     warning: str | None = Field(None, description="If no door is in one of the groups.")
 
 
+class Cancelled(BaseModel):
+    name: str
+    enrolled: bool
+
+
 class EnrolmentLine(BaseModel):
     """Each line has one of these. The last has the result or the failure."""
 
@@ -187,6 +193,7 @@ RESULTS: dict[str, Any] = {
     "log": Log,
     "unlock": Unlocked,
     "enrol": EnrolmentLine,
+    "cancel": Cancelled,
     "verify": Decision,
     "identify": Decision,
     "self_test": SelfTest,

@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 
+import threading
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -172,6 +174,29 @@ def test_by_keyboard_alone(page, running_reader):
     tab_to(page, button(page, "Remove")).press("Enter")
     expect(page.get_by_text("Nobody is enrolled yet")).to_be_visible()
     assert {line.name for line in register.log()} == {None}
+
+
+@pytest.mark.parametrize("too_late", [False, True])
+def test_cancelling_at_the_last_sample_tells_the_truth(page, running_reader, monkeypatch, too_late):
+    register, enrol, clicked = running_reader.register, running_reader.register.enrol, threading.Event()
+
+    def enrol_round_the_click(*arguments, cancelled, **named):
+        if too_late:
+            enrolled = enrol(*arguments, **named)
+            clicked.wait(30)
+            return enrolled
+        eventually(cancelled)
+        return enrol(*arguments, cancelled=cancelled, **named)
+
+    monkeypatch.setattr(register, "enrol", enrol_round_the_click)
+    sign_in(page)
+    page.get_by_label("Name", exact=True).fill("visitor-1")
+    button(page, "Enrol").dblclick()
+    expect(page.locator("#enrol .notice")).to_contain_text("Sample 3 of 3")
+    button(page, "Cancel").click()
+    clicked.set()
+    expect(page.locator("#enrol .notice")).to_contain_text("too late" if too_late else "Nobody was enrolled")
+    assert ("visitor-1" in register) == too_late
 
 
 def test_the_simulators_controls_reach_it_and_an_enrolment_can_be_cancelled(page, running_reader):

@@ -113,6 +113,13 @@ def test_an_enrolment_ends_when_the_browser_hangs_up(admin):
     assert call(admin, "people") == {"people": []}
 
 
+def test_hanging_up_at_the_last_sample_stores_nobody(admin):
+    with admin.stream("POST", "/api/enrol", json={"name": "visitor-1"}) as enrolment:
+        assert any(json.loads(line)["progress"]["taken"] == 3 for line in enrolment.iter_lines())
+    assert not call(admin, "identify")["matched"]
+    assert call(admin, "cancel", name="visitor-1") == {"name": "visitor-1", "enrolled": False}
+
+
 def test_the_view_marks_eyes_where_they_are_and_shows_refused_ones_too(admin, running_reader):
     view, simulator = next_view(admin), running_reader.simulator
     truths = sorted(simulator.scene.truth(simulator.rig, 0), key=lambda eye: eye.iris.x)

@@ -1,6 +1,6 @@
 // Guided enrolment: the hints as they come, and each sample with its quality.
 
-import { follow } from "./api.js";
+import { call, follow } from "./api.js";
 import { $, html, reporting, tell, write } from "./dom.js";
 import { closeUp } from "./drawing.js";
 import { count, measurement } from "./words.js";
@@ -14,6 +14,8 @@ let running = null;
 export function start(status) {
   $("#groups").hidden = !status.in_site;
   showSamples([]);
+  // The second half of a double click must not cancel.
+  form.go.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
     // An impatient second Enter must not cancel.
@@ -42,10 +44,18 @@ async function enrol() {
     form.person.value = "";
   } catch (error) {
     if (!running.signal.aborted) throw error;
-    tell(notice, "", "Cancelled.");
+    await cancel(form.person.value);
   } finally {
     setRunning(null);
   }
+}
+
+// Only the reader knows whether the person had been stored by then.
+async function cancel(name) {
+  tell(notice, "", "Cancelling…");
+  const { enrolled } = await call("cancel", { name });
+  if (enrolled) tell(notice, "warn", `It was too late to cancel: ${name} is enrolled.`, "To undo that, remove them on the People page.");
+  else tell(notice, "", "Cancelled.", "Nobody was enrolled.");
 }
 
 function setRunning(controller) {
