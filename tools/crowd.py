@@ -43,7 +43,7 @@ def grow(register: Register, people: int) -> None:
                 person = Person(new_id(), f"crowd-{number}", wall_time(), model.eyes, len(model.samples))
                 store.people.put(person, model.samples)
                 chance = np.random.default_rng(number)
-                register.matcher.keep(person.id, [_scrambled(each, chance) for each in model.templates])
+                register.codes.keep(person.id, [_scrambled(each, chance) for each in model.templates])
 
 
 def _scrambled(template: Template, chance: np.random.Generator) -> Template:

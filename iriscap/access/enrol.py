@@ -12,6 +12,7 @@ from typing import NoReturn, TypeAlias
 import numpy as np
 
 from iriscap.access.changes import note
+from iriscap.access.codes import CodeCache
 from iriscap.access.matcher import Matcher
 from iriscap.access.results import Enrolled, EyeSources
 from iriscap.access.samples import EncodedSample, Sources, encode_sources, sample_of
@@ -115,6 +116,7 @@ def require_confirmation(chosen: Chosen, confirm: Sources, false_accept_rate: fl
 
 def add_person(
     store: Store,
+    codes: CodeCache,
     matcher: Matcher,
     name: str,
     groups: tuple[str, ...],
@@ -135,7 +137,7 @@ def add_person(
             if not owners:
                 follows = people.orders_against(name)
                 people.put(replace(person, follows=follows), chosen.samples + other_traits)
-                matcher.keep(person.id, chosen.templates)
+                codes.keep(person.id, chosen.templates)
                 note(store, "enrol", name, liveness_checked=chosen.live)
     except KeyboardInterrupt as interrupt:
         if people.get(person.id):

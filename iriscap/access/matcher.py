@@ -68,9 +68,6 @@ class Matcher:
         """The ids of those who are enrolled with any of these eyes."""
         return self._search(templates, max(DUPLICATE_RATE, self._rate), len(templates))
 
-    def keep(self, person_id: str, templates: list[Template]) -> None:
-        self._codes.keep(person_id, templates)
-
     def _nearest(self, templates: list[Template], rate: float, probes: int) -> tuple[list[Found], float]:
         """Each template's nearest, and the distance below which that is a match."""
         with self._codes.gallery() as gallery:

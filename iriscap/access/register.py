@@ -149,7 +149,7 @@ class Register:
         except Retry as retry:
             note(self.store, "enrol", name, str(retry), outcome="refused")
             raise
-        return add_person(self.store, self.matcher, name, groups, chosen, others, last_check)
+        return add_person(self.store, self.codes, self.matcher, name, groups, chosen, others, last_check)
 
     def verify(
         self,

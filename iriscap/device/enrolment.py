@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import chain
 
 from iriscap.access.enrol import SAMPLES_PER_EYE, Group, group_by_eye, one_person
 from iriscap.access.samples import EncodedSample, encode_sources
@@ -40,24 +39,23 @@ class Enrolment:
         self, attempt: Attempt, on_progress: Callable[[Progress], object]
     ) -> tuple[list[EncodedSample], list[EncodedSample]]:
         """The samples to store, and those of the confirming capture."""
-        while not self._is_complete():
-            if attempt.expired:
-                raise Retry(Reason.SAMPLES_DISAGREE, "agreeing samples", self.taken, SAMPLES_PER_EYE)
-            samples = attempt.capture(_enrolable)
+        while True:
+            samples = attempt.capture(self._encode)
+            if self._is_complete():
+                return [each for eye in self._eyes if len(eye) >= SAMPLES_PER_EYE for each in eye], samples
             self._samples += samples
             self._eyes = one_person(group_by_eye(self._samples))
             on_progress(Progress(self.taken, samples=tuple(samples)))
-        complete = [eye for eye in self._eyes if len(eye) >= SAMPLES_PER_EYE]
-        return list(chain(*complete)), attempt.capture(_enrolable)
+            if attempt.expired and not self._is_complete():
+                raise Retry(Reason.SAMPLES_DISAGREE, "agreeing samples", self.taken, SAMPLES_PER_EYE)
 
     def _is_complete(self) -> bool:
         counts = [len(eye) for eye in self._eyes]
         return min(counts) >= SAMPLES_PER_EYE or max(counts) >= SAMPLES_PER_EYE + EXTRA_BURSTS
 
-
-def _enrolable(eyes: list[Eye]) -> list[EncodedSample]:
-    """With two people in view, nothing says which of them is meant."""
-    for other in eyes[1:]:
-        if retry := why_not_one_face(eyes[0], other):
-            raise retry
-    return encode_sources(eyes, enrolable=True)[0]
+    def _encode(self, eyes: list[Eye]) -> list[EncodedSample]:
+        for other in eyes[1:]:
+            if retry := why_not_one_face(eyes[0], other):
+                self._samples, self._eyes = [], [[]]  # Those so far may be the bystander's.
+                raise retry
+        return encode_sources(eyes, enrolable=True)[0]

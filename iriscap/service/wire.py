@@ -31,7 +31,12 @@ def line(message: Facts) -> bytes:
 
 def failure_to_facts(error: Error) -> Facts:
     if isinstance(error, Retry):
-        measured = {"metric": error.metric, "value": error.value, "limit": error.limit, "advice": error.advice}
+        measured = {
+            "metric": error.metric,
+            "value": error.value,
+            "limit": error.limit,
+            "advice": error.advice,
+        }
         reason = {"reason": error.reason.name.lower(), "hint": error.reason.value}
         return {"kind": "retry", "message": str(error), **reason, **measured}
     return {"kind": "bad_input" if isinstance(error, BadInput) else "device_fault", "message": str(error)}
@@ -39,5 +44,7 @@ def failure_to_facts(error: Error) -> Facts:
 
 def failure_from_facts(facts: Facts) -> Error:
     if facts["kind"] == "retry":
-        return Retry(Reason[facts["reason"].upper()], facts["metric"], facts["value"], facts["limit"], facts["advice"])
+        return Retry(
+            Reason[facts["reason"].upper()], facts["metric"], facts["value"], facts["limit"], facts["advice"]
+        )
     return (BadInput if facts["kind"] == "bad_input" else DeviceFault)(facts["message"])

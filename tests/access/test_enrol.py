@@ -145,6 +145,7 @@ def test_an_interrupt_after_the_commit_says_that_it_came_too_late(register, monk
 
     @contextmanager
     def interrupted_once_written():
+        monkeypatch.undo()  # Only the outermost transaction commits.
         with writing():
             yield
         raise KeyboardInterrupt

@@ -1,17 +1,14 @@
 """Who may open a door, and what an administrator's calls may not do."""
 
 import threading
-
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from iriscap import Rig, find_eyes
-from iriscap.sim import Scene
-
-from iriscap import BadInput, DeviceFault, Outcome, Reason, Retry
+from iriscap import BadInput, DeviceFault, Outcome, Reason, Retry, Rig, find_eyes
 from iriscap.device.guard import RESERVE_S
+from iriscap.sim import Scene
 from iriscap.testing import Person, Print, Signal
 
 

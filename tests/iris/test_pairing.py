@@ -16,6 +16,8 @@ def test_the_eyes_of_one_face_share_an_id_that_no_other_burst_has(other):
     assert first.face_id and first.face_id == second.face_id != paired([eye_at(0), other])[0].face_id
 
 
-@pytest.mark.parametrize("others", [[eye_at(85)], [eye_at(45, 40)], [eye_at(63, 0, 7.2)], [eye_at(63), eye_at(126)]])
+@pytest.mark.parametrize(
+    "others", [[eye_at(85)], [eye_at(45, 40)], [eye_at(63, 0, 7.2)], [eye_at(63), eye_at(126)]]
+)
 def test_eyes_that_no_face_has_are_not_paired(others):
     assert {eye.face_id for eye in paired([eye_at(0), *others])} == {None}

@@ -78,7 +78,13 @@ def enrol(
 
             with deciding_register(sim) as register:
                 enrolled = register.enrol(
-                    name, files or (), left=left or (), right=right or (), groups=groups or (), ear=ears or None, face=faces or None
+                    name,
+                    files or (),
+                    left=left or (),
+                    right=right or (),
+                    groups=groups or (),
+                    ear=ears or None,
+                    face=faces or None,
                 )
                 facts: dict[str, Any] = enrolled.as_dict() | {"sources": list(map(asdict, enrolled.sources))}
                 if doubt := doubt_about(register.store, groups or ()):
@@ -148,7 +154,9 @@ def _saying_what_an_interrupt_left(name: str, simulated: bool, at_reader: bool) 
         else:
             with open_register(simulated) as register:
                 enrolled = name in register
-        interrupt.__notes__ = [f"It was too late to cancel: {name} is enrolled." if enrolled else "Nobody was enrolled."]
+        interrupt.__notes__ = [
+            f"It was too late to cancel: {name} is enrolled." if enrolled else "Nobody was enrolled."
+        ]
         raise
 
 
