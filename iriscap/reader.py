@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import cache
 from os import PathLike
@@ -14,23 +14,22 @@ from gpiozero import Factory
 from iriscap import capture, iris, match
 from iriscap.access import Decision, Enrolled, Register
 from iriscap.config import Config
-from iriscap.device import Camera, Lights, board, doctor, recorder
+from iriscap.device import Camera, Lights, board, selftest
+from iriscap.device.acquisition import Imager
 from iriscap.device.callbacks import Callbacks
 from iriscap.device.checks import Check, Verdict
 from iriscap.device.controller import Controller
 from iriscap.device.enrolment import Progress
-from iriscap.device.guard import Guard
-from iriscap.device.imager import Imager
-from iriscap.device.lights import GpioLights
-from iriscap.device.memory import shed_start_up
+from iriscap.device.illuminator import GpioLights, Illuminator
 from iriscap.device.panel import Indicator, PushButton
 from iriscap.device.picamera import PiCamera, tuning_for
 from iriscap.device.timers import SystemTimers, Timers
 from iriscap.errors import DeviceFault
-from iriscap.formats.recording import read_recording
+from iriscap.formats.recording import read_recording, write_recording
 from iriscap.outputs import Output
 from iriscap.outputs.configured import start_links
 from iriscap.outputs.relay import Relay
+from iriscap.values import Burst
 
 if TYPE_CHECKING:
     from iriscap.sim.camera import Delivery
@@ -44,10 +43,8 @@ Folder = str | PathLike[str] | None
 @cache
 def warm() -> None:
     """Compile or load every kernel, so that none compiles while someone waits."""
-    shed_start_up()  # Of the imports, before LLVM is paged in on top of them.
     for stage in (iris, match, capture):
         stage.warm()
-    shed_start_up()
 
 
 class Reader:
@@ -86,13 +83,13 @@ class Reader:
         with ExitStack() as parts:
             with board.gpio_faults():
                 lights = lights or GpioLights(pins.right_led, pins.left_led, pin_factory)
-                guard = parts.enter_context(closing(Guard(lights, clock, config.lights)))
+                illuminator = parts.enter_context(closing(Illuminator(lights, clock, config.lights)))
                 button = parts.enter_context(closing(PushButton(pins.button, pin_factory, clock)))
                 indicator = parts.enter_context(closing(Indicator(pins, pin_factory, clock)))
             if simulator and folder is None:
                 folder = parts.enter_context(TemporaryDirectory(prefix="iriscap-"))
             self.register = parts.enter_context(Register.open(folder, false_accept_rate=rate, clock=clock))
-            imager = Imager(camera, guard, clock, config)
+            imager = Imager(camera, illuminator, clock, config)
             self.controller = parts.enter_context(
                 closing(Controller(imager, button, indicator, self.register))
             )
@@ -161,12 +158,12 @@ class Reader:
     ) -> Self:
         """A simulated reader that has a recording's rig, and whose camera plays its bursts."""
         from iriscap.sim.device import Simulator
-        from iriscap.sim.replay import ReplayCamera
+        from iriscap.sim.replay import Replay
 
         recording = read_recording(path)
         config = (config or Config()).model_copy(update={"rig": recording.rig})
         simulator = Simulator(config, paced=paced)
-        camera = ReplayCamera(recording.bursts, simulator.camera)
+        camera = Replay(recording.bursts, simulator)
         return cls(config, camera, simulator.factory, simulator.clock, folder, simulator=simulator)
 
     def __enter__(self) -> Self:
@@ -210,7 +207,7 @@ class Reader:
 
     def self_test(self, unattended: bool = False) -> list[Check]:
         """What `iriscap doctor` prints. Unless `unattended`, someone must look into the reader meanwhile."""
-        checks = doctor.self_test(self.controller, self.register, unattended)
+        checks = selftest.self_test(self.controller, self.register, unattended)
         for output in self.outputs:  # A warning only: an absent broker must not undo an upgrade.
             problem, fix = output.problem, "see docs/outputs.md"
             checks.append(Check.of(output.name, not problem, problem or "ready", fix, Verdict.WARN))
@@ -218,8 +215,18 @@ class Reader:
 
     def record(self, path: str | PathLike[str], bursts: int = 5) -> list[str]:
         """Save bursts, good or bad, for `replaying`. Tells what each one showed."""
+        seen = []
+
+        def taken(imager: Imager) -> Iterator[Burst]:
+            for _ in range(bursts):
+                imager.adapt(shot := imager.capture())  # As between the bursts of a press.
+                eyes = len(shot.findings.eyes)
+                seen.append(f"{eyes} usable eye{'s' * (eyes > 1)}." if eyes else str(shot.findings.retry))
+                yield shot.burst
+
         with self.controller.testing() as imager:
-            return recorder.record(imager, path, bursts)
+            write_recording(path, taken(imager), self.config.rig)
+        return seen
 
     def run(self) -> None:
         """Serve presses until `stop` or `close` is called. Faults are logged and recovered from."""

@@ -71,7 +71,7 @@ def _visit(bench: Bench, who: str, scene: Scene, expected: str | None) -> Visit:
     bench.present(scene)
     # A press keeps no picture, so take a burst of the same scene to draw and to time.
     with bench.reader.controller.testing() as imager:
-        findings = imager.look().findings
+        findings = imager.capture().findings
     stages_ms = _time_stages(bench, findings) if findings.eyes else {}
     bench.advance(1)
     decision = bench.press()

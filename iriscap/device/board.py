@@ -17,7 +17,9 @@ MODEL_FILE = Path("/proc/device-tree/model")
 def pi_model() -> str:
     model = MODEL_FILE.read_text().rstrip("\0\n") if MODEL_FILE.exists() else ""
     if not model.startswith("Raspberry Pi"):
-        raise DeviceFault("board: this is not a Raspberry Pi; use one, or add --sim for the simulator")
+        raise DeviceFault(
+            "this is not a Raspberry Pi", part="board", fix="use one, or add --sim for the simulator"
+        )
     return model
 
 
@@ -35,10 +37,9 @@ def gpio_faults() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise DeviceFault(
-            f"GPIO: {error}; it needs python3-lgpio, a user in the group gpio, a working folder that "
-            "can be written, and pins that no other program holds"
-        ) from error
+        needs = "python3-lgpio, a user in the group gpio, a working folder that can be written"
+        fix = f"it needs {needs}, and pins that no other program holds"
+        raise DeviceFault(str(error), part="GPIO", fix=fix) from error
 
 
 def unwind_on_sigterm() -> None:

@@ -1,14 +1,18 @@
 """What the reader asks of a camera. Implement `Camera` to plug in other hardware."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from iriscap.errors import DeviceFault
 from iriscap.values import Grey
 
 
 @dataclass(frozen=True)
 class Settings:
+    """What the reader asks of a camera for the frames to come."""
+
     exposure_us: int
     gain: float = 1.0
     dioptres: float | None = None
@@ -48,4 +52,20 @@ class Camera(Protocol):
     def read(self, timeout_s: float) -> Frame:
         """The oldest frame that the camera still holds, or else the next."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Stop the stream. This is also called on a camera that is not open."""
+
+
+@contextmanager
+def camera_faults(doing: str) -> Iterator[None]:
+    """Turn whatever a driver raises into a `DeviceFault`."""
+    try:
+        yield
+    except DeviceFault:
+        raise
+    except Exception as error:
+        raise DeviceFault(f"{doing} failed: {error}", part="camera") from error
+
+
+def no_frame(timeout_s: float) -> DeviceFault:
+    return DeviceFault(f"no frame came for {timeout_s:g} s", part="camera", fix="check its cable")

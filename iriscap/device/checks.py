@@ -16,6 +16,8 @@ class Verdict(Enum):
 
 @dataclass(frozen=True)
 class Check:
+    """What one check measured and, unless that is in order, how to fix it."""
+
     name: str
     verdict: Verdict
     measured: str
@@ -26,13 +28,9 @@ class Check:
         return Check(name, Verdict.OK, measured) if holds else Check(name, otherwise, measured, fix)
 
     @staticmethod
-    def from_fault(fault: DeviceFault | str, name: str | None = None) -> "Check":
-        """The device's faults read "part: what was measured; the fix"."""
-        part, colon, rest = str(fault).partition(": ")
-        if not colon or "/" in part or len(part) > 20:  # Not the device's own: a file of the register.
-            return Check(name or "register", Verdict.FAIL, str(fault))
-        measured, _, fix = rest.partition("; ")
-        return Check(name or part, Verdict.FAIL, measured, fix)
+    def from_fault(fault: DeviceFault, name: str | None = None) -> "Check":
+        """Every fault of the device names its part, so one that names none is the register's."""
+        return Check(name or fault.part or "register", Verdict.FAIL, fault.measured, fault.fix)
 
 
 def as_facts(checks: Sequence[Check]) -> dict[str, object]:

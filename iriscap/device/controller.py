@@ -10,12 +10,10 @@ from functools import partial
 from iriscap.access import Decision, Enrolled, Outcome, Register
 from iriscap.access.register import CANCELLED
 from iriscap.access.samples import encode_sources
-from iriscap.device.attempt import Attempt
+from iriscap.device.acquisition import Acquisition, Capture, Imager
 from iriscap.device.enrolment import Enrolment, Progress
-from iriscap.device.guard import RESERVE_S
-from iriscap.device.imager import Imager, Look
-from iriscap.device.panel import Indicator, PushButton
-from iriscap.device.signals import Signal, hint_for
+from iriscap.device.illuminator import RESERVE_S
+from iriscap.device.panel import Indicator, PushButton, Signal, hint_for
 from iriscap.errors import BadInput, DeviceFault, Reason, Retry
 
 log = logging.getLogger("iriscap")
@@ -118,9 +116,9 @@ class Controller:
 
         with self._turn(), self._working(State.ENROLLING):
             self.indicator.hint(Signal.ENROLLING)
-            attempt = Attempt(self.imager, self._access.enrolment_s, coach)
+            acquisition = Acquisition(self.imager, self._access.enrolment_s, coach)
             try:
-                samples, fresh = enrolment.gather(attempt, report)
+                samples, fresh = enrolment.gather(acquisition, report)
                 enrolled = self._register.enrol(
                     name, samples, confirm=fresh, groups=groups, cancelled=cancelled
                 )
@@ -132,18 +130,18 @@ class Controller:
             self.indicator.announce(Signal.ACCEPTED)
             return enrolled
 
-    def preview(self) -> Look | None:
+    def preview(self) -> Capture | None:
         """A burst for a live view, or None if it would delay a visitor or spend the LEDs' reserve."""
         if not self.is_waiting:
             return None
         with self._turn(), self._watching_for_faults():
             pressed = self.button.pressed.is_set
-            if not self.is_waiting or pressed() or self.imager.guard.credit_s() < RESERVE_S:
+            if not self.is_waiting or pressed() or self.imager.illuminator.credit_s() < RESERVE_S:
                 return None
-            if look := self.imager.glance(interrupted=pressed):
-                self.imager.adapt(look)
+            if capture := self.imager.try_capture(interrupted=pressed):
+                self.imager.adapt(capture)
             self._put_off_check()
-            return look
+            return capture
 
     @contextmanager
     def testing(self) -> Iterator[Imager]:
@@ -152,7 +150,7 @@ class Controller:
             yield self.imager
 
     def close(self) -> None:
-        self.imager.guard.close()  # At once, which also ends any capture that holds the turn.
+        self.imager.illuminator.close()  # At once, which also ends any capture that holds the turn.
         with self._queue, self._lock:
             self.state = State.CLOSED
             self.indicator.close()
@@ -165,7 +163,7 @@ class Controller:
         except Retry as retry:
             return Decision(Outcome.DENIED, self._access.owner, reason=str(retry))
         except BadInput as error:
-            raise DeviceFault(f"access.owner: {error}") from error
+            raise DeviceFault(str(error), part="access.owner") from error
 
     def _decide(self, name: str | None) -> Decision:
         register = self._register
@@ -175,7 +173,7 @@ class Controller:
             with suppress(BadInput):
                 return self._announce(judge([]))
         try:
-            samples, _ = Attempt(self.imager, self._access.attempt_s, self._hint).capture(encode_sources)
+            samples, _ = Acquisition(self.imager, self._access.attempt_s, self._hint).acquire(encode_sources)
         except Retry as retry:
             decision = register.refuse(name, retry)
             if retry.reason is Reason.NOT_LIVE:
@@ -224,7 +222,7 @@ class Controller:
             self._lock.acquire()
         try:
             if self.state is State.CLOSED:
-                raise DeviceFault("the reader is closed")
+                raise DeviceFault("it is closed", part="reader")
             yield
         finally:
             self._lock.release()
@@ -253,7 +251,9 @@ class Controller:
         except (Retry, BadInput):
             raise
         except Exception as error:
-            fault = error if isinstance(error, DeviceFault) else DeviceFault(f"internal error: {error!r}")
+            fault = (
+                error if isinstance(error, DeviceFault) else DeviceFault(repr(error), part="internal error")
+            )
             if str(fault) != self.fault:
                 log.error("Fault: %s", fault, exc_info=fault is not error)
             if self.state is not State.FAULT:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from iriscap.access.enrol import SAMPLES_PER_EYE, Group, group_by_eye, one_person
 from iriscap.access.samples import EncodedSample, encode_sources
-from iriscap.device.attempt import Attempt
+from iriscap.device.acquisition import Acquisition
 from iriscap.errors import Reason, Retry
 from iriscap.iris.pairing import why_not_one_face
 from iriscap.values import Eye
@@ -36,17 +36,17 @@ class Enrolment:
         return min(max(map(len, self._eyes)), SAMPLES_PER_EYE)
 
     def gather(
-        self, attempt: Attempt, on_progress: Callable[[Progress], object]
+        self, acquisition: Acquisition, on_progress: Callable[[Progress], object]
     ) -> tuple[list[EncodedSample], list[EncodedSample]]:
         """The samples to store, and those of the confirming capture."""
         while True:
-            samples = attempt.capture(self._encode)
+            samples = acquisition.acquire(self._encode)
             if self._is_complete():
                 return [each for eye in self._eyes if len(eye) >= SAMPLES_PER_EYE for each in eye], samples
             self._samples += samples
             self._eyes = one_person(group_by_eye(self._samples))
             on_progress(Progress(self.taken, samples=tuple(samples)))
-            if attempt.expired and not self._is_complete():
+            if acquisition.expired and not self._is_complete():
                 raise Retry(Reason.SAMPLES_DISAGREE, "agreeing samples", self.taken, SAMPLES_PER_EYE)
 
     def _is_complete(self) -> bool:

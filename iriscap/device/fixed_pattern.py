@@ -11,8 +11,8 @@ from statistics import median
 import numpy as np
 from numpy.typing import NDArray
 
+from iriscap.device.acquisition import Capture, Imager
 from iriscap.device.checks import Check, Verdict
-from iriscap.device.imager import Imager, Look
 from iriscap.iris.speckle import shared_detail
 from iriscap.optics import IRIS_DIAMETER_MM, Rig
 from iriscap.values import Circle, Grey
@@ -42,8 +42,8 @@ class _View:
     iris: Circle | None
 
     @staticmethod
-    def of(look: Look, side: int, rig: Rig) -> "_View":
-        frames, eyes = look.findings.frames, look.findings.eyes
+    def of(capture: Capture, side: int, rig: Rig) -> "_View":
+        frames, eyes = capture.findings.frames, capture.findings.eyes
         dark, lit = (_cells(frame[_rows(rig, side)], side) for frame in (frames.dark, frames.right))
         return _View(dark, lit, eyes[0].iris if eyes else None)
 
@@ -54,7 +54,7 @@ def fixed_pattern(imager: Imager, unattended: bool) -> Check:
     side = max(round(rig.pixels_per_mm(rig.ideal_distance_mm) * IRIS_DIAMETER_MM / _CELLS_TO_IRIS), 2)
     if min(rig.height, rig.width) < _FEWEST_CELLS * side:
         return Check(_NAME, Verdict.SKIP, "the frame is too small to tell")
-    views = [_View.of(imager.look(), side, rig) for _ in range(2 if unattended else LOOKS)]
+    views = [_View.of(imager.capture(), side, rig) for _ in range(2 if unattended else LOOKS)]
     moved = [] if unattended else [pair for pair in combinations(views, 2) if _has_moved(*pair)]
     level = side * median(shared_detail(a.dark, b.dark, 1) for a, b in moved or [(views[0], views[-1])])
     measured = f"{level:.1f} grey levels in the dark"

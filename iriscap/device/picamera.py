@@ -1,15 +1,14 @@
 """The driver for Raspberry Pi cameras, on picamera2."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, wait
-from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
-from iriscap.device.camera import Frame, Settings
+from iriscap.device.camera import Frame, Settings, camera_faults, no_frame
 from iriscap.errors import DeviceFault
 from iriscap.optics import Rig
 from iriscap.values import Grey
@@ -20,7 +19,7 @@ OPEN_TIMEOUT_S = 10.0
 CLOSE_TIMEOUT_S = 3.0
 
 BUFFERS = 4
-"""Each one delays new settings by a frame, and a full-size buffer takes a lot of a small board's memory."""
+"""Few, because each one delays new settings by a frame."""
 
 TUNINGS = {"imx219": "imx219_noir.json", "imx477": "imx477_noir.json", "imx708": "imx708_noir.json"}
 """For sensors without an infrared-cut filter. The others have only one tuning, named after them."""
@@ -44,11 +43,11 @@ class PiCamera:
 
     def adjust(self, settings: Settings) -> None:
         self._asked = settings
-        with _as_fault("adjusting"):
+        with camera_faults("adjusting"):
             self._camera.set_controls(_supported(self._camera, _controls(settings)))
 
     def read(self, timeout_s: float) -> Frame:
-        with _as_fault("reading"):
+        with camera_faults("reading"):
             request = self._next_request(timeout_s)
             try:
                 metadata = request.get_metadata()
@@ -74,7 +73,9 @@ class PiCamera:
             from libcamera import ColorSpace
             from picamera2 import Picamera2
         except ImportError as error:
-            raise DeviceFault(f"camera: {error}. On a Raspberry Pi, install python3-picamera2") from error
+            raise DeviceFault(
+                str(error), part="camera", fix="on a Raspberry Pi, install python3-picamera2"
+            ) from error
 
         camera = Picamera2(self._number, tuning=self._load_tuning(Picamera2))
         try:
@@ -88,7 +89,7 @@ class PiCamera:
     def _load_tuning(self, picamera2: Any) -> Any:
         if self._tuning is None:
             return None
-        with _as_fault(f"loading {self._tuning}"):
+        with camera_faults(f"loading {self._tuning}"):
             tuning = picamera2.load_tuning_file(self._tuning)
             # Stock tunings stretch each frame by its own histogram, which would brighten the dark frame.
             picamera2.find_tuning_algo(tuning, "rpi.contrast")["ce_enable"] = 0
@@ -98,7 +99,9 @@ class PiCamera:
         rig = self._rig
         model = camera.camera_properties.get("Model", "")
         if not model.startswith(rig.sensor):
-            raise DeviceFault(f"camera: rig {rig.name} is for an {rig.sensor}, and the camera is {model}")
+            raise DeviceFault(
+                f"rig {rig.name} is for an {rig.sensor}, and the camera is {model}", part="camera"
+            )
         size = (rig.width, rig.height)
         fixed = {
             "FrameDurationLimits": (rig.frame_period_us, rig.frame_period_us),
@@ -120,7 +123,9 @@ class PiCamera:
         mode = (granted.get("sensor") or {}).get("output_size") or size
         for given in (granted["main"]["size"], mode):
             if tuple(given) != size:
-                raise DeviceFault(f"camera: rig {rig.name} needs {size} pixels, and the camera gives {given}")
+                raise DeviceFault(
+                    f"rig {rig.name} needs {size} pixels, and the camera gives {given}", part="camera"
+                )
 
     def _luma(self, request: Any) -> Grey:
         """A copy of the Y plane, without the padding of its rows and the colour planes below it."""
@@ -134,7 +139,7 @@ class PiCamera:
             return self._camera.capture_request(wait=max(timeout_s, 0.001))  # With 0 it returns a job.
         except TimeoutError as error:
             self._camera.cancel_all_and_flush()  # Or the job stays queued, and takes a buffer for good.
-            raise DeviceFault(f"camera: no frame came for {timeout_s:g} s; check its cable") from error
+            raise no_frame(timeout_s) from error
 
 
 def _controls(settings: Settings) -> dict[str, object]:
@@ -155,16 +160,6 @@ def _shut(camera: Any) -> None:
     camera.close()
 
 
-@contextmanager
-def _as_fault(doing: str) -> Iterator[None]:
-    try:
-        yield
-    except DeviceFault:
-        raise
-    except Exception as error:
-        raise DeviceFault(f"camera: {doing} failed: {error}") from error
-
-
 def _within(seconds: float, doing: str, action: Callable[[], T]) -> T:
     """Give a deadline to a call that has none, and that can hang in the kernel after a stall."""
     outcome: Future[T] = Future()
@@ -177,6 +172,6 @@ def _within(seconds: float, doing: str, action: Callable[[], T]) -> T:
 
     threading.Thread(target=run, name=f"camera {doing}", daemon=True).start()
     if not wait([outcome], seconds).done:
-        raise DeviceFault(f"camera: {doing} hung for {seconds:g} s")
-    with _as_fault(doing):
+        raise DeviceFault(f"{doing} hung for {seconds:g} s", part="camera")
+    with camera_faults(doing):
         return outcome.result()

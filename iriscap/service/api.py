@@ -17,7 +17,6 @@ from iriscap.access import Decision
 from iriscap.access.terms import MEMBERSHIP_FILE
 from iriscap.device.checks import as_facts
 from iriscap.device.controller import State
-from iriscap.device.memory import making_room
 from iriscap.errors import BadInput, DeviceFault, Error
 from iriscap.home import home
 from iriscap.reader import Reader
@@ -83,7 +82,7 @@ class Api:
             return {"failure": failure_to_facts(error)}
         except Exception as error:
             log.exception("A call failed")
-            return {"failure": failure_to_facts(DeviceFault(f"service: internal error: {error!r}"))}
+            return {"failure": failure_to_facts(DeviceFault(f"internal error: {error!r}", part="service"))}
 
     def call(self, method: str, arguments: Facts, caller: Caller = PATIENT) -> Facts:
         """Call a method by its name, with arguments that come from outside and may be anything."""
@@ -167,17 +166,18 @@ class Api:
 
     def self_test(self, unattended: bool = False) -> Facts:
         """Unless `unattended`, someone must look into the reader meanwhile."""
-        with making_room():
-            return as_facts(self._reader.self_test(unattended))
+        return as_facts(self._reader.self_test(unattended))
 
     def preview(self) -> Facts:
         """One burst for a live view, or `"ready": False` while the reader is busy or its LEDs rest."""
         if not self._previewing.acquire(blocking=False):  # However many watch, memory holds one burst.
             return {"ready": False}
         try:
-            look = self._controller.preview()
+            capture = self._controller.preview()
             return (
-                {"ready": True} | views.of_look(look, self._reader.config.pins) if look else {"ready": False}
+                {"ready": True} | views.of_capture(capture, self._controller.imager.fault_in(capture))
+                if capture
+                else {"ready": False}
             )
         finally:
             self._previewing.release()
@@ -191,8 +191,7 @@ class Api:
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
         with NamedTemporaryFile(dir=home(), prefix="recording-", suffix=".zip") as reserved:
             path = reserved.name
-        with making_room():
-            seen = self._reader.record(path, bursts)
+        seen = self._reader.record(path, bursts)
         try:
             caller.on_progress({"bursts": len(seen)})
         except BaseException:  # The caller has gone, and nobody else would take the face off the card.

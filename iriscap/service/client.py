@@ -21,9 +21,8 @@ def is_running() -> bool:
     except (ConnectionRefusedError, FileNotFoundError):
         return False
     except OSError as error:
-        raise DeviceFault(
-            f"service: {socket_path()}: {error.strerror}; run this as the service's user"
-        ) from error
+        fix = "run this as the service's user"
+        raise DeviceFault(f"{socket_path()}: {error.strerror}", part="service", fix=fix) from error
     return True
 
 
@@ -39,8 +38,8 @@ def call(method: str, on_progress: Callable[[Facts], object] = lambda _: None, *
                     return dict(reply["result"])
                 on_progress(reply["progress"])
     except (OSError, json.JSONDecodeError) as error:
-        raise DeviceFault(f"service: no answer on {socket_path()}: {error}") from error
-    raise DeviceFault("service: it stopped before it answered")
+        raise DeviceFault(f"no answer on {socket_path()}: {error}", part="service") from error
+    raise DeviceFault("it stopped before it answered", part="service")
 
 
 def _connect() -> socket.socket:

@@ -33,20 +33,17 @@ def run(open_reader: Callable[[], "Reader"], console: settings.Endpoint | None =
     stopping = _stop_on_signals()
     with suppress(_Stop), ExitStack() as running:
         # Imported only now, so that a SIGTERM during these slow imports ends the service cleanly too.
-        from iriscap.device.memory import shed_start_up, without_scipy
         from iriscap.service.api import Api
         from iriscap.service.server import listening, sole_service
         from iriscap.site import SiteSync
 
         running.enter_context(sole_service())
-        with without_scipy():
-            reader = running.enter_context(open_reader())
+        reader = running.enter_context(open_reader())
         site = None if reader.simulator else running.enter_context(SiteSync(reader.register))
         running.enter_context(listening(api := Api(reader, site)))
         _start_console(running, api, console)
-        running.callback(reader.controller.imager.guard.close)  # First of all, at the end.
+        running.callback(reader.controller.imager.illuminator.close)  # First of all, at the end.
         reader.controller.imager.when_alive = systemd.Watchdog().feed
-        shed_start_up()
 
         kind, people = "simulated" if reader.simulator else "real", len(reader.register.store.people)
         log.info("Ready: a %s %s reader, with %d enrolled", kind, reader.config.rig.name, people)

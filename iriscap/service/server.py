@@ -74,7 +74,7 @@ def sole_service() -> Iterator[None]:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
-            raise DeviceFault(f"service: one is already running for {home()}") from None
+            raise DeviceFault(f"one is already running for {home()}", part="service") from None
         yield
 
 

@@ -13,11 +13,9 @@ from iriscap.capture import Findings, Sighting
 from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.capture.frames import Point, around
 from iriscap.capture.limits import limits_of
-from iriscap.config import Pins
-from iriscap.device import wiring
+from iriscap.device.acquisition import Capture
 from iriscap.device.enrolment import Progress
-from iriscap.device.imager import Look
-from iriscap.errors import Retry
+from iriscap.errors import DeviceFault, Retry
 from iriscap.formats import pixels
 from iriscap.service.wire import Facts, failure_to_facts
 from iriscap.values import Circle, Grey
@@ -26,14 +24,14 @@ PREVIEW_WIDTH = 1024
 CLOSE_UP_REACH_MM = 9
 
 
-def of_look(look: Look, pins: Pins) -> Facts:
-    findings, burst = look.findings, look.burst
+def of_capture(capture: Capture, fault: DeviceFault | None) -> Facts:
+    findings, burst = capture.findings, capture.burst
     sightings = sorted(findings.sightings[:2], key=lambda sighting: sighting.centre)
     return {
         "picture": _picture(burst.frames[1], (0, 0)),
         "eyes": [_of_sighting(sighting, findings) for sighting in sightings],
         "hint": _of_retry(findings.retry),
-        "suspected_fault": wiring.fault_in(burst, findings, findings.rig, pins),
+        "suspected_fault": fault and str(fault),
         "distance_mm": findings.distance_mm,
         "offset_mm": findings.offset_mm,
         "edge_mm": findings.edge_mm,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.clock import Clock
-from iriscap.device.camera import Frame, Settings
+from iriscap.device.camera import Frame, Settings, no_frame
 from iriscap.errors import DeviceFault
 from iriscap.optics import Rig
 from iriscap.sim.faults import Fault
@@ -77,7 +77,7 @@ class SimulatedCamera:
 
     def open(self, settings: Settings) -> None:
         if Fault.CAMERA_UNPLUGGED in self._faults:
-            raise DeviceFault("camera: none was found; check its cable")
+            raise DeviceFault("none was found", part="camera", fix="check its cable")
         self._faults -= {Fault.CAMERA_STALL, Fault.CAMERA_FROZEN}
         self._first_ns, self._next = self._clock.now_ns() + self._period_ns, 0
         self._settings = [(0, settings)]
@@ -107,7 +107,7 @@ class SimulatedCamera:
                 return self._frame(number, time_ns)
             number += 1
         self._clock.sleep(timeout_s)
-        raise DeviceFault(f"camera: no frame came for {timeout_s:g} s; check its cable")
+        raise no_frame(timeout_s)
 
     def close(self) -> None:
         self._settings = []

@@ -8,7 +8,7 @@ from gpiozero.pins.mock import MockFactory, MockPin
 from numpy.typing import NDArray
 
 from iriscap.clock import Clock
-from iriscap.device.signals import GAP_S, PAUSE_S, Signal
+from iriscap.device.panel import GAP_S, PAUSE_S, Signal
 
 REMEMBERED_EDGES = 4096
 """A bound for each pin, so that a simulated service can run for ever."""

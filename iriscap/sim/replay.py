@@ -1,23 +1,23 @@
 """A camera that plays recorded bursts back, so that a fault seen in the field becomes a test."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import cycle
 
-from iriscap.device.camera import Camera, Frame, Settings
-from iriscap.values import Burst, Grey
+from iriscap.device.bursts import lit_frames
+from iriscap.device.camera import Frame, Settings
+from iriscap.device.illuminator import Illuminator
+from iriscap.sim.device import Simulator
+from iriscap.values import Burst
 
 
-class ReplayCamera:
-    """Each burst that the reader takes is the next recorded one, round and round.
+class Replay:
+    """A `BurstSource` that gives the recorded bursts in order, round and round.
 
-    A recording holds only the frames that were kept, so `pacer` supplies the stream in which they lie.
+    A recording holds only the frames that were kept, so the simulator's camera sets the pace between them.
     """
 
-    def __init__(self, bursts: Sequence[Burst], pacer: Camera) -> None:
-        self._pacer = pacer
-        self._reel = cycle([(burst, frame) for burst in bursts for frame in burst.frames])
-        self._burst, self._frame = next(self._reel)
+    def __init__(self, bursts: Sequence[Burst], simulator: Simulator) -> None:
+        self._bursts, self._simulator, self._pacer = cycle(bursts), simulator, simulator.camera
 
     def open(self, settings: Settings) -> None:
         self._pacer.open(settings)
@@ -26,14 +26,11 @@ class ReplayCamera:
         """What was recorded cannot be exposed or focused anew."""
 
     def read(self, timeout_s: float) -> Frame:
-        frame, burst = self._pacer.read(timeout_s), self._burst
-        return replace(frame, pixels=self._next_pixels, exposure_us=burst.exposure_us, gain=burst.gain)
+        return self._pacer.read(timeout_s)
+
+    def take_burst(self, illuminator: Illuminator) -> Burst | None:
+        in_time = lit_frames(self._pacer, illuminator, self._simulator.clock, self._simulator.rig.lit_rows)
+        return next(self._bursts) if in_time else None
 
     def close(self) -> None:
         self._pacer.close()
-
-    def _next_pixels(self) -> Grey:
-        """The reader asks for pixels once each, in order, and only when it has a whole burst."""
-        frame = self._frame
-        self._burst, self._frame = next(self._reel)
-        return frame

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from iriscap.device.signals import Signal
+from iriscap.device.panel import Signal
 from iriscap.sim.device import Simulator
 
 LISTEN_S = 0.1

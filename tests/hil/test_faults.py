@@ -6,7 +6,7 @@ import pytest
 
 from iriscap import DeviceFault, Outcome
 from iriscap.capture import examine
-from iriscap.device import wiring
+from iriscap.device import faults
 from iriscap.device.controller import State
 from iriscap.testing import Delivery, Fault, Person, Scene, Screen, Signal
 
@@ -64,7 +64,7 @@ def test_a_video_whose_glints_run_backwards_is_a_forgery_and_no_swap_of_the_leds
     for seed in range(5):
         findings = examine(Scene(Screen(Person(1), video=True), seed=seed).burst(config.rig), config.rig)
         backwards += any(each.pair and each.pair.spacing < 0 for each in findings.sightings)
-        assert wiring.in_wrong_order(findings, config.pins) is None
+        assert faults.in_wrong_order(findings, config.pins) is None
     assert backwards
 
 
@@ -145,7 +145,7 @@ def test_an_exposure_that_is_never_applied_is_not_believed(make_bench):
     # Scaling its own requests, and not the sensor's report, would have run down to the shortest.
     with bench.reader.controller.testing() as imager:
         for _ in range(5):
-            imager.adapt(look := imager.look())
+            imager.adapt(look := imager.capture())
         assert look.burst.exposure_us == 10_000 and imager.settings.exposure_us >= 2500
 
 
@@ -156,7 +156,7 @@ def test_a_motorised_lens_follows_the_glints_and_its_calibration(bench, make_ben
     bench.enrol("visitor-1", Person(1))
     bench.present(Person(1), distance_mm=350)
     with bench.reader.controller.testing() as imager:
-        at_rest = imager.look().findings
+        at_rest = imager.capture().findings
     assert not at_rest.eyes
     assert bench.press()
 
@@ -184,7 +184,7 @@ def test_a_screen_is_denied(bench):
     assert bench.press().outcome is Outcome.DENIED
 
 
-@pytest.mark.parametrize("part", ["iriscap.device.imager.examine", "iriscap.device.controller.encode"])
+@pytest.mark.parametrize("part", ["iriscap.device.acquisition.examine", "iriscap.iris.analyse"])
 def test_a_crashed_check_is_a_fault_and_never_a_match(bench, monkeypatch, part):
     opened = []
     bench.reader.when_accepted = opened.append

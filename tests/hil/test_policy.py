@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from iriscap import BadInput, DeviceFault, Outcome, Reason, Retry, Rig, find_eyes
-from iriscap.device.guard import RESERVE_S
+from iriscap.device.illuminator import RESERVE_S
 from iriscap.sim import Scene
 from iriscap.testing import Person, Print, Signal
 
@@ -162,7 +162,7 @@ def test_a_preview_keeps_to_the_duty_and_leaves_a_visitor_the_reserve(bench):
     start_ns, looks = bench.clock.now_ns(), 0
     while bench.clock.now_ns() - start_ns < 6e9:
         looks += bench.reader.controller.preview() is not None
-        assert bench.reader.controller.imager.guard.credit_s() > RESERVE_S - 0.2
+        assert bench.reader.controller.imager.illuminator.credit_s() > RESERVE_S - 0.2
         bench.clock.sleep(0.01)
     assert looks > 12
     assert sum(pulse.seconds for pin in ("right_led", "left_led") for pulse in bench.pulses(pin)) <= 3.2

@@ -17,7 +17,7 @@ def test_a_replay_gives_the_recorded_bursts_in_order(make_bench, tmp_path):
     replay = make_bench(reader=Reader.replaying(tmp_path / "visit.zip"))
     with replay.reader.controller.testing() as imager:
         for burst in (*recorded, recorded[0]):
-            assert np.array_equal(imager.look().burst.frames, burst.frames)
+            assert np.array_equal(imager.capture().burst.frames, burst.frames)
     replay.reader.enrol("visitor-1")
     assert replay.press()
 

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from pydantic import TypeAdapter
 
-from iriscap.device.guard import RESERVE_S
+from iriscap.device.illuminator import RESERVE_S
 from iriscap.service.api import CALLS
 from iriscap.service.console import replies, schemas
 from tests.service.console.clients import eventually
@@ -156,7 +156,7 @@ def test_eager_watchers_keep_to_the_duty_limit_and_yield_to_a_press(admin, runni
                 for led in ("right_led", "left_led")
                 for pulse in simulator.pin(led).history.pulses(since_ns)
             ]
-            credit_s = running_reader.controller.imager.guard.credit_s()
+            credit_s = running_reader.controller.imager.illuminator.credit_s()
             assert call(admin, "press")["name"] == "visitor-1"
         finally:
             done.append(True)

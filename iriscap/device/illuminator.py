@@ -1,18 +1,60 @@
-"""The one way to the infrared LEDs: it limits their on-time and duty, and logs every switch."""
+"""The two infrared LEDs, and the one way to them, which limits their on-time and logs every switch."""
 
 import threading
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from enum import Enum
+from typing import Protocol
+
+from gpiozero import DigitalOutputDevice, Factory
 
 from iriscap.config import LightLimits
-from iriscap.device.lights import Light, Lights
 from iriscap.device.timers import Timer, Timers
 from iriscap.errors import DeviceFault
 
 RESERVE_S = 4.0
 """On-time that may be spent ahead of the duty limit, so that one whole attempt needs no rest."""
+SWITCHES_KEPT = 32
+"""Far more than lie between a frame's exposure and its delivery: a burst makes four."""
+
+
+class Light(Enum):
+    """Which LED is on. "Right" is the one whose glint lies further right in the image."""
+
+    OFF = "off"
+    RIGHT = "right"
+    LEFT = "left"
+
+
+class Lights(Protocol):
+    """Implement this to drive the LEDs other than by two GPIO pins."""
+
+    def set(self, light: Light) -> None:
+        """Switch, and return once the LEDs have followed."""
+
+    def close(self) -> None:
+        """Let go of the hardware. Both LEDs are off by then."""
+
+
+class GpioLights:
+    def __init__(self, right_pin: int, left_pin: int, factory: Factory) -> None:
+        self._leds = {
+            Light.RIGHT: DigitalOutputDevice(right_pin, pin_factory=factory),
+            Light.LEFT: DigitalOutputDevice(left_pin, pin_factory=factory),
+        }
+
+    def set(self, light: Light) -> None:
+        # Off before on, so that the two never shine together.
+        for other in self._leds.keys() - {light}:
+            self._leds[other].off()
+        if light is not Light.OFF:
+            self._leds[light].on()
+
+    def close(self) -> None:
+        for led in self._leds.values():
+            led.close()
 
 
 @dataclass(frozen=True)
@@ -24,7 +66,7 @@ class Switch:
     light: Light
 
 
-class Guard:
+class Illuminator:
     """In any span of T seconds the LEDs are on for at most `RESERVE_S + max_duty * T`."""
 
     def __init__(self, lights: Lights, clock: Timers, limits: LightLimits) -> None:
@@ -34,7 +76,7 @@ class Guard:
         self._closed = False
         self._credit_s = RESERVE_S
         lights.set(Light.OFF)
-        self._switches = deque([Switch(clock.now_ns(), clock.now_ns(), Light.OFF)], maxlen=32)
+        self._switches = deque([Switch(clock.now_ns(), clock.now_ns(), Light.OFF)], maxlen=SWITCHES_KEPT)
 
     @property
     def light(self) -> Light:
@@ -63,11 +105,11 @@ class Guard:
     def set(self, light: Light) -> None:
         with self._lock:
             if light is not Light.OFF and self._closed:
-                raise DeviceFault("the LEDs have been shut down")
+                raise DeviceFault("they have been shut down", part="LEDs")
             if self._closed or (light is self.light and light is not Light.OFF):
                 return
             if light is not Light.OFF and self.credit_s() < self._limits.max_on_s:
-                raise DeviceFault(f"the LEDs have used up their duty of {self._limits.max_duty:.0%}")
+                raise DeviceFault(f"their duty of {self._limits.max_duty:.0%} is used up", part="LEDs")
             before_ns = self._clock.now_ns()
             self._lights.set(light)
             if light is not self.light:

@@ -10,7 +10,6 @@ import numpy as np
 from iriscap.capture import Findings
 from iriscap.capture.frames import WHITE
 from iriscap.config import Pins
-from iriscap.device.thinning import rows_kept
 from iriscap.errors import DeviceFault, Reason, Retry
 from iriscap.optics import Rig
 from iriscap.values import Burst, Grey
@@ -28,6 +27,11 @@ TRACE_OF_LIGHT = 0.5
 
 LEAST_MIRRORED_PIXELS = 50
 """More than the clipped pixels of a sunlit face change by, between frames."""
+
+LEAST_UNCLIPPED_SHARE = 0.1
+"""A live sensor's noise never repeats, unless nearly the whole picture is clipped."""
+
+SAMPLING_STEP_PX = 8
 
 EMPTY_ATTEMPTS = 3
 """So many without any light are worth a warning. They prove nothing: an open doorway returns none either."""
@@ -51,17 +55,6 @@ class Levels:
         return max(self.right, self.left)
 
 
-def fault_in(burst: Burst, findings: Findings, rig: Rig, pins: Pins) -> str | None:
-    """What is wrong with the hardware, going by this one burst."""
-    levels = Levels.of(burst, rig)
-    return (
-        frozen(burst, rig)
-        or not_switching("right", levels, pins)
-        or not_switching("left", levels, pins)
-        or in_wrong_order(findings, pins)
-    )
-
-
 class Blackout:
     """Notices that both LEDs are dead. One burst cannot show it: neither has the other to be set against."""
 
@@ -76,20 +69,20 @@ class Blackout:
     def note(self, burst: Burst, findings: Findings) -> None:
         levels = Levels.of(burst, self._rig)
         change = max(abs(levels.right), abs(levels.left))
-        if findings.eyes or (change < TRACE_OF_LIGHT and _mirrors_an_led(burst, self._rig)):
+        if findings.eyes or (change < TRACE_OF_LIGHT and _mirrors_an_led(burst)):
             change, self._empty_attempts = math.inf, 0
         self._changes.append(change)
 
     def check(self, ending: Retry) -> None:
         """At the end of a failed attempt, raise DeviceFault if a face took no light from the LEDs."""
-        change = fmean(self._changes)
+        change, pins = fmean(self._changes), self._pins
         unlit = change < TRACE_OF_LIGHT and ending.reason in (Reason.NO_EYE, Reason.NOT_LIVE)
         self._empty_attempts = self._empty_attempts + 1 if unlit else 0
         if unlit and ending.reason is Reason.NOT_LIVE:
             raise DeviceFault(
-                f"right LED and left LED: both dead or covered (they add {change:.1f} grey levels, though a "
-                "face is in view); check their supply, and the wires to pins "
-                f"{self._pins.right_led} and {self._pins.left_led}"
+                f"both dead or covered (they add {change:.1f} grey levels, though a face is in view)",
+                part="right LED and left LED",
+                fix=f"check their supply, and the wires to pins {pins.right_led} and {pins.left_led}",
             )
         if self._empty_attempts == EMPTY_ATTEMPTS:
             log.warning(
@@ -99,52 +92,45 @@ class Blackout:
             )
 
 
-def _mirrors_an_led(burst: Burst, rig: Rig) -> bool:
+def _mirrors_an_led(burst: Burst) -> bool:
     """A screen takes no light from the LEDs, but its glass shows each as a spot that the dark frame lacks."""
-    rows = rows_kept(rig)
-    right, dark, left = (np.count_nonzero(frame[rows][::2, ::2] >= WHITE) for frame in burst.frames[1:4])
+    right, dark, left = (np.count_nonzero(frame[::2, ::2] >= WHITE) for frame in burst.frames[1:4])
     return bool(max(right, left) - dark >= LEAST_MIRRORED_PIXELS)
 
 
-def frozen(burst: Burst, rig: Rig) -> str | None:
+def frozen(burst: Burst, rig: Rig) -> DeviceFault | None:
     first, dark, last = (_sampled(frame, rig) for frame in burst.frames[::2])
-    # A live sensor's noise never repeats, unless the whole picture is clipped.
-    if (
-        np.array_equal(first, dark)
-        and np.array_equal(dark, last)
-        and ((dark > 0) & (dark < 255)).mean() > 0.1
-    ):
-        return "camera: it repeats one frame; check its cable"
+    repeats = np.array_equal(first, dark) and np.array_equal(dark, last)
+    if repeats and ((dark > 0) & (dark < 255)).mean() > LEAST_UNCLIPPED_SHARE:
+        return DeviceFault("it repeats one frame", part="camera", fix="check its cable")
     return None
 
 
-def not_switching(side: str, levels: Levels, pins: Pins) -> str | None:
+def not_switching(side: str, levels: Levels, pins: Pins) -> DeviceFault | None:
     rise, pin = (levels.right, pins.right_led) if side == "right" else (levels.left, pins.left_led)
     if levels.best < CLEAR_RISE or abs(rise) >= FAINT_SHARE * levels.best:
         return None
     measured = f"it adds {rise:.1f} grey levels and the other {levels.best:.1f}"
     if levels.dark > levels.best / 2:  # A stuck LED lights the dark frame; so does the sun.
-        return (
-            f"{side} LED: stuck on, or dead if the reader is in the sun ({measured}); "
-            f"cut its power and check the transistor on pin {pin}"
-        )
-    return f"{side} LED: dead or covered ({measured}); check its polarity and its wire to pin {pin}"
+        cause = "stuck on, or dead if the reader is in the sun"
+        fix = f"cut its power and check the transistor on pin {pin}"
+    else:
+        cause, fix = "dead or covered", f"check its polarity and its wire to pin {pin}"
+    return DeviceFault(f"{cause} ({measured})", part=f"{side} LED", fix=fix)
 
 
-def in_wrong_order(findings: Findings, pins: Pins) -> str | None:
+def in_wrong_order(findings: Findings, pins: Pins) -> DeviceFault | None:
     """An eye that passed every check up to its glints' spacing, which is negative.
 
     The sign alone would not do: a video or a glossy print may show it too, and is no fault of the reader's.
     """
     refused = [] if findings.eyes else findings.sightings
     if any(each.pair and each.retry and each.retry.value == each.pair.spacing < 0 for each in refused):
-        return (
-            "LEDs: right and left are swapped; "
-            f"set pins.right_led = {pins.left_led} and pins.left_led = {pins.right_led}"
-        )
+        fix = f"set pins.right_led = {pins.left_led} and pins.left_led = {pins.right_led}"
+        return DeviceFault("right and left are swapped", part="LEDs", fix=fix)
     return None
 
 
 def _sampled(frame: Grey, rig: Rig) -> Grey:
     top, bottom = rig.band
-    return frame[top:bottom:8, ::8]
+    return frame[top:bottom:SAMPLING_STEP_PX, ::SAMPLING_STEP_PX]

@@ -8,9 +8,8 @@ import pytest
 
 from iriscap.config import Config, LightLimits
 from iriscap.device import Light, Settings
-from iriscap.device.guard import Guard
-from iriscap.device.lights import GpioLights
-from iriscap.device.sequencer import SEQUENCE, label, take_burst
+from iriscap.device.bursts import SEQUENCE, label, take_burst
+from iriscap.device.illuminator import GpioLights, Illuminator
 from iriscap.optics import PRESETS, Rig
 from iriscap.sim.camera import Delivery
 from iriscap.sim.device import Simulator
@@ -20,7 +19,9 @@ class Stream:
     def __init__(self, rig, delivery):
         simulator = Simulator(Config(rig=rig), delivery=delivery)
         self.rig, self.clock, self.camera, self.pins = rig, simulator.clock, simulator.camera, simulator.pins
-        self.guard = Guard(GpioLights(17, 27, simulator.factory), self.clock, LightLimits(max_duty=0.9))
+        self.illuminator = Illuminator(
+            GpioLights(17, 27, simulator.factory), self.clock, LightLimits(max_duty=0.9)
+        )
         self.frames = 0
         self.camera.film = self._film
         self.camera.open(Settings(rig.exposure_us))
@@ -33,8 +34,8 @@ class Stream:
         return lambda: truth.get(shares)
 
     def burst(self):
-        self.clock.sleep(self.guard.rest_s())
-        return take_burst(self.camera, self.guard, self.clock, self.rig.lit_rows)
+        self.clock.sleep(self.illuminator.rest_s())
+        return take_burst(self.camera, self.illuminator, self.clock, self.rig.lit_rows)
 
 
 def random_stream(rng):
@@ -61,9 +62,9 @@ def test_no_frame_gets_a_wrong_label_whenever_the_leds_switch(frames):
         for _ in range(100):
             if rng.random() < 0.4:
                 light = rng.choice(list(Light))
-                stream.clock.call_later(rng.uniform(0, 0.07), lambda g=stream.guard, x=light: g.set(x))
+                stream.clock.call_later(rng.uniform(0, 0.07), lambda g=stream.illuminator, x=light: g.set(x))
             frame = stream.camera.read(1.0)
-            labels.append(label(frame, stream.rig.lit_rows, stream.guard))
+            labels.append(label(frame, stream.rig.lit_rows, stream.illuminator))
             assert labels[-1] in (None, frame.pixels())
     assert 0.05 < labels.count(None) / frames < 0.4
 

@@ -1,12 +1,10 @@
-"""Takes one burst: switches the LEDs between frames, and labels each frame by its time stamp."""
+"""Takes one burst from a free-running camera: switches the LEDs, and labels each frame by its time stamp."""
 
 from collections.abc import Callable
-from dataclasses import replace
-from typing import NoReturn
+from typing import Protocol, runtime_checkable
 
 from iriscap.device.camera import Camera, Frame
-from iriscap.device.guard import Guard
-from iriscap.device.lights import Light
+from iriscap.device.illuminator import Illuminator, Light
 from iriscap.device.timers import Timers
 from iriscap.values import BURST_LIGHTS, Burst
 
@@ -24,10 +22,18 @@ MOST_FRAMES = 16
 """A burst that has not come together in this many frames never will."""
 
 
-def label(frame: Frame, rows: tuple[int, int], guard: Guard) -> Light | None:
+@runtime_checkable
+class BurstSource(Camera, Protocol):
+    """A camera that takes whole bursts by itself, such as one that is triggered for each frame."""
+
+    def take_burst(self, illuminator: Illuminator) -> Burst | None:
+        """Five frames lit as `SEQUENCE` says, by way of `illuminator.set`, or None if one was lost."""
+
+
+def label(frame: Frame, rows: tuple[int, int], illuminator: Illuminator) -> Light | None:
     """Which light these rows saw, or None for a mixed frame."""
     start_ns, end_ns = frame.exposed_ns(rows)
-    return guard.light_during(start_ns - MARGIN_NS, end_ns + MARGIN_NS)
+    return illuminator.light_during(start_ns - MARGIN_NS, end_ns + MARGIN_NS)
 
 
 def lost_between(earlier: Frame, later: Frame) -> int:
@@ -36,39 +42,42 @@ def lost_between(earlier: Frame, later: Frame) -> int:
 
 def take_burst(
     camera: Camera,
-    guard: Guard,
+    illuminator: Illuminator,
     clock: Timers,
     rows: tuple[int, int],
     interrupted: Callable[[], bool] = lambda: False,
-    thin: Callable[[int, Frame], Frame] = lambda _, frame: frame,
 ) -> Burst | None:
     """Five frames with the right lights, or None if one was lost or the exposure changed among them."""
+    if not (frames := lit_frames(camera, illuminator, clock, rows, interrupted)):
+        return None
+    images = tuple(frame.pixels() for frame in frames)
+    return Burst(images, tuple(frame.timestamp_ns for frame in frames), frames[0].exposure_us, frames[0].gain)
+
+
+def lit_frames(
+    camera: Camera,
+    illuminator: Illuminator,
+    clock: Timers,
+    rows: tuple[int, int],
+    interrupted: Callable[[], bool] = lambda: False,
+) -> list[Frame] | None:
+    """The frames of a burst, whose pixels have not been asked for yet."""
     kept: list[Frame] = []
     previous = None
-    with guard.lit(SEQUENCE[0]):
+    with illuminator.lit(SEQUENCE[0]):
         for _ in range(MOST_FRAMES):
             frame = camera.read(FRAME_TIMEOUT_S)
             if interrupted() or (kept and previous and not _follows(previous, frame)):
                 return None
-            previous = replace(frame, pixels=_gone)
-            if wanted := label(frame, rows, guard) is SEQUENCE[len(kept)]:
+            previous = frame
+            if label(frame, rows, illuminator) is SEQUENCE[len(kept)]:
                 kept.append(frame)
-            elif guard.light is not SEQUENCE[len(kept)]:
+            elif illuminator.light is not SEQUENCE[len(kept)]:
                 return None  # The light has moved on without the frame that it was meant for.
             if len(kept) == len(SEQUENCE):
-                break
-            _switch_after_next(frame, len(kept), guard, clock, rows)
-            if wanted:  # Only now, since a copy must not delay the switch.
-                kept[-1] = thin(len(kept) - 1, frame)
-            del frame  # Or its pixels would stay while the next are read.
-        else:
-            return None
-    images = tuple(frame.pixels() for frame in kept)
-    return Burst(images, tuple(frame.timestamp_ns for frame in kept), kept[0].exposure_us, kept[0].gain)
-
-
-def _gone() -> NoReturn:
-    raise AssertionError("only the timing of this frame was kept")
+                return kept
+            _switch_after_next(frame, len(kept), illuminator, clock, rows)
+    return None
 
 
 def _follows(previous: Frame, frame: Frame) -> bool:
@@ -76,7 +85,9 @@ def _follows(previous: Frame, frame: Frame) -> bool:
     return same_exposure and lost_between(previous, frame) == 0
 
 
-def _switch_after_next(frame: Frame, index: int, guard: Guard, clock: Timers, rows: tuple[int, int]) -> None:
+def _switch_after_next(
+    frame: Frame, index: int, illuminator: Illuminator, clock: Timers, rows: tuple[int, int]
+) -> None:
     """If the next frame is the last that this light must serve, switch as soon as it is exposed.
 
     Waiting for its delivery instead would spoil the frame after it.
@@ -84,6 +95,6 @@ def _switch_after_next(frame: Frame, index: int, guard: Guard, clock: Timers, ro
     light, following = (*SEQUENCE, Light.OFF)[index : index + 2]
     start_ns, end_ns = (moment + frame.period_ns for moment in frame.exposed_ns(rows))
     slack_ns = MARGIN_NS + JITTER_NS
-    if following is not light and guard.light_during(start_ns - MARGIN_NS, end_ns + slack_ns) is light:
+    if following is not light and illuminator.light_during(start_ns - MARGIN_NS, end_ns + slack_ns) is light:
         clock.sleep(max(0, end_ns + slack_ns - clock.now_ns()) / 1e9)
-        guard.set(following)
+        illuminator.set(following)

@@ -1,0 +1,174 @@
+"""Acquisition: bursts, one after another, until one shows a usable eye or the time is up."""
+
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeVar
+
+from iriscap.capture import Findings, examine
+from iriscap.config import Config
+from iriscap.device import exposure, faults
+from iriscap.device.bursts import FRAME_TIMEOUT_S, BurstSource, take_burst
+from iriscap.device.camera import Camera, Frame, Settings, camera_faults
+from iriscap.device.illuminator import Illuminator, Light
+from iriscap.device.timers import Timers
+from iriscap.errors import DeviceFault, Reason, Retry
+from iriscap.values import Burst, Eye
+
+T = TypeVar("T")
+
+SETTLING_FRAMES = 12
+"""More than the seven or so frames that new settings take to pass through libcamera's queues."""
+MOST_RETAKES = 15
+BURSTS_TO_EXPOSE = 4
+SIGHTINGS_OF_A_FAULT = 3
+"""Someone who steps in during a burst can make an LED look dead, but not in this many bursts running."""
+LIVENESS_TRIES = 3
+"""One odd burst must not turn a person away, and a forgery must not get a try in every burst."""
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A burst, and what was found in it."""
+
+    burst: Burst
+    findings: Findings
+
+
+class Imager:
+    """The camera and the LEDs as one instrument, which takes a burst and says what is in it."""
+
+    def __init__(self, camera: Camera, illuminator: Illuminator, clock: Timers, config: Config) -> None:
+        self.illuminator, self.clock, self.config = illuminator, clock, config
+        self.settings = exposure.resting(config)
+        self.when_alive: Callable[[], object] = lambda: None
+        """Called whenever the camera has shown that it still delivers."""
+        self.blackout = faults.Blackout(config.rig, config.pins)
+        self._camera = camera
+
+    def reopen(self) -> None:
+        self.settings = exposure.resting(self.config)
+        with camera_faults("opening"):
+            self._camera.close()
+            self._camera.open(self.settings)
+            self.frame()
+
+    def close(self) -> None:
+        with suppress(DeviceFault):  # Nothing more can be done for a camera that hangs as it closes.
+            self._camera.close()
+
+    def frame(self) -> Frame:
+        """One frame, with the LEDs off."""
+        frame = self._camera.read(FRAME_TIMEOUT_S)
+        self.when_alive()
+        return frame
+
+    def adjust(self, settings: Settings) -> None:
+        if settings != self.settings:
+            self._camera.adjust(settings)
+            self.settings = settings
+
+    def adapt(self, capture: Capture) -> None:
+        """Set exposure and focus for the next burst."""
+        self.adjust(exposure.following(self.settings, capture.burst, capture.findings, self.config))
+
+    def rest(self) -> None:
+        self.adjust(exposure.resting(self.config))
+
+    def settle(self) -> Frame:
+        """Wait until new settings have surely arrived, and give the frame that has them."""
+        for _ in range(SETTLING_FRAMES):
+            frame = self.frame()
+        return frame
+
+    def try_capture(self, interrupted: Callable[[], bool] = lambda: False) -> Capture | None:
+        """One try at a burst, once the LEDs have had the rest that they need."""
+        camera, illuminator, rig = self._camera, self.illuminator, self.config.rig
+        self.clock.sleep(illuminator.rest_s())
+        if isinstance(camera, BurstSource):
+            with illuminator.lit(Light.OFF):
+                burst = camera.take_burst(illuminator)
+        else:
+            burst = take_burst(camera, illuminator, self.clock, rig.lit_rows, interrupted)
+        self.when_alive()
+        return Capture(burst, examine(burst.frames, rig)) if burst else None
+
+    def capture(self) -> Capture:
+        """A whole burst, taken again if frames are lost."""
+        for _ in range(MOST_RETAKES):
+            if capture := self.try_capture():
+                return capture
+        measured = f"{MOST_RETAKES} bursts in a row had lost or mixed frames"
+        raise DeviceFault(measured, part="camera", fix="run `iriscap doctor`")
+
+    def fault_in(self, capture: Capture) -> DeviceFault | None:
+        """What is wrong with the hardware, going by this one burst."""
+        rig, pins = self.config.rig, self.config.pins
+        levels = faults.Levels.of(capture.burst, rig)
+        return (
+            faults.frozen(capture.burst, rig)
+            or faults.not_switching("right", levels, pins)
+            or faults.not_switching("left", levels, pins)
+            or faults.in_wrong_order(capture.findings, pins)
+        )
+
+
+class Acquisition:
+    """The time that one press or one enrolment has for getting usable eyes."""
+
+    def __init__(self, imager: Imager, seconds: float, on_retry: Callable[[Retry], object]) -> None:
+        self._imager = imager
+        self._on_retry = on_retry
+        self._deadline_ns = imager.clock.now_ns() + round(seconds * 1e9)
+        self._counts: Counter[Reason] = Counter()
+        self._latest: dict[Reason, Retry] = {}
+        imager.blackout.begin()
+
+    @property
+    def expired(self) -> bool:
+        return self._imager.clock.now_ns() >= self._deadline_ns
+
+    def acquire(self, encode: Callable[[list[Eye]], T]) -> T:
+        """What `encode` gives for the eyes of the next good burst. It refuses them by raising `Retry`."""
+        while True:
+            findings = self._well_exposed().findings
+            try:
+                if findings.retry:
+                    raise findings.retry
+                return encode(findings.eyes)
+            except Retry as refusal:
+                retry = refusal.with_traceback(None)  # Or it would keep the burst's frames alive.
+            self._counts[retry.reason] += 1
+            self._latest[retry.reason] = retry
+            if self.expired or self._counts[Reason.NOT_LIVE] >= LIVENESS_TRIES:
+                ending = self._most_telling()
+                self._imager.blackout.check(ending)
+                raise ending
+            self._on_retry(retry)
+
+    def _well_exposed(self) -> Capture:
+        """The next burst, or a later one if its eyes are too badly exposed to be judged."""
+        for _ in range(BURSTS_TO_EXPOSE):
+            capture = self._without_fault()
+            if not (capture.findings.eyes and exposure.far_from(self._imager.settings, capture.burst)):
+                break
+        return capture
+
+    def _without_fault(self) -> Capture:
+        """Broken hardware is a fault, never a refusal of the person."""
+        imager, sightings = self._imager, 0
+        while fault := imager.fault_in(capture := imager.capture()):
+            if (sightings := sightings + 1) == SIGHTINGS_OF_A_FAULT:
+                raise fault
+        imager.blackout.note(capture.burst, capture.findings)
+        imager.adapt(capture)
+        return capture
+
+    def _most_telling(self) -> Retry:
+        """A failed liveness check, or else the commonest refusal while someone was in view."""
+
+        def weight(reason: Reason) -> tuple[bool, bool, int]:
+            return reason is Reason.NOT_LIVE, reason is not Reason.NO_EYE, self._counts[reason]
+
+        return self._latest[max(self._latest, key=weight)]

@@ -1,0 +1,225 @@
+"""The self-test: each check gives what it measured and, unless that is in order, the fix."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import UTC, datetime
+from statistics import median
+
+import numpy as np
+
+from iriscap.access import Register
+from iriscap.capture.focus import WIDEST_EDGE_MM
+from iriscap.device import faults
+from iriscap.device.acquisition import SIGHTINGS_OF_A_FAULT, Capture, Imager
+from iriscap.device.bursts import lost_between
+from iriscap.device.checks import Check, Verdict
+from iriscap.device.controller import Controller
+from iriscap.device.faults import CLEAR_RISE, Levels
+from iriscap.device.fixed_pattern import fixed_pattern
+from iriscap.errors import DeviceFault, Reason
+
+FRAMES_TIMED = 30
+MOST_LOST = 3
+LONGEST_DELAY_S = 0.25
+FRAME_RATE_TOLERANCE, EXPOSURE_TOLERANCE = 0.05, 0.1
+"""As shares of what was asked. A sensor rounds both to whole lines, which is far less."""
+LIT_DARK_FRAME = 4 * CLEAR_RISE
+"""Grey levels. A dark frame any brighter has sunlight or a stuck LED in it."""
+LENS_OFFSETS = np.arange(-1.5, 1.51, 0.25)
+"""In dioptres, around the configured calibration."""
+LENS_TOLERANCE = 0.3
+"""In dioptres: just over one step of that sweep."""
+OLDEST_BACKUP_DAYS = 30
+
+
+def self_test(controller: Controller, register: Register, unattended: bool) -> list[Check]:
+    """Unless `unattended`, someone must look into the reader meanwhile."""
+    checks = [_gpio(controller)]
+    try:
+        with controller.testing() as imager:
+            checks += _timing(imager)
+            checks.append(_exposure(imager))
+            checks += _optics(imager, unattended)
+    except DeviceFault as fault:
+        checks.append(Check.from_fault(fault))
+    return [*checks, *_register(register)]
+
+
+def _gpio(controller: Controller) -> Check:
+    pins, down = controller.imager.config.pins, controller.button.is_down
+    measured = (
+        f"pins {', '.join(str(pin) for _, pin in pins)} are claimed; the button is {'down' if down else 'up'}"
+    )
+    fix = f"if nobody is pressing it, wire a normally open button between pin {pins.button} and ground"
+    return Check.of("GPIO", not down, measured, fix)
+
+
+def _timing(imager: Imager) -> Iterator[Check]:
+    rig = imager.config.rig
+    previous = imager.frame()
+    gaps_ns, delays_s, lost = [], [], 0
+    for _ in range(FRAMES_TIMED):
+        frame = imager.frame()
+        delays_s.append((imager.clock.now_ns() - frame.timestamp_ns) / 1e9)
+        gaps_ns.append(frame.timestamp_ns - previous.timestamp_ns)
+        lost += lost_between(previous, frame)
+        previous = frame
+    yield Check("camera", Verdict.OK, f"rig {rig.name}, {rig.width} x {rig.height} pixels")
+
+    period_us = sorted(gaps_ns)[FRAMES_TIMED // 4] / 1000  # Lost frames make the longer gaps.
+    yield Check.of(
+        "frame rate",
+        abs(period_us / rig.frame_period_us - 1) < FRAME_RATE_TOLERANCE,
+        f"a frame every {period_us / 1000:.1f} ms, and the rig expects {rig.frame_period_us / 1000:.1f}",
+        "choose the rig of this camera, or set rig.frame_period_us to what it can do",
+    )
+    yield Check.of(
+        "lost frames",
+        lost <= MOST_LOST,
+        f"{lost} of {lost + FRAMES_TIMED}, limit {MOST_LOST}",
+        "reseat the camera's cable, check the power supply, and stop other heavy programs",
+    )
+    delay_s = median(delays_s)
+    yield Check.of(
+        "frame delay",
+        0 <= delay_s <= LONGEST_DELAY_S,
+        f"{delay_s * 1000:.0f} ms from time stamp to delivery, limits 0 and {LONGEST_DELAY_S * 1000:.0f}",
+        "the camera must stamp its frames on the monotonic clock; if it does, stop other heavy programs",
+    )
+
+
+def _exposure(imager: Imager) -> Check:
+    asked_us = imager.config.rig.exposure_us // 2
+    imager.adjust(replace(imager.settings, exposure_us=asked_us))
+    applied_us = imager.settle().exposure_us
+    imager.rest()
+    imager.settle()
+    return Check.of(
+        "exposure",
+        abs(applied_us / asked_us - 1) < EXPOSURE_TOLERANCE,
+        f"{asked_us} us was asked for, and the sensor reports {applied_us}",
+        "update libcamera and picamera2: until then the reader cannot adapt to sunlight",
+    )
+
+
+def _optics(imager: Imager, unattended: bool) -> Iterator[Check]:
+    if unattended:
+        checks, seen = list(_judge(imager, imager.capture(), unattended)), False
+    else:
+        checks, seen = _await_eye(imager)
+    yield from checks
+    if checks[0].name == "camera":  # It is frozen.
+        return
+    yield fixed_pattern(imager, unattended=not seen)
+    if seen and imager.config.rig.motorised:
+        yield _lens_scale(imager)
+
+
+def _judge(imager: Imager, capture: Capture, unattended: bool) -> Iterator[Check]:
+    rig, pins = imager.config.rig, imager.config.pins
+    if fault := faults.frozen(capture.burst, rig):
+        yield Check.from_fault(fault)
+        return
+    levels = Levels.of(capture.burst, rig)
+    for side, rise in (("right", levels.right), ("left", levels.left)):
+        if fault := faults.not_switching(side, levels, pins):
+            yield Check.from_fault(fault)
+        else:
+            verdict = Verdict.OK if levels.best >= CLEAR_RISE else Verdict.SKIP
+            yield Check(
+                f"{side} LED", verdict, f"it adds {rise:.1f} grey levels to a dark frame of {levels.dark:.1f}"
+            )
+    if unattended:
+        yield Check(
+            "eye", Verdict.SKIP, "infrared, the LEDs' order and focus need someone to look into the reader"
+        )
+        return
+    yield _infrared(imager, capture, levels)
+    if fault := faults.in_wrong_order(capture.findings, pins):
+        yield Check.from_fault(fault, "LED order")
+    elif capture.findings.eyes:
+        yield Check("LED order", Verdict.OK, "each glint follows its own LED")
+    yield _focus(imager, capture)
+
+
+def _await_eye(imager: Imager) -> tuple[list[Check], bool]:
+    """The checks of one capture, and whether it saw someone.
+
+    It is the first with an eye or a lasting fault, or else the last in which someone was seen.
+    """
+    config, clock = imager.config, imager.clock
+    deadline_ns = clock.now_ns() + round(config.access.attempt_s * 1e9)
+    sightings, seen = 0, None
+    while True:
+        capture = imager.capture()
+        sightings = sightings + 1 if imager.fault_in(capture) else 0
+        judged = list(_judge(imager, capture, unattended=False)), capture.findings.distance_mm is not None
+        if sightings >= SIGHTINGS_OF_A_FAULT or (capture.findings.eyes and not sightings):
+            return judged
+        if capture.findings.distance_mm is not None:
+            seen = judged
+        if clock.now_ns() >= deadline_ns:
+            return seen or judged
+        imager.adapt(capture)
+
+
+def _infrared(imager: Imager, capture: Capture, levels: Levels) -> Check:
+    config, burst = imager.config, capture.burst
+    # Gain can make up for a filter, at the price of noise, so take it out again.
+    rise = levels.best * config.rig.exposure_us * config.camera.gain / (burst.exposure_us * burst.gain)
+    if levels.dark > LIT_DARK_FRAME:
+        fix = "the dark frame is lit: shade the reader, and see that the LEDs are not both stuck on"
+    else:
+        fix = "look into the reader; if you did, take the infrared-cut filter out, or check the LEDs' supply"
+    measured = f"an LED adds {rise:.1f} grey levels at the usual exposure, and {CLEAR_RISE:.0f} are needed"
+    return Check.of("infrared", rise >= CLEAR_RISE, measured, fix)
+
+
+def _focus(imager: Imager, capture: Capture) -> Check:
+    findings, rig = capture.findings, imager.config.rig
+    near_mm, far_mm = rig.working_range_mm
+    if findings.retry is None:
+        measured = (
+            f"edges {findings.edge_mm:.2f} mm wide at {findings.distance_mm:.0f} mm, limit {WIDEST_EDGE_MM}"
+        )
+        return Check("focus", Verdict.OK, measured)
+    if findings.retry.reason is not Reason.OUT_OF_FOCUS:
+        fix = f"mend any fault above, and look into the reader from {near_mm:.0f} to {far_mm:.0f} mm"
+    elif rig.motorised:
+        fix = "calibrate the lens, as below"
+    else:
+        fix = f"focus the lens on an eye at {rig.ideal_distance_mm:.0f} mm, under the infrared LEDs"
+    return Check("focus", Verdict.FAIL, str(findings.retry), fix)
+
+
+def _lens_scale(imager: Imager) -> Check:
+    """Sweep the lens around where the glints' distance puts it, and see where the eye is sharpest."""
+    start, configured = imager.settings, imager.config.camera.lens_offset
+    assert start.dioptres is not None
+    edges_mm = []
+    for offset in LENS_OFFSETS:
+        imager.adjust(replace(start, dioptres=start.dioptres + float(offset)))
+        imager.settle()
+        edges_mm.append(imager.capture().findings.edge_mm or np.inf)
+    best = float(LENS_OFFSETS[np.argmin(edges_mm)])
+    return Check.of(
+        "lens scale",
+        abs(best) <= LENS_TOLERANCE,
+        f"sharpest {best:+.2f} dioptres from where the lens is driven, limit {LENS_TOLERANCE}",
+        f"set camera.lens_offset = {configured + best:.2f}",
+    )
+
+
+def _register(register: Register) -> Iterator[Check]:
+    health = register.check()
+    measured = " ".join(health.problems) or f"{health.people} enrolled, and every record is whole"
+    yield Check.of("register", not health.problems, measured, "mend the cause, or run `iriscap restore`")
+    if health.last_backup is None:
+        fresh, measured = not health.people, "none has been made"
+    else:
+        days = (datetime.now(UTC) - health.last_backup).days
+        fresh = not health.changed_since_backup and days <= OLDEST_BACKUP_DAYS
+        measured = (
+            f"{days} days old{', and people have changed since' if health.changed_since_backup else ''}"
+        )
+    yield Check.of("backup", fresh, measured, "run `iriscap backup`", Verdict.WARN)
