@@ -8,6 +8,7 @@ PREFIX=/opt/iriscap
 DATA=/var/lib/iriscap
 SNAPSHOT=/var/lib/iriscap.snapshot
 BOOT_CONFIG=/boot/firmware/config.txt
+PLUGINS=/etc/iriscap/requirements.txt # Other packages' drivers and outputs
 UNIT_FOLDER=/etc/systemd/system
 UNITS=(iriscap.service iriscap-backup.timer iriscap-rollback.service)
 SOURCE=$(realpath "$(dirname "${BASH_SOURCE[0]}")/..")
@@ -45,6 +46,7 @@ source_release() {
     digest=$(
         cd "$SOURCE"
         echo "$EXTRAS"
+        [[ ! -e $PLUGINS ]] || cat "$PLUGINS"
         /usr/bin/python3 -c 'import sys, numpy; print(sys.version_info[:2], numpy.__version__)'
         find pyproject.toml iriscap firmware -type f -not -path '*/__pycache__/*' -print0 |
             LC_ALL=C sort -z | xargs -0 sha256sum
@@ -53,13 +55,14 @@ source_release() {
 }
 
 build() {
-    local release=$1
+    local release=$1 plugins=()
+    [[ ! -e $PLUGINS ]] || plugins=(--requirement "$PLUGINS")
     say "Building $release"
     rm -rf "$release"
     /usr/bin/python3 -m venv --system-site-packages "$release"
     # picamera2's compiled parts work only with the numpy that they were built for.
     /usr/bin/python3 -c 'import numpy; print(f"numpy=={numpy.__version__}")' >"$release/constraints.txt"
-    "$release/bin/pip" install --quiet --no-cache-dir --prefer-binary \
+    "$release/bin/pip" install --quiet --no-cache-dir --prefer-binary "${plugins[@]}" \
         --constraint "$release/constraints.txt" "${SOURCE}[console,mqtt${EXTRAS:+,$EXTRAS}]"
     cp -r "$SOURCE/firmware" "$release/firmware"
     chmod -R u=rwX,go=rX "$release/firmware"

@@ -33,7 +33,7 @@ HIGH_AT_BOOT = (2, 3, 4, 5, 6, 7, 8, 14, 15)
 CARD_FIELDS = {26: (8, 16), 34: (16, 16), 37: (16, 19)}
 """For each length of card, the bits of its facility code and of its number."""
 
-SECRET_TABLES = ("osdp", "mqtt")
+SECRET_TABLES = ("osdp", "mqtt", "outputs", "board.options", "camera.options", "lights.options")
 """No error repeats a value from these: a password may have been put under any key."""
 
 Secret = Annotated[SecretStr, Field(strict=False)]
@@ -74,14 +74,27 @@ class Pins(Section):
         return self
 
 
-class CameraOptions(Section):
+class Driver(Section):
+    """Names another package's driver for a part, in place of the Raspberry Pi's."""
+
+    driver: str | None = Field(default=None, min_length=1)
+    options: dict[str, Any] = Field(default={}, repr=False)
+
+    @model_validator(mode="after")
+    def _nothing_ignored(self) -> Self:
+        if self.options and not self.driver:
+            raise ValueError("options needs a driver")
+        return self
+
+
+class CameraOptions(Driver):
     number: int = Field(default=0, ge=0)
     tuning: str | None = None
     gain: float = Field(default=1.0, ge=1, le=16)
     lens_offset: float = Field(default=0.0, ge=-5, le=5)
 
 
-class LightLimits(Section):
+class LightLimits(Driver):
     max_on_s: float = Field(default=0.35, ge=0.1, le=0.4)
     max_duty: float = Field(default=0.5, ge=0.1, le=0.9)
 
@@ -176,12 +189,15 @@ def _rig(value: object) -> Rig:
 class Config(Section):
     rig: Annotated[Rig, PlainValidator(_rig)] = Rig.preset(DEFAULT_RIG)
     camera: CameraOptions = CameraOptions()
+    board: Driver = Driver()
     pins: Pins = Pins()
     lights: LightLimits = LightLimits()
     access: Access = Access()
     relay: RelayOptions | None = None
     osdp: OsdpOptions | None = None
     mqtt: MqttOptions | None = None
+    outputs: dict[str, dict[str, Any]] = Field(default={}, repr=False)
+    """The options of each output that another package provides, by its name."""
 
     @model_validator(mode="after")
     def _relay_has_its_own_pin(self) -> Self:
@@ -221,7 +237,7 @@ def _describe(problem: Any) -> str:
     given = "" if key.startswith(SECRET_TABLES) else f", not {problem['input']!r}"
     if problem["type"] == "value_error":
         cause = str(problem["ctx"]["error"]).removeprefix(f"{key}: ")
-    elif problem["type"] == "model_type":
+    elif problem["type"] in ("model_type", "dict_type"):
         cause = f"must be a table{given}"
     elif problem["type"] == "missing":
         cause = "is required"

@@ -7,11 +7,11 @@ from contextlib import ExitStack, closing
 from functools import cache
 from os import PathLike
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 from gpiozero import Factory
 
-from iriscap import capture, iris, match
+from iriscap import capture, iris, match, plugins
 from iriscap.access import Decision, Enrolled, Register
 from iriscap.config import Config
 from iriscap.device import Camera, Lights, board, selftest
@@ -26,8 +26,8 @@ from iriscap.device.picamera import PiCamera, tuning_for
 from iriscap.device.timers import SystemTimers, Timers
 from iriscap.errors import DeviceFault
 from iriscap.formats.recording import read_recording, write_recording
-from iriscap.outputs import Output
-from iriscap.outputs.configured import start_links
+from iriscap.outputs import Host, Output
+from iriscap.outputs.configured import start_outputs
 from iriscap.outputs.relay import Relay
 from iriscap.values import Burst
 
@@ -108,21 +108,23 @@ class Reader:
         lights: Lights | None = None,
         pin_factory: Factory | None = None,
     ) -> Self:
-        """The real device and its outputs. Configuration and register are IRISCAP_HOME's unless given."""
+        """The real device and its outputs. Configuration and register are IRISCAP_HOME's unless given.
+
+        `camera`, `lights` and `pin_factory` take the place of the drivers that the configuration names.
+        """
         config = config if isinstance(config, Config) else Config.load(config)
         board.unwind_on_sigterm()
-        camera = camera or PiCamera(
-            config.rig, config.camera.number, config.camera.tuning or tuning_for(config.rig)
-        )
         with ExitStack() as own:
-            pin_factory = pin_factory or own.enter_context(closing(board.pin_factory()))
+            pin_factory = pin_factory or own.enter_context(closing(_board(config)))
             clock = SystemTimers()
             # Before all that is slow or may fail, since a killed process may have left it pulled.
             relay = config.relay and own.enter_context(closing(Relay(config.relay, pin_factory, clock)))
-            reader = cls(config, camera, pin_factory, clock, folder, lights=lights)
+            if config.lights.driver and not lights:
+                lights = plugins.start("lights", config.lights.driver, **config.lights.options)
+            reader = cls(config, camera or _camera(config), pin_factory, clock, folder, lights=lights)
             own.push(reader._parts)
-            for link in start_links(config, reader.register, clock):
-                reader.attach(link)
+            for output in start_outputs(config, Host(reader.register, clock, pin_factory)):
+                reader.attach(output)
             if relay:
                 reader.attach(relay)  # Last, so that it is the first to be closed.
             reader._parts = own.pop_all()
@@ -173,6 +175,7 @@ class Reader:
         self.close()
 
     def close(self) -> None:
+        """Turn the LEDs off, bring the outputs to rest, and let go of the hardware and the register."""
         self.stop()
         self._parts.close()
 
@@ -234,6 +237,7 @@ class Reader:
             self.step()
 
     def stop(self) -> None:
+        """Make `run` return. Any thread may call this."""
         self._stopping.set()
 
     def step(self) -> Decision | DeviceFault | None:
@@ -253,3 +257,16 @@ class Reader:
     def _tell(self, callback: Callable[..., object] | None, event: Decision | DeviceFault) -> None:
         for each in (callback, *self.listeners):
             self.callbacks.call(each, event)
+
+
+def _board(config: Config) -> Factory:
+    if config.board.driver:
+        return plugins.start("boards", config.board.driver, **config.board.options)
+    return board.pin_factory()
+
+
+def _camera(config: Config) -> Camera:
+    chosen, rig = config.camera, config.rig
+    if chosen.driver:
+        return cast(Camera, plugins.start("cameras", chosen.driver, rig, **chosen.options))
+    return PiCamera(rig, chosen.number, chosen.tuning or tuning_for(rig))

@@ -26,7 +26,7 @@ def open_reader(simulated: bool, config_file: Path | None = None, replay: Path |
     from iriscap.config import Config
 
     config = Config.load(config_file)
-    if not simulated and not replay:
+    if not (simulated or replay or config.board.driver):
         from iriscap.device.board import pi_model
 
         pi_model()  # Off a Pi, say so before the slow imports.

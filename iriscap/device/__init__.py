@@ -7,9 +7,19 @@ camera, illuminator, panel:  the camera, the infrared LEDs, and the button with 
 picamera, board:             the drivers for a Raspberry Pi
 """
 
-from iriscap.device.bursts import BurstSource
+from iriscap.device.bursts import SEQUENCE, BurstSource
 from iriscap.device.camera import Camera, Frame, Settings
 from iriscap.device.illuminator import Illuminator, Light, Lights
 from iriscap.device.panel import Signal
 
-__all__ = ["BurstSource", "Camera", "Frame", "Illuminator", "Light", "Lights", "Settings", "Signal"]
+__all__ = [
+    "SEQUENCE",
+    "BurstSource",
+    "Camera",
+    "Frame",
+    "Illuminator",
+    "Light",
+    "Lights",
+    "Settings",
+    "Signal",
+]

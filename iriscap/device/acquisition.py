@@ -52,21 +52,23 @@ class Imager:
         with camera_faults("opening"):
             self._camera.close()
             self._camera.open(self.settings)
-            self.frame()
+        self.frame()
 
     def close(self) -> None:
-        with suppress(DeviceFault):  # Nothing more can be done for a camera that hangs as it closes.
+        with suppress(Exception):  # Nothing more can be done for a camera that fails as it closes.
             self._camera.close()
 
     def frame(self) -> Frame:
         """One frame, with the LEDs off."""
-        frame = self._camera.read(FRAME_TIMEOUT_S)
+        with camera_faults("reading"):
+            frame = self._camera.read(FRAME_TIMEOUT_S)
         self.when_alive()
         return frame
 
     def adjust(self, settings: Settings) -> None:
         if settings != self.settings:
-            self._camera.adjust(settings)
+            with camera_faults("adjusting"):
+                self._camera.adjust(settings)
             self.settings = settings
 
     def adapt(self, capture: Capture) -> None:

@@ -9,6 +9,7 @@ from iriscap.device.timers import Timers
 from iriscap.values import BURST_LIGHTS, Burst
 
 SEQUENCE = tuple(Light.RIGHT if right else Light.LEFT if left else Light.OFF for right, left in BURST_LIGHTS)
+"""The light for each frame of a burst."""
 
 FRAME_TIMEOUT_S = 1.0
 

@@ -1,1 +1,5 @@
 """Image files, ISO records and recorded bursts."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["images", "iso", "iso_kinds", "recording"])

@@ -1,5 +1,5 @@
 """What a press drives: a relay, an access panel over OSDP, an MQTT broker, or an `Output` of your own."""
 
-from iriscap.outputs.output import Event, Output, is_grant
+from iriscap.outputs.output import Event, Host, Output, is_grant
 
-__all__ = ["Event", "Output", "is_grant"]
+__all__ = ["Event", "Host", "Output", "is_grant"]

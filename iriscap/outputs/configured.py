@@ -1,26 +1,27 @@
-"""The outputs that a configuration asks for, other than the relay. Each needs an extra."""
+"""The outputs that a configuration asks for, other than the relay, which must start before all else."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from iriscap.access import Register
-from iriscap.clock import Clock
+from iriscap import plugins
 from iriscap.config import Config
 from iriscap.errors import BadInput
 from iriscap.outputs.cards import Cards
-from iriscap.outputs.output import Output
+from iriscap.outputs.output import Host, Output
 
 
-def start_links(config: Config, register: Register, clock: Clock) -> Iterator[Output]:
+def start_outputs(config: Config, host: Host) -> Iterator[Output]:
     """None of them waits for its peer."""
     if config.osdp:
         with _extra("osdp"):
             from iriscap.outputs.osdp import Osdp
-        yield Osdp(config.osdp, Cards(register.store).number_of, clock)
+        yield Osdp(config.osdp, Cards(host.register.store).number_of, host.clock)
     if config.mqtt:
         with _extra("mqtt"):
             from iriscap.outputs.mqtt import Mqtt
         yield Mqtt(config.mqtt)
+    for name, options in config.outputs.items():
+        yield plugins.start("outputs", name, host, **options)
 
 
 @contextmanager

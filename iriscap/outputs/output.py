@@ -2,9 +2,13 @@
 
 import logging
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import TypeAlias
 
-from iriscap.access import Decision
+from gpiozero import Factory
+
+from iriscap.access import Decision, Register
+from iriscap.device.timers import Timers
 from iriscap.errors import DeviceFault
 
 log = logging.getLogger("iriscap")
@@ -15,7 +19,18 @@ FRESH_S = 2.0
 """A grant that cannot be handed on in this time is dropped: later, it would open for whoever comes next."""
 
 
+@dataclass(frozen=True)
+class Host:
+    """What the reader lends to an output from another package, as it starts."""
+
+    register: Register
+    clock: Timers
+    pin_factory: Factory
+
+
 class Output(ABC):
+    """Something that acts on presses, such as a door's relay."""
+
     name = "output"
     problem: str | None = None
     """Why it does not work at present, for the log and the self-test. It holds no secret and no name."""
@@ -36,4 +51,5 @@ class Output(ABC):
 
 
 def is_grant(event: Event) -> bool:
+    """Whether the door should open."""
     return isinstance(event, Decision) and event.matched  # A fault is truthy too.

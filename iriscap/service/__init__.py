@@ -2,3 +2,7 @@
 
 Commands import `client` alone, which loads no image code.
 """
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["api", "client"])

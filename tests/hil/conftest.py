@@ -71,7 +71,7 @@ def unit(request, tmp_path):
         yield request.getfixturevalue("bench")
         return
     config = Config.load().model_copy(
-        update=dict.fromkeys(("relay", "osdp", "mqtt"))
+        update=dict.fromkeys(("relay", "osdp", "mqtt")) | {"outputs": {}}
     )  # A test opens no door.
     factory = board.pin_factory()
     with factory, Reader.open(config, folder=tmp_path, pin_factory=factory) as reader:

@@ -37,7 +37,13 @@ def test_aarch64_finds_the_same_eyes_and_bits(scratch):
     packages = ["python3", "libstdc++6", "zlib1g", "libgomp1"]
     root = make_root(scratch / "root", ["bookworm"], packages, "--variant=extract", "--architectures=arm64")
     # What the installer puts on a Bookworm Pi.
-    wheels = ["numpy==1.24.2", f"numba=={version('numba')}", "opencv-python-headless<4.12", "pillow"]
+    wheels = [
+        "numpy==1.24.2",
+        f"numba=={version('numba')}",
+        "opencv-python-headless<4.12",
+        "pillow",
+        "lazy-loader",
+    ]
     install_wheels(scratch / "site", "aarch64", "3.11", *wheels)
     np.savez(scratch / "inputs.npz", **simulated_inputs())
 

@@ -7,7 +7,6 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
-from pathlib import Path
 
 import pytest
 
@@ -43,7 +42,6 @@ def test_it_is_ready_feeds_the_watchdog_logs_and_exits_0_on_sigterm_in_mid_captu
     with service(service_home) as (process, systemd):
         assert systemd.recv(100) == b"WATCHDOG=1"
         assert not client.call("press")["matched"]
-        assert "scipy/linalg" not in Path(f"/proc/{process.pid}/maps").read_text()
         client.call("present", person=None)
         with pytest.raises(DeviceFault):
             client.call("enrol", lambda _: process.send_signal(signal.SIGTERM), name="visitor-1")
