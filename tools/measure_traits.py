@@ -17,10 +17,11 @@ from iriscap import ear
 from iriscap.evaluate.layouts import find_samples
 from iriscap.evaluate.rates import det_curve, identification_ranks
 from iriscap.evaluate.scores import Scores, encode_all, score_all
-from iriscap.evaluate.traits import trait_named
 from iriscap.formats.images import read_image
 from iriscap.fusion import Cascade, LikelihoodRatio
-from iriscap.fusion.second_traits import methods_of, threshold
+from iriscap.traits.ear import EAR
+from iriscap.traits.face import FACE
+from iriscap.traits.trait import trait_named
 
 SETS = ("ear-iitd", "face-orl", "ear-iitd-raw", "ear-ami")
 
@@ -48,7 +49,7 @@ def figures(scores: Scores) -> str:
 def print_thresholds(trait: str, scores: Scores) -> None:
     odd, even = half(scores, 1), half(scores, 0)
     for rate in (1e-1, 1e-2, 1e-3):
-        limit = threshold(trait, rate)
+        limit = trait_named(trait).threshold(rate)
         print(
             f"  at {rate}: odd impostors reach {odd.impostor[int(rate * len(odd.impostor))]:.3f}; even FMR "
             f"{np.mean(even.impostor < limit):.3%}, FNMR {np.mean(even.genuine >= limit):.1%}"
@@ -75,7 +76,7 @@ def print_fusion(ears: Scores, faces: Scores) -> None:
             ].tolist()
         a, b = among(ears, picked_ears), among(faces, picked_faces)
         names = [sample.identity for sample in a.samples]
-        cascade = Cascade(threshold("ear", 1e-3))
+        cascade = Cascade(EAR.threshold(1e-3))
         hits += [
             cascade.identify(names, a.distances[i], b.distances[i].copy) == name
             for i, name in enumerate(names)
@@ -116,7 +117,7 @@ def main(root: Path, methods: list[str]) -> None:
     defaults = {}
     for name in SETS:
         trait = name.partition("-")[0]
-        for method in methods_of(trait).by_name:
+        for method in (EAR if trait == "ear" else FACE).methods:
             if methods and method not in methods:
                 continue
             scores = score(root / name, trait, method)

@@ -8,8 +8,8 @@ from iriscap.access.results import Likeness
 from iriscap.access.samples import Photos, listed
 from iriscap.errors import BadInput
 from iriscap.formats import pixels
-from iriscap.fusion.second_traits import methods_of, threshold
 from iriscap.store import Sample
+from iriscap.traits.trait import trait_named
 from iriscap.values import Grey, ImageSource
 
 MOST_PHOTOS = 5
@@ -29,13 +29,13 @@ def compare(
 ) -> Likeness:
     """Each trait that is handed in must match at the rate."""
     distances, limits = {}, {}
-    for trait, cut_outs in _found(photos).items():
-        methods = methods_of(trait)
-        references = [methods.describe(pixels.decode(BytesIO(s.png))) for s in stored if s.trait == trait]
+    for kind, cut_outs in _found(photos).items():
+        trait = trait_named(kind)
+        references = [trait.describe(pixels.decode(BytesIO(s.png))) for s in stored if s.trait == kind]
         if not references:
-            raise BadInput(f"{name} was enrolled with no {trait}.")
-        gaps = methods.distances([methods.describe(each) for each in cut_outs], references)
-        distances[trait], limits[trait] = float(gaps.min()), threshold(trait, rate, gaps.size)
+            raise BadInput(f"{name} was enrolled with no {kind}.")
+        gaps = trait.distances([trait.describe(each) for each in cut_outs], references)
+        distances[kind], limits[kind] = float(gaps.min()), trait.threshold(rate, gaps.size)
     if not distances:
         raise BadInput("Give an ear or a face to compare.")
     return Likeness(name, distances, limits, rate)
@@ -49,5 +49,5 @@ def _found(photos: Mapping[str, Photos | None]) -> dict[str, list[Grey]]:
         sources = list(cast(Iterable[ImageSource], listed(given)))
         if not 1 <= len(sources) <= MOST_PHOTOS:
             raise BadInput(f"Give from 1 to {MOST_PHOTOS} images of the {trait}, not {len(sources)}.")
-        found[trait] = [methods_of(trait).find(source) for source in sources]
+        found[trait] = [trait_named(trait).find(source) for source in sources]
     return found

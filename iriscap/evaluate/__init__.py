@@ -1,1 +1,1 @@
-"""Error rates of a labelled folder. Only `traits` knows what the images show."""
+"""Error rates of a labelled folder, for any trait."""

@@ -13,16 +13,16 @@ from iriscap.errors import BadInput
 from iriscap.evaluate import charts, summary
 from iriscap.evaluate.rates import RESAMPLES, Rates
 from iriscap.evaluate.scores import Scores
-from iriscap.evaluate.traits import Trait
 from iriscap.formats import pixels
 from iriscap.formats.images import read_image
+from iriscap.traits.trait import Trait
 
 _PAIRS_SHOWN = 8
 _FAILURES_DRAWN = 12
 _THUMBNAIL = (360, 360)
 
 
-def html_report(title: str, scores: Scores, rates: Rates, trait: Trait[Any]) -> bytes:
+def html_report(title: str, scores: Scores, rates: Rates, trait: Trait[Any, Any]) -> bytes:
     drawn = {
         "DET curve": charts.det_chart(scores, rates),
         "Histograms of genuine and impostor distances": charts.histogram_chart(scores, rates),
@@ -57,11 +57,11 @@ def _worst_pairs(scores: Scores, *, genuine: bool) -> list[tuple[int, int]]:
     return worst[:_PAIRS_SHOWN]
 
 
-def _pairs(scores: Scores, trait: Trait[Any], pairs: list[tuple[int, int]]) -> str:
+def _pairs(scores: Scores, trait: Trait[Any, Any], pairs: list[tuple[int, int]]) -> str:
     cards = []
     for pair in pairs:
         samples = [scores.samples[index] for index in pair]
-        pictures = "".join(_figure(trait.picture(sample.path), sample.name) for sample in samples)
+        pictures = "".join(_figure(trait.draw(trait.find(sample.path)), sample.name) for sample in samples)
         cards.append(f"<article><h3>Distance {scores.distances[pair]:.3f}</h3>{pictures}</article>")
     return "".join(cards) or "<p>None were compared."
 

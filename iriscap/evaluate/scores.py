@@ -6,14 +6,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import IO, TypeAlias, TypeVar
+from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.errors import BadInput, Error, Retry
 from iriscap.evaluate.layouts import Sample
-from iriscap.evaluate.traits import T, Trait
+from iriscap.traits.trait import T, Trait
 
 Progress: TypeAlias = Callable[[int, int], None]
 _Job = TypeVar("_Job")
@@ -65,13 +65,13 @@ class Scores:
 
 
 def encode_all(
-    samples: Sequence[Sample], trait: Trait[T], progress: Progress
+    samples: Sequence[Sample], trait: Trait[Any, T], progress: Progress
 ) -> tuple[dict[int, T], dict[int, str]]:
     """The templates, and the reasons for the failures to acquire, by index."""
 
     def attempt(sample: Sample) -> T | Error:
         try:
-            return trait.encode(sample.path)
+            return trait.describe(trait.find(sample.path))
         except (Retry, BadInput) as error:
             return error.with_traceback(None)  # The traceback would keep the image alive.
 
@@ -85,7 +85,7 @@ def encode_all(
 
 
 def compare_all(
-    templates: dict[int, T], count: int, trait: Trait[T], progress: Progress
+    templates: dict[int, T], count: int, trait: Trait[Any, T], progress: Progress
 ) -> NDArray[np.float32]:
     """The `distances` of `Scores`, for `count` images."""
     indices = list(templates)
@@ -109,10 +109,10 @@ def score_all(
     samples: Sequence[Sample],
     templates: dict[int, T],
     failures: dict[int, str],
-    trait: Trait[T],
+    trait: Trait[Any, T],
     progress: Progress,
 ) -> Scores:
-    if trait.fitted is None:
+    if not trait.fitted:
         return Scores(samples, compare_all(templates, len(samples), trait, progress), failures)
 
     # Nothing may be fitted on its own probes, so each round holds out one image of every identity.
@@ -125,9 +125,9 @@ def score_all(
         held = [own for own in shots.values() if shot < len(own)]
         probes = [own[shot] for own in held]
         kept = sorted(templates.keys() - set(probes))
-        distances[np.ix_(probes, kept)] = trait.fitted(
-            [templates[i] for i in probes], [templates[i] for i in kept], [samples[i].identity for i in kept]
-        )
+        first, second = ([templates[index] for index in side] for side in (probes, kept))
+        names = [samples[index].identity for index in kept]
+        distances[np.ix_(probes, kept)] = trait.distances(first, second, names=names)
         # Two held-out images are never compared: the identity's previous image stands in as the reference.
         distances[np.ix_(probes, probes)] = distances[np.ix_(probes, [own[shot - 1] for own in held])]
         progress(shot + 1, rounds)

@@ -6,7 +6,7 @@ import pytest
 
 from iriscap.errors import BadInput
 from tests.access.visitors import eyes, fresh, on_disk, picture
-from tests.appearance import drawn
+from tests.traits import drawn
 
 
 @pytest.fixture
@@ -56,7 +56,7 @@ import sys, numpy, iriscap
 with iriscap.Register.open(sys.argv[1]) as register:
     eye = numpy.load(sys.argv[2])
     assert register.verify("visitor-1", eye) and register.identify(eye) and not register.check().problems
-parts = {f"iriscap.{part}" for part in ("ear", "face", "fusion", "appearance")}
+parts = {f"iriscap.{part}" for part in ("ear", "face", "fusion", "traits")}
 assert not {"sklearn", *parts} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, folder, tmp_path / "eye.npy"], check=True)

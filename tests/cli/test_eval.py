@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from iriscap.cli.main import app
 from iriscap.sim import Person
-from tests.appearance import drawn
+from tests.traits import drawn
 
 HOSTILE = "<script>&\udcff"
 

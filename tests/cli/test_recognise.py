@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 from iriscap.cli.main import app
 from iriscap.device import board
 from iriscap.sim import Person
-from tests.appearance import drawn
+from tests.traits import drawn
 
 
 @pytest.fixture(autouse=True)

@@ -1,6 +1,7 @@
 import csv
 from io import BytesIO, StringIO
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,7 +10,6 @@ from iriscap.errors import Reason, Retry
 from iriscap.evaluate.layouts import Sample
 from iriscap.evaluate.rates import RESAMPLES, measure
 from iriscap.evaluate.scores import Scores, compare_all, encode_all, write_csv
-from iriscap.evaluate.traits import Trait
 
 
 def quiet(done, total):
@@ -31,7 +31,7 @@ def scored(points, identities):
     samples = [
         Sample(Path(str(n)), f'={n},"', f"{each:03}", f"{each // 2:03}") for n, each in enumerate(identities)
     ]
-    trait = Trait("point", encode, distances)
+    trait = SimpleNamespace(find=encode, describe=lambda point: point, distances=distances)
     templates, failures = encode_all(samples, trait, quiet)
     return Scores(samples, compare_all(templates, len(samples), trait, quiet), failures)
 

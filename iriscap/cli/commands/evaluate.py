@@ -35,8 +35,8 @@ def evaluate(
     from iriscap.evaluate.layouts import find_samples
     from iriscap.evaluate.rates import measure
     from iriscap.evaluate.scores import encode_all, score_all, write_csv
-    from iriscap.evaluate.traits import trait_named
     from iriscap.formats.files import replacing
+    from iriscap.traits.trait import trait_named
 
     if report_path and not find_spec("matplotlib"):
         raise BadInput("--report needs matplotlib: install iriscap with its `reports` extra")
@@ -50,7 +50,7 @@ def evaluate(
         with progress_bar("Comparing") as progress:
             scores = score_all(samples, templates, failures, trait, progress)
         with progress_bar("Measuring") as progress:
-            rates = measure(scores, trait.threshold, progress)
+            rates = measure(scores, trait.default_rate and trait.threshold(trait.default_rate), progress)
         if csv:
             with progress_bar("Writing  ") as progress:
                 write_csv(scores, csv, progress)

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from iriscap.appearance.methods import Features
-from iriscap.appearance.photos import Floats
-from iriscap.ear.align import normalised
+from iriscap.traits.ear.locate import normalised
+from iriscap.traits.methods import Features
+from iriscap.traits.photos import Floats
 from iriscap.values import Grey
 
 _NORMALS = 20

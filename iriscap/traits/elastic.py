@@ -1,6 +1,7 @@
 """Elastic matching: find the pose that best fits two cut-outs, then let each block slip a little.
 
-Nothing is learnt, so a distance depends on its two images alone.
+Nothing is learnt, so a distance depends on its two images alone. The constants were chosen on the
+odd-numbered subjects of the ear and face sets, with tools/measure_traits.py.
 """
 
 from dataclasses import dataclass
@@ -10,20 +11,26 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from iriscap.appearance.methods import Features
-from iriscap.appearance.photos import Floats
-from iriscap.appearance.relief import relief
 from iriscap.kernel import kernel
+from iriscap.traits.methods import Features
+from iriscap.traits.photos import Floats, blurred
 from iriscap.values import Grey
 
 _COARSE, _FINE = 4, 2
 """Pixels to a cell, in the search for the pose and in the comparison."""
+_BLUR_PX = {_COARSE: 2.1, _FINE: 1.0}
+_EDGE_WEIGHT = 1.5
+_BROAD_SHARE, _BROAD_CELLS = 0.6, 2
+"""Broad shapes are much the same in everybody, so this share of what is this wide is taken off."""
+_CONTRAST_PX, _CONTRAST_FLOOR = 1.2, 0.02
+"""Contrast is evened out over this width, down to this share of the mean power."""
 _SHIFT = 3
 """How far the pose may shift, in coarse cells."""
 _BLOCK, _SLIP = 4, 3
 """A block's side, and how far it may slip, in fine cells."""
 _PAD = _SHIFT * _COARSE // _FINE + _SLIP
 _SLIP_COST = 0.003
+"""Likeness lost for each square cell of slip."""
 _VAGUENESS_COST = 0.7
 """A block that fits wherever it slips, such as a piece of straight rim, fits strangers too."""
 _UNSEEN = 0.25
@@ -54,16 +61,16 @@ class Elastic:
         height, width = references[0].shape
         oval = _oval(height // _COARSE, width // _COARSE, self.reach)[..., None]
         weights = _oval(height // _FINE // _BLOCK, width // _FINE // _BLOCK, self.reach + 0.1)
-        shifted = np.concatenate([_shifts(_coarse(each)) for each in references])
-        padded = [_padded(_fine(each), _PAD) for each in references]
+        shifted = np.concatenate([_shifts(_derivatives(each, _COARSE)) for each in references])
+        padded = [_padded(_derivatives(each, _FINE), _PAD) for each in references]
         likeness = np.empty((len(probes), len(references)), np.float32)
         for row, probe in zip(likeness, probes, strict=True):
             poses = self._poses(probe)
-            fits = shifted @ np.array([(_coarse(pose) * oval).ravel() for pose in poses]).T
+            fits = shifted @ np.array([(_derivatives(pose, _COARSE) * oval).ravel() for pose in poses]).T
             best = fits.reshape(len(references), -1).argmax(axis=1)
             chosen, *shift = np.unravel_index(best, (2 * _SHIFT + 1, 2 * _SHIFT + 1, len(poses)))[::-1]
             lefts, tops = np.array(shift) * _COARSE // _FINE
-            fine = {pose: _fine(poses[pose]) for pose in set(chosen)}
+            fine = {pose: _derivatives(poses[pose], _FINE) for pose in set(chosen)}
             for column, reference in enumerate(padded):
                 top, left = tops[column], lefts[column]
                 row[column] = _settle(
@@ -88,12 +95,25 @@ def describe(cut_out: Grey) -> Floats:
     return tones
 
 
-def _coarse(image: Floats) -> Floats:
-    return relief(image, 2.1, _COARSE)
-
-
-def _fine(image: Floats) -> Floats:
-    return relief(image, 1.0, _FINE)
+def _derivatives(image: Floats, cell: int) -> Floats:
+    """Slopes, edge directions and curvatures: seven channels a cell, of about unit length together."""
+    smooth = blurred(image, sigma := _BLUR_PX[cell])
+    dx, dy, dxx, dyy, dxy = (
+        np.asarray(cv2.Sobel(smooth, -1, *order, ksize=1), np.float32)
+        for order in ((1, 0), (0, 1), (2, 0), (0, 2), (1, 1))
+    )
+    # A doubled angle stays the same when the light comes from the other side.
+    doubled, bend = _EDGE_WEIGHT / (np.sqrt(dx * dx + dy * dy) + 1e-6), 2 * sigma
+    edges = [doubled * (dx * dx - dy * dy), doubled * 2 * dx * dy]
+    curvatures = [bend * (dxx + dyy), bend * (dxx - dyy), bend / 2 * dxy]
+    channels = np.array([dx, dy, *edges, *curvatures], np.float32)
+    size = (image.shape[1] // cell, image.shape[0] // cell)
+    planes = [cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in channels]
+    field = np.asarray(cv2.merge(planes), np.float32)
+    field -= _BROAD_SHARE * blurred(field, _BROAD_CELLS)
+    power = np.einsum("yxc,yxc->yx", field, field)
+    field /= np.sqrt(blurred(power, _CONTRAST_PX / cell) + _CONTRAST_FLOOR * power.mean() + 1e-9)[..., None]
+    return field
 
 
 def _padded(field: Floats, cells: int) -> Floats:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from iriscap.appearance.methods import Features, euclidean, unit
-from iriscap.appearance.photos import Floats
+from iriscap.traits.methods import Features, euclidean, unit
+from iriscap.traits.photos import Floats
 from iriscap.values import Grey
 
 BINS = 59

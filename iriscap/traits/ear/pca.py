@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from iriscap.appearance.methods import Features, euclidean, unit
-from iriscap.appearance.photos import Floats
-from iriscap.ear.align import normalised
 from iriscap.errors import BadInput
+from iriscap.traits.ear.locate import normalised
+from iriscap.traits.methods import Features, euclidean, unit
+from iriscap.traits.photos import Floats
 from iriscap.values import Grey
 
 _COMPONENTS = 63

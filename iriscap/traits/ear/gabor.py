@@ -7,10 +7,10 @@ from itertools import combinations
 import cv2
 import numpy as np
 
-from iriscap.appearance.methods import Features, euclidean, unit
-from iriscap.appearance.photos import Floats
-from iriscap.ear.align import SIZE, normalised
 from iriscap.errors import BadInput
+from iriscap.traits.ear.locate import SIZE, normalised
+from iriscap.traits.methods import Features, euclidean, unit
+from iriscap.traits.photos import Floats
 from iriscap.values import Grey
 
 SCALES, ORIENTATIONS = 5, 8

@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from iriscap.appearance.methods import Features, euclidean, unit
-from iriscap.appearance.photos import Floats, blurred
-from iriscap.ear.align import SIZE, normalised
+from iriscap.traits.ear.locate import SIZE, normalised
+from iriscap.traits.methods import Features, euclidean, unit
+from iriscap.traits.photos import Floats, blurred
 from iriscap.values import Grey
 
 _SHIFTS = range(-6, 7, 2)

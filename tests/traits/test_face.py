@@ -3,11 +3,12 @@ import pytest
 
 from iriscap import face
 from iriscap.errors import BadInput
-from iriscap.face.lbp import BINS, patterns
-from tests.appearance import drawn
+from iriscap.traits.face import FACE
+from iriscap.traits.face.lbp import BINS, patterns
+from tests.traits import drawn
 
 
-@pytest.mark.parametrize("method", face.METHODS.by_name)
+@pytest.mark.parametrize("method", FACE.methods)
 @pytest.mark.parametrize("pose", [(10, 0.8), (-15, 1.3)])
 def test_a_face_is_known_when_rolled_and_at_another_distance(method, pose):
     other = drawn.astronaut()[190:300, 100:190]

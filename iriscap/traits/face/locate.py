@@ -8,7 +8,7 @@ import cv2
 import cv2.data
 import numpy as np
 
-from iriscap.appearance.photos import cut_out, grey_of, not_found, read_photo, resized
+from iriscap.traits.photos import cut_out, grey_of, not_found, read_photo, resized
 from iriscap.values import Grey, ImageSource
 
 SIZE = (64, 80)
@@ -21,6 +21,10 @@ _LARGEST_CROP = 160
 _TURNS = (0.0, 0.35, -0.35)
 """Radians. The cascade knows only upright faces."""
 _GREATEST_ROLL = np.radians(25)
+_RAISE = 0.08
+"""The share of its height by which the cut-out is moved up, to take in the hair."""
+_FACE_PX, _EYE_PX, _EYE_ROWS, _NOSE_COLUMNS = 160, 24, slice(24, 96), (72, 88)
+"""Where eyes are looked for, in a face that is brought to this size."""
 
 _thread = local()  # A cascade keeps state as it searches.
 
@@ -44,15 +48,17 @@ def find_face(source: ImageSource) -> Grey:
             return resized(grey, SIZE)
         if side:
             step = cmath.rect(_HEAD * side / SIZE[1], _roll(view[y : y + side, x : x + side]))
-            return cut_out(view, complex(x, y) + side * (0.5 + 0.5j) - 0.08j * SIZE[1] * step, step, SIZE)
+            return cut_out(
+                view, complex(x, y) + side * (0.5 + 0.5j) - 1j * _RAISE * SIZE[1] * step, step, SIZE
+            )
     raise not_found(source, "no face was found: give a photograph from the front")
 
 
 def _roll(face: Grey) -> float:
     """The slope from one eye to the other, or none unless both are seen."""
-    upper = resized(face, (160, 160))[24:96]
-    eyes = [complex(x + side / 2, y + side / 2) for x, y, side in _detect("eye", upper, 24)]
-    left, right = [eye for eye in eyes if eye.real < 72], [eye for eye in eyes if eye.real > 88]
+    upper, (first, last) = resized(face, (_FACE_PX, _FACE_PX))[_EYE_ROWS], _NOSE_COLUMNS
+    eyes = [complex(x + side / 2, y + side / 2) for x, y, side in _detect("eye", upper, _EYE_PX)]
+    left, right = [eye for eye in eyes if eye.real < first], [eye for eye in eyes if eye.real > last]
     if len(left) != 1 or len(right) != 1:
         return 0.0
     roll = cmath.phase(right[0] - left[0])

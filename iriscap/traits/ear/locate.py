@@ -1,5 +1,9 @@
-"""Find the ear: the place, size and tilt at which edges run as an ear's nested rims do."""
+"""Find the ear where edges run as its nested rims do, and cut it out upright.
 
+The constants were chosen on the odd-numbered subjects of the ear sets, with tools/measure_traits.py.
+"""
+
+import cmath
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -8,13 +12,23 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from iriscap.appearance.photos import Floats, Photo, grey_of
 from iriscap.kernel import kernel
+from iriscap.traits.photos import Floats, Photo, cut_out, grey_of, not_found, read_photo, resized
+from iriscap.values import Grey, ImageSource
 
+SIZE = (45, 80)
+"""The papers' normalised ear, in pixels."""
+FRAME, STRIP = (64, 96), (48, 96)
+_LENGTH_PX, _MARGIN_PX = 66, 12
+"""The ear in its frame. The margin lets the matcher mend a poor alignment."""
+_STRIP_ASPECT = 2.3
+_WORKING_HEIGHT_PX = 204
+_LEAST_FIT = 0.36
 _CELLS = 24
 """The ear's length in cells, at the level of the pyramid that finds it."""
 _PAD = 14
 _STEP = 1.14
+"""From one length that is tried to the next."""
 _LARGEST, _SMALLEST = 1.1, 0.2
 """The ear's length as a share of the image's height."""
 _LEAST_PIXELS = 72
@@ -35,6 +49,24 @@ class Place:
     """Radians, clockwise."""
     fit: float
     """How closely the edges follow the rims."""
+
+
+def find_ear(source: ImageSource) -> Grey:
+    """The ear in a `FRAME`. An image too narrow to show an ear's outline is taken whole, as a `STRIP`."""
+    photo = read_photo(source, _WORKING_HEIGHT_PX)
+    if photo.shape[0] >= _STRIP_ASPECT * photo.shape[1]:
+        return resized(grey_of(photo), STRIP)
+    place = locate(photo)
+    if place.fit < _LEAST_FIT:
+        raise not_found(source, f"no ear was found (fit: {place.fit:.2f}, limit {_LEAST_FIT})")
+    step = cmath.rect(place.length / _LENGTH_PX, place.tilt)
+    return cut_out(grey_of(photo), complex(place.x, place.y), step, FRAME)
+
+
+def normalised(ear: Grey) -> Grey:
+    """A cut-out at `SIZE`, without its margin."""
+    inner = slice(_MARGIN_PX, -_MARGIN_PX)
+    return resized(ear if ear.shape[::-1] == STRIP else ear[inner, inner], SIZE)
 
 
 def locate(photo: Photo) -> Place:

@@ -3,7 +3,8 @@ import pytest
 
 from iriscap.errors import BadInput
 from iriscap.fusion import Cascade, LikelihoodRatio
-from iriscap.fusion.second_traits import threshold
+from iriscap.traits.ear import EAR
+from iriscap.traits.face import FACE
 
 
 def test_the_cascade_asks_for_the_face_only_in_doubt():
@@ -29,7 +30,7 @@ def test_the_ratio_is_calibrated_and_adds_up_over_the_traits_given():
 
 
 def test_the_threshold_tightens_and_promises_no_rate_that_was_not_measured():
-    assert threshold("ear", 0.01, comparisons=10) == pytest.approx(threshold("ear", 0.001))
-    assert threshold("ear", 0.001) < threshold("ear", 0.01)
+    assert EAR.threshold(0.01, comparisons=10) == pytest.approx(EAR.threshold(0.001))
+    assert EAR.threshold(0.001) < EAR.threshold(0.01)
     with pytest.raises(BadInput, match="must lie between"):
-        threshold("face", 1e-6)
+        FACE.threshold(1e-6)

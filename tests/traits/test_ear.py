@@ -3,11 +3,12 @@ import pytest
 from PIL import Image
 
 from iriscap import ear
-from iriscap.appearance import methods
-from iriscap.ear.force_field import convergence, force
-from iriscap.ear.locate import locate
 from iriscap.errors import BadInput
-from tests.appearance import drawn
+from iriscap.traits import methods
+from iriscap.traits.ear import EAR
+from iriscap.traits.ear.force_field import convergence, force
+from iriscap.traits.ear.locate import find_ear, locate
+from tests.traits import drawn
 
 
 @pytest.mark.parametrize("colour", [False, True])
@@ -21,7 +22,7 @@ def test_the_ear_is_found_wherever_it_is(centre, tilt, scale, colour):
     assert np.degrees(place.tilt) == pytest.approx(tilt, abs=13)
 
 
-@pytest.mark.parametrize("method", ear.METHODS.by_name)
+@pytest.mark.parametrize("method", EAR.methods)
 @pytest.mark.parametrize("people", [2, 4])
 def test_each_method_tells_drawn_ears_apart(method, people):
     def encode(seed, shot):
@@ -48,7 +49,7 @@ def test_the_default_is_symmetric_and_ignores_the_rest_of_the_gallery():
 def test_a_file_gives_what_its_array_gives(tmp_path):
     image = drawn.ear(1, colour=True)
     Image.fromarray(image).convert("RGBA").save(tmp_path / "ear.png")
-    assert np.array_equal(ear.find_ear(tmp_path / "ear.png"), ear.find_ear(image))
+    assert np.array_equal(find_ear(tmp_path / "ear.png"), find_ear(image))
 
 
 def test_the_force_follows_the_inverse_square_law_and_converges_on_a_bright_point():

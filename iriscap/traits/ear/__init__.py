@@ -1,11 +1,13 @@
-"""The elastic matcher's settings for ears."""
+"""The ear's methods."""
 
 import numpy as np
 
-from iriscap.appearance.elastic import Elastic
-from iriscap.appearance.methods import Features
-from iriscap.appearance.photos import Floats
-from iriscap.ear.align import FRAME, STRIP
+from iriscap.traits import elastic
+from iriscap.traits.ear import force_field, gabor, geometry, pca
+from iriscap.traits.ear.locate import FRAME, STRIP, find_ear
+from iriscap.traits.elastic import Elastic
+from iriscap.traits.methods import Features, Method, PhotoTrait, euclidean
+from iriscap.traits.photos import Floats
 
 _MATCHERS = {
     FRAME: Elastic(scales=(0.85, 1, 1.18), turns_deg=(-18, -9, 0, 9, 18), reach=1.2),
@@ -15,7 +17,7 @@ _OFFSETS = {FRAME: 0.0, STRIP: 0.085}
 """Strangers' strips are more alike than their whole ears. This lets one threshold serve both."""
 
 
-def compare(probes: Features, references: Features) -> Floats:
+def _compare_elastic(probes: Features, references: Features) -> Floats:
     """A strip and a whole ear show different things, so the distance between them is infinite."""
     distances = np.full((len(probes), len(references)), np.inf, np.float32)
     for size, matcher in _MATCHERS.items():
@@ -27,3 +29,14 @@ def compare(probes: Features, references: Features) -> Floats:
             block = matcher([probes[row] for row in rows], [references[column] for column in columns])
             distances[np.ix_(rows, columns)] = block + _OFFSETS[size]
     return distances
+
+
+_METHODS = {
+    "elastic": Method(elastic.describe, _compare_elastic),
+    "pca": Method(pca.describe, pca.compare, fitted=True),
+    "force-field": Method(force_field.describe, force_field.compare),
+    "gabor": Method(gabor.describe, euclidean),
+    "gabor-svm": Method(gabor.describe, classify=gabor.classify, fitted=True),
+    "geometry": Method(geometry.describe, geometry.compare),
+}
+EAR = PhotoTrait("ear", find_ear, _METHODS, sided=True)

@@ -1,0 +1,7 @@
+"""Ear recognition. It is far weaker than the iris, and has no liveness check."""
+
+from iriscap.traits.ear import EAR
+
+__all__ = ["distances", "encode"]
+encode = EAR.encode
+distances = EAR.distances

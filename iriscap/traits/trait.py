@@ -1,0 +1,68 @@
+"""The one protocol through which a register and an evaluation use a trait, and the traits by name."""
+
+from collections.abc import Sequence
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap import iris, match
+from iriscap.errors import BadInput
+from iriscap.template import Template
+from iriscap.values import ImageSource
+
+Found = TypeVar("Found")
+T = TypeVar("T")
+
+
+class Trait(Protocol[Found, T]):
+    """A trait as one method recognises it. Its functions are called from several threads at once."""
+
+    name: str
+    sided: bool
+    """Whether a person's left and right are two identities."""
+    fitted: bool
+    """Whether it learns from the references, so that a distance depends on all of them."""
+    default_rate: float | None
+    """The false-match rate at which `iriscap compare` decides, if it takes this trait."""
+
+    def find(self, source: ImageSource) -> Found: ...
+
+    def describe(self, found: Found) -> T: ...
+
+    def draw(self, found: Found) -> NDArray[np.uint8]: ...
+
+    def distances(
+        self, probes: Sequence[T], references: Sequence[T], *, names: Sequence[str] | None = None
+    ) -> NDArray[np.float32]: ...
+
+    def threshold(self, rate: float, comparisons: int = 1) -> float: ...
+
+
+class Iris:
+    name, sided, fitted = "iris", True, False
+    default_rate: float | None = match.DEFAULT_FALSE_ACCEPT_RATE
+    find = staticmethod(iris.analyse)
+    draw = staticmethod(iris.outline)
+
+    def describe(self, found: iris.Analysis) -> Template:
+        return found.template
+
+    def distances(self, probes: Sequence[Template], references: Sequence[Template], **_: object) -> Any:
+        return match.distances(probes, references)
+
+    def threshold(self, rate: float, comparisons: int = 1) -> float:
+        return match.threshold(rate, comparisons)
+
+
+def trait_named(name: str, method: str | None = None) -> Trait[Any, Any]:
+    if name == "iris":
+        if method is not None:
+            raise BadInput("the iris has one method only: --method goes with --trait ear or face")
+        return Iris()
+    from iriscap.traits import ear, face
+
+    for trait in (ear.EAR, face.FACE):
+        if trait.name == name:
+            return trait.using(method)
+    raise BadInput(f"{name!r} is no trait: choose iris, ear or face")
