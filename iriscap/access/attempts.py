@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from iriscap.access.matcher import Finding
     from iriscap.access.register import Register
 
+_SOME_DAMAGED = "Some people are damaged, and were not searched: run `iriscap doctor`."
+
 
 def judge(
     register: "Register", claimed: Person | None, sources: Sources, bursts: int, objection: str = ""
@@ -39,6 +41,8 @@ def judge(
             finding = register.matcher.verify(claimed.id, probes.templates, bursts)
         if objection and finding.person_id:
             finding = replace(finding, person_id=None, reason=objection)
+        if not finding.person_id and register.codes.unreadable:
+            finding = replace(finding, reason=f"{finding.reason} {_SOME_DAMAGED}")
         return attempt.decide(finding, probes.live)
     except Retry as retry:
         attempt.refuse(retry)

@@ -1,9 +1,9 @@
-"""Writing a backup, and trying one."""
+"""Writing a backup. It is whole or it fails, and it replaces only a backup that it makes needless."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import count
 from pathlib import Path
@@ -14,16 +14,19 @@ from iriscap.access.terms import Terms
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened, replacing
-from iriscap.store import Store
-from iriscap.store.archive import MAGIC, Archive, Part, write_archive
-from iriscap.store.database import REMEDY, Damage, skipping_damage
-from iriscap.store.records import dump, dump_enrolment, load_enrolment, pack
+from iriscap.formats.ours import FileKind, kind_of
+from iriscap.store import Damage, Line, PersonRecord, Removal, Store
+from iriscap.store.archive import Archive, Part, salt_of, write_archive
+from iriscap.store.records import dump, dump_enrolment, load, load_enrolment, pack
 
 SHORTEST_PASSPHRASE = 8
 LAST_BACKUP = "last backup"
+OWN_BACKUPS = "own backups"
+"""The salts of this register's latest backups, by which it knows them without their passphrase."""
+_OWN_BACKUPS_KNOWN = 32
 OWN_GROUPS = "door groups"
 """The label under which a backup holds the groups of a door that is, or was, in a site."""
-_SPARED = ".before-damage"
+_INCOMPLETE = ".incomplete"
 
 
 @dataclass(frozen=True)
@@ -32,68 +35,65 @@ class LastBackup:
     change: int
 
 
-def back_up(
-    store: Store,
-    path: Path,
-    passphrase: str,
-    files: Mapping[str, Path],
-    progress: Progress | None,
-) -> int:
-    """A person at a time, so that memory stays small and the door keeps working.
+@dataclass
+class _Contents:
+    """The parts of a backup, a person at a time, so that memory stays small and the door keeps working."""
 
-    Damaged records are left out, and are a DeviceFault once all the rest has been written.
-    """
+    store: Store
+    files: Mapping[str, Path]
+    progress: Progress | None
+    people: int = 0
+    damage: list[Damage] = field(default_factory=list)
+
+    def __iter__(self) -> Iterator[tuple[Part, bytes]]:
+        self.people, self.damage, total = 0, [], len(self.store.people)
+        for label, file in self.files.items():
+            if file.exists():
+                yield Part.FILE, pack([label.encode(), file.read_bytes()])
+        with suppress(Damage):  # The scan reports it.
+            if (groups := Terms.of(self.store).groups) is not None:
+                yield Part.FILE, pack([OWN_GROUPS.encode(), pack(group.encode() for group in groups)])
+        for found in self.store.scan(deep=True):
+            if isinstance(found, Damage):
+                self.damage.append(found)
+            elif isinstance(found, PersonRecord):
+                yield Part.PERSON, dump_enrolment(found.person, found.samples)
+                self.people += 1
+                if self.progress:
+                    self.progress(self.people, total)
+            else:
+                yield Part.LINE if isinstance(found, Line) else Part.REMOVAL, dump(found)
+
+
+def back_up(
+    store: Store, path: Path, passphrase: str, files: Mapping[str, Path], progress: Progress | None
+) -> int:
+    """Returns how many people. Damage is a DeviceFault, and what is whole then goes to a file beside."""
     if len(passphrase) < SHORTEST_PASSPHRASE:
         raise BadInput(f"The passphrase must have {SHORTEST_PASSPHRASE} characters or more.")
-    store.require_not_own(path)
-    _require_replaceable(path)
-    change, ids, written = store.people.last_change, store.people.changed_since(0), 0
-    contents = [pack([label.encode(), file.read_bytes()]) for label, file in files.items() if file.exists()]
-    skipped: list[str] = []
-    left_out: set[str] = set()
-    with skipping_damage(skipped):
-        if (groups := Terms.of(store).groups) is not None:
-            contents.append(pack([OWN_GROUPS.encode(), pack(group.encode() for group in groups)]))
-
-    def parts() -> Iterator[tuple[Part, bytes]]:
-        nonlocal written
-        yield from ((Part.FILE, content) for content in contents)
-        for done, id in enumerate(ids, 1):
-            try:
-                with store.reading():
-                    person, samples = store.people.get(id), store.people.samples(id)
-            except Damage as damage:
-                skipped.append(damage.record)
-                left_out.add(id)
-                person = None
-            if person:
-                written += 1
-                yield Part.PERSON, dump_enrolment(person, samples)
-            if progress:
-                progress(done, len(ids))
-        yield from ((Part.LINE, dump(line)) for page in store.audit.after(0, skipped) for _, line in page)
-        # Last, so that they include whoever was removed while the backup ran.
-        yield from ((Part.REMOVAL, dump(removal)) for removal in store.people.removals(0, skipped))
-
-    with replacing(path) as file:
-        write_archive(file, passphrase, parts())
-        if left_out and path.is_file() and _may_hold(path, passphrase, left_out):
-            _spare(path)
-    # A damaged log line never mends, and must not keep removed people in an old backup for ever.
-    if not left_out:
-        for spared in _spared(path):
-            spared.unlink()
-    # A full or read-only card cannot note its backup, and needs it most.
+    if objection := _objection_to_replacing(store, path, passphrase):
+        raise BadInput(f"{path} will not be overwritten: {objection}. Move it, or choose another name.")
+    contents, change = _Contents(store, files, progress), store.people.last_change
+    try:
+        with replacing(path, FileKind.BACKUP) as file:
+            salt = write_archive(file, passphrase, contents)
+            if contents.damage:
+                raise Damage.of_all(contents.damage)
+    except Damage as damage:
+        rescue = _write_incomplete(path, passphrase, contents)
+        _note(store, "The register is damaged.", "failed")
+        raise DeviceFault(
+            f"The backup failed, and {path} is as it was. What is whole went to {rescue} "
+            f"(people: {contents.people}). {damage}"
+        ) from damage
+    for earlier in _incomplete_beside(path):
+        if not _objection_to_replacing(store, earlier, passphrase):
+            earlier.unlink()
     with suppress(DeviceFault), store.writing():
         store.keep(LAST_BACKUP, LastBackup(wall_time(), change))
-        note(store, "backup", reason=f"People: {written}.", outcome="incomplete" if skipped else "done")
-    if skipped:
-        records = "; ".join(dict.fromkeys(skipped))
-        kept = "".join(f" An earlier backup is kept as {spared}." for spared in _spared(path))
-        raise DeviceFault(
-            f"Backed up to {path}. People: {written}. Left out as damaged: {records}.{kept} {REMEDY}"
-        )
-    return written
+        store.keep(OWN_BACKUPS, [*_own_salts(store), salt][-_OWN_BACKUPS_KNOWN:])
+        _note(store, f"People: {contents.people}.", "done")
+    return contents.people
 
 
 def require_whole(path: Path, passphrase: str) -> None:
@@ -103,29 +103,56 @@ def require_whole(path: Path, passphrase: str) -> None:
             pass
 
 
-def _spare(path: Path) -> None:
-    """Set aside a backup that may hold the last whole copy of someone."""
-    names = (Path(f"{path.resolve()}{_SPARED}{f'-{n}' if n > 1 else ''}") for n in count(1))
-    path.resolve().rename(next(name for name in names if not name.exists()))
+def _objection_to_replacing(
+    store: Store, path: Path, passphrase: str, left_out: Collection[str | None] = ()
+) -> str:
+    """Nothing, if all the people and removals in the file are here too, and will be in the new backup."""
+    if not path.exists() or (path.is_file() and not path.stat().st_size):
+        return ""
+    if kind_of(path) is not FileKind.BACKUP:
+        return "it is not an iriscap backup"
+    with opened(path) as file:
+        if salt_of(file) in _own_salts(store) and not left_out:
+            return ""
+        try:
+            ids = {_id_in(*each) for each in Archive(file, passphrase)}
+        except BadInput as error:
+            return f"it may be another register's backup, and cannot be opened ({error})"
+    known = {*store.people.changed_since(0), *(removal.id for removal in store.people.removals())}
+    if lacking := ids - {None} - known.difference(left_out):
+        return (
+            f"it holds people or removals that the register in {store.folder} lacks ({len(lacking)} in all)"
+        )
+    return ""
 
 
-def _spared(path: Path) -> list[Path]:
-    target = path.resolve()
-    pattern = re.compile(rf"{re.escape(target.name + _SPARED)}(-\d+)?")
-    return sorted(each for each in target.parent.glob(f"*{_SPARED}*") if pattern.fullmatch(each.name))
+def _id_in(part: Part, content: bytes) -> str | None:
+    if part is Part.PERSON:
+        return load_enrolment(content)[0].id
+    return load(Removal, content).id if part is Part.REMOVAL else None
 
 
-def _may_hold(path: Path, passphrase: str, ids: set[str]) -> bool:
-    with suppress(BadInput), opened(path) as file:
-        parts = Archive(file, passphrase)
-        return any(part is Part.PERSON and load_enrolment(content)[0].id in ids for part, content in parts)
-    return True
+def _own_salts(store: Store) -> list[str]:
+    return store.recall(OWN_BACKUPS, list[str]) or []
 
 
-def _require_replaceable(path: Path) -> None:
-    if path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(MAGIC)) in (MAGIC, b""):
-                return
-    if path.exists():
-        raise BadInput(f"{path} is not an iriscap backup, so it will not be overwritten.")
+def _write_incomplete(path: Path, passphrase: str, contents: _Contents) -> Path:
+    """An earlier one stays if it may hold the last whole copy of someone."""
+    left_out = [each.person_id for each in contents.damage]
+    names = (Path(f"{path}{_INCOMPLETE}{f'-{number}' * (number > 1)}") for number in count(1))
+    free = next(
+        each for each in names if not _objection_to_replacing(contents.store, each, passphrase, left_out)
+    )
+    with replacing(free, FileKind.BACKUP) as file:
+        write_archive(file, passphrase, contents)
+    return free
+
+
+def _incomplete_beside(path: Path) -> list[Path]:
+    pattern = re.compile(rf"{re.escape(path.name + _INCOMPLETE)}(-\d+)?")
+    return [each for each in path.parent.glob(f"*{_INCOMPLETE}*") if pattern.fullmatch(each.name)]
+
+
+def _note(store: Store, reason: str, outcome: str) -> None:
+    with suppress(DeviceFault):  # A full or read-only card cannot note its backup, and needs it most.
+        note(store, "backup", reason=reason, outcome=outcome)

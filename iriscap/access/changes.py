@@ -27,7 +27,9 @@ def note(
 
 
 def regroup(store: Store, person: Person, groups: tuple[str, ...]) -> Person:
-    person = replace(person, groups=groups, version=person.version + 1)
+    person = replace(
+        person, groups=groups, version=person.version + 1, groups_version=person.groups_version + 1
+    )
     store.people.put(person)
     note(store, "groups", person.name, ", ".join(groups) or "Every door.")
     return person

@@ -7,8 +7,7 @@ from iriscap.access.results import Progress
 from iriscap.access.samples import from_stored
 from iriscap.iris import encode
 from iriscap.match import Gallery
-from iriscap.store import Sample, Store
-from iriscap.store.database import Damage
+from iriscap.store import Damage, Sample, Store
 from iriscap.store.records import IRIS
 from iriscap.template import ENCODER_VERSION, Template
 

@@ -1,81 +1,76 @@
-"""The register's self-check, and reading past what is damaged."""
+"""What the store's scan means to a keeper: who is enrolled, the log, a self-check, and a repair."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
 
-from iriscap.access.backups import LAST_BACKUP, LastBackup
-from iriscap.access.results import Health, Roll
+from iriscap.access.backups import LAST_BACKUP, OWN_BACKUPS, LastBackup
+from iriscap.access.changes import note
+from iriscap.access.results import Health, Repaired, Roll
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock
-from iriscap.errors import DeviceFault
-from iriscap.store import Line, Person, Store
-from iriscap.store.database import Damage
+from iriscap.errors import BadInput, DeviceFault
+from iriscap.store import Damage, Line, PersonRecord, Store
 from iriscap.store.records import IRIS
 
 log = logging.getLogger("iriscap")
 
 
 def roll(store: Store) -> Roll:
+    """Raises Damage if the register cannot even say who should be there."""
     people, damaged = [], []
-    for id in store.people.changed_since(0):
-        try:
-            if person := store.people.get(id):
-                people.append(person)
-        except Damage:
-            damaged.append(store.people.name_of(id) or id)
+    for found in store.scan():
+        if isinstance(found, PersonRecord):
+            people.append(found.person)
+        elif isinstance(found, Damage):
+            if found.person_id is None:
+                raise found
+            damaged.append(store.people.name_of(found.person_id) or found.person_id)
     return Roll(sorted(people, key=lambda person: person.name.casefold()), damaged)
 
 
-def whole_people(store: Store) -> list[Person]:
-    everyone = roll(store)
-    if everyone.damaged:
-        log.warning(
-            "Left out as damaged: %d people. `iriscap people list` names them.", len(everyone.damaged)
-        )
-    return everyone.people
-
-
 def whole_lines(store: Store, name: str | None, last: int | None) -> list[Line]:
-    skipped: list[str] = []
-    lines = store.audit.lines(name=name, last=last, skipped=skipped)
-    if skipped:
-        log.warning("Left out as damaged: %d lines of the log.", len(skipped))
-    return lines
+    if last is not None and last < 0:
+        raise BadInput(f"last must be 0 or more, not {last}.")
+    found = (
+        list(store.audit.scan()) if name is None and last is None else store.audit.lines(name=name, last=last)
+    )
+    if damage := [each for each in found if isinstance(each, Damage)]:
+        log.warning("Left out as damaged: %s. Run `iriscap repair`.", Damage.of_all(damage).record)
+    return [each for each in found if isinstance(each, Line)]
 
 
 def check(store: Store, clock: Clock) -> Health:
     from iriscap.template import ENCODER_VERSION
 
-    problems = []
-
-    @contextmanager
-    def noting() -> Iterator[None]:
-        try:
-            yield
-        except DeviceFault as fault:
-            problems.append(str(fault))
-
-    with noting():
-        problems += [
-            f"{store.path}: {found}" for (found,) in store.rows("PRAGMA quick_check") if found != "ok"
-        ]
-    for id in store.people.changed_since(0):
-        with noting():
-            person = store.people.get(id)
-            store.people.samples(id)
-            if person and store.people.codes(id, IRIS, str(ENCODER_VERSION)) == []:
-                problems.append(f"No stored sample of {person.name} is usable: enrol them again.")
-    with noting():
-        store.people.removals()
-        for _ in store.audit.after(0):
-            pass
-    with noting():
-        store.keep("write check", True)
-    with noting():
-        Terms.of(store).require_contact(clock)
-    backup = None
-    with noting():
+    people, damage, problems = set(), [], []
+    for found in store.scan(deep=True):
+        if isinstance(found, Damage):
+            damage.append(found)
+            people |= {found.person_id} - {None}
+        elif isinstance(found, PersonRecord):
+            people.add(found.person.id)
+            if store.people.codes(found.person.id, IRIS, str(ENCODER_VERSION)) == []:
+                problems.append(f"No stored sample of {found.person.name} is usable: enrol them again.")
+    backup, changed = None, True
+    try:
         backup = store.recall(LAST_BACKUP, LastBackup)
-    changed = store.people.last_change > (backup.change if backup else 0)
-    return Health(len(store.people), tuple(problems), backup.time if backup else None, changed)
+        changed = store.people.last_change > (backup.change if backup else 0)
+        store.keep("write check", True)
+        Terms.of(store).require_contact(clock)
+    except Damage as found:
+        damage.append(found)
+    except DeviceFault as fault:
+        problems.append(str(fault))
+    if damage:
+        problems.insert(0, str(Damage.of_all(damage)))
+    return Health(len(people), tuple(problems), backup.time if backup else None, changed)
+
+
+def repair(store: Store) -> Repaired:
+    found = store.damage()
+    store.repair()
+    with store.writing():
+        store.drop(OWN_BACKUPS)  # They may hold what has just been given up.
+        note(store, "repair", reason=f"Faults found: {len(found)}.")
+    ids = [each.person_id for each in store.damage() if each.person_id]
+    dealt_with = tuple(each.record for each in found if each.person_id not in ids)
+    return Repaired(dealt_with, tuple(store.people.name_of(id) or id for id in ids))

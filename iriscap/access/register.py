@@ -12,7 +12,7 @@ from iriscap.access import backups, health, lockout
 from iriscap.access.attempts import Attempt, judge
 from iriscap.access.changes import note, order_removal, regroup
 from iriscap.access.names import clean_name, clean_names
-from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Restored, Roll
+from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Repaired, Restored, Roll
 from iriscap.access.samples import Photos, Sources, eye_of
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock, SystemClock
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from iriscap.access.codes import CodeCache
     from iriscap.access.matcher import Matcher
 
+log = logging.getLogger("iriscap")
+
 SECOND_TRAIT_RATE = 0.01
 """How often, by default, a stranger's ear or face may match."""
 
@@ -33,7 +35,7 @@ CANCELLED = "The enrolment was cancelled, and nobody was enrolled."
 
 
 def _log_progress(done: int, total: int) -> None:
-    logging.getLogger("iriscap").warning("Rebuilding iris codes: %d of %d people", done, total)
+    log.warning("Rebuilding iris codes: %d of %d people", done, total)
 
 
 class Register:
@@ -137,6 +139,7 @@ class Register:
                 raise BadInput(CANCELLED)
 
         name, groups = self.require_enrolable(name), clean_names(groups)
+        Terms.of(self.store).require_groups(groups)
         others = []
         if ear is not None or face is not None:
             from iriscap.access.second_traits import samples_of
@@ -209,7 +212,11 @@ class Register:
 
     def people(self) -> list[Person]:
         """Everyone whose record opens. Any others bring a warning, and `roll` names them."""
-        return health.whole_people(self.store)
+        if (roll := self.roll()).damaged:
+            log.warning(
+                "Left out as damaged: %d people. `iriscap people list` names them.", len(roll.damaged)
+            )
+        return roll.people
 
     def roll(self) -> Roll:
         return health.roll(self.store)
@@ -226,11 +233,23 @@ class Register:
         samples = self.store.people.samples(person.id)
         return [replace(eye_of(sample), face_id=person.id) for sample in samples if sample.trait == IRIS]
 
+    def photos(self, name: str) -> dict[str, list[bytes]]:
+        """A person's stored ears and faces as PNG files, by trait. The log records an export."""
+        person, photos = self.person(name), dict[str, list[bytes]]()
+        for sample in self.store.people.samples(person.id):
+            if sample.trait != IRIS:
+                photos.setdefault(sample.trait, []).append(sample.png)
+        if photos:
+            note(self.store, "export", person.name, f"Photos: {' and '.join(photos)}.")
+        return photos
+
     def set_groups(self, name: str, groups: Iterable[str]) -> Person:
         """Limit a person to some groups of a site's doors, or with none admit them at all."""
         with self.store.writing():
-            Terms.of(self.store).require_station()
-            return regroup(self.store, self.person(name), clean_names(groups))
+            terms, groups = Terms.of(self.store), clean_names(groups)
+            terms.require_station()
+            terms.require_groups(groups)
+            return regroup(self.store, self.person(name), groups)
 
     def remove(self, name: str, forget: bool = False) -> None:
         """Erase a person, or a damaged record by its id. `forget` also clears the log of the name."""
@@ -246,6 +265,10 @@ class Register:
     def check(self) -> Health:
         """Read and authenticate every record, and try a write."""
         return health.check(self.store, self.clock)
+
+    def repair(self) -> Repaired:
+        """Write the register afresh from all that is whole. Damaged people stay, to be mended or removed."""
+        return health.repair(self.store)
 
     def backup(
         self,

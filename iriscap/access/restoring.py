@@ -1,6 +1,7 @@
 """Restoring a backup: read all of it and plan, then carry the plan out in one transaction."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,9 +15,10 @@ from iriscap.access.samples import eye_of
 from iriscap.access.terms import MEMBERSHIP_FILE, Terms
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened
-from iriscap.store import Line, Person, Removal, Store
+from iriscap.store import Damage, Line, Person, Removal, Store
 from iriscap.store.archive import Archive, Part
 from iriscap.store.files import make_folder, write_private
+from iriscap.store.people import People
 from iriscap.store.records import IRIS, load, load_enrolment, new_id, unpack
 
 if TYPE_CHECKING:
@@ -48,7 +50,8 @@ def restore(
 ) -> Restored:
     store = register.store
     terms = Terms.of(store)
-    terms.require_station()
+    terms.require_restorable()
+    roll(store)  # Raises if a removal may have been lost, since its person would come back.
     in_site = terms.groups is not None or MEMBERSHIP_FILE in files
     with opened(path) as file:
         archive = Archive(file, passphrase, progress)
@@ -102,6 +105,13 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
         damaged = people.is_damaged(person.id)
         if damaged and (register.store.folder / MEMBERSHIP_FILE).exists():  # The site's copy may be newer.
             plan.skipped[person.name] = "damaged here, which `iriscap site sync` mends"
+        elif damaged and not _has_record(people, person.id) and person.version < people.version_of(person.id):
+            plan.skipped[person.name] = (
+                "damaged here, and their groups or card changed after this backup: "
+                "remove them, and restore with --bring-back"
+            )
+        elif damaged and matcher.owners(register.codes.encode_samples(samples)) - {person.id, *plan.removals}:
+            plan.skipped[person.name] = "damaged here, and the eye is now enrolled under another name"
         elif damaged:
             plan.people[person.id] = person
         elif people.get(person.id):
@@ -123,6 +133,12 @@ def _plan(register: "Register", archive: Archive, bring_back: set[str], in_site:
         raise BadInput(f"it holds nobody named {min(unknown)}")
     _withhold_taken_cards(register.store, plan)
     return plan
+
+
+def _has_record(people: People, id: str) -> bool:
+    with suppress(Damage):
+        return people.get(id) is not None
+    return False
 
 
 def _withhold_taken_cards(store: Store, plan: _Plan) -> None:

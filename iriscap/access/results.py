@@ -117,6 +117,16 @@ class Restored:
 
 
 @dataclass(frozen=True)
+class Repaired:
+    """What `Register.repair` did."""
+
+    dealt_with: tuple[str, ...]
+    """What was damaged, and has been written afresh from its spare copy or else dropped."""
+    still_damaged: tuple[str, ...]
+    """The names, or else the ids, of those who need a restore or a removal."""
+
+
+@dataclass(frozen=True)
 class Health:
     people: int
     problems: tuple[str, ...]

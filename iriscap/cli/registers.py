@@ -1,32 +1,45 @@
 """What the commands on the register share."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from iriscap.cli.output import table
+from iriscap.cli.output import table, warn
 from iriscap.cli.progress import progress_bar
 from iriscap.errors import BadInput
 
 if TYPE_CHECKING:
     from iriscap.access import Line, Register
 
+MOST_LINES = 10**9
+"""That may be asked of a log: more than any holds, and within what a database can count."""
+
 Simulated = Annotated[bool, typer.Option("--sim", help="Use the simulator's register.")]
 
 
 @contextmanager
-def open_register(simulated: bool = False, *, must_exist: bool = False) -> Iterator["Register"]:
+def open_register(
+    simulated: bool = False, *, must_exist: bool = False, create: bool = True
+) -> Iterator["Register"]:
+    """Where there is none, a command that only reads (`create=False`) gets an empty one that is not kept."""
     from iriscap.access import Register
     from iriscap.home import home
-    from iriscap.store.creation import DATABASE_FILE, traces_of_lost
+    from iriscap.store.creation import has_register
 
     folder = home() / "simulator" if simulated else home()
-    if must_exist and not (folder / DATABASE_FILE).exists() and not traces_of_lost(folder):
-        raise BadInput(f"There is no register in {folder}. IRISCAP_HOME names the folder.")
-    with progress_bar("Rebuilding iris codes") as show, Register.open(folder, progress=show) as register:
-        yield register
+    with ExitStack() as stack:
+        if (must_exist or not create) and not has_register(folder):
+            absent = f"There is no register in {folder}. IRISCAP_HOME names the folder."
+            if must_exist:
+                raise BadInput(absent)
+            warn(absent)
+            folder = Path(stack.enter_context(TemporaryDirectory()))
+        show = stack.enter_context(progress_bar("Rebuilding iris codes"))
+        yield stack.enter_context(Register.open(folder, progress=show))
 
 
 def log_table(lines: Sequence["Line"], readers: Sequence[str] = ()) -> str:

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, ValidationError
 from iriscap.errors import BadInput
 from iriscap.formats import pixels
 from iriscap.formats.files import opened, replacing
+from iriscap.formats.ours import FileKind
 from iriscap.optics import Rig
 from iriscap.values import Burst, Grey
 
@@ -45,7 +46,7 @@ class _Manifest(BaseModel):
 def write_recording(path: str | PathLike[str], bursts: Iterable[Burst], rig: Rig) -> None:
     """Save bursts as they come. The file is private, and appears only once it is whole."""
     timings: list[dict[str, object]] = []
-    with replacing(path) as file, ZipFile(file, "w") as archive:
+    with replacing(path, FileKind.RECORDING) as file, ZipFile(file, "w") as archive:
         for burst in bursts:
             timings.append(_write_burst(archive, len(timings), burst, rig))
             del burst  # Or it would stay in memory while the next is taken.

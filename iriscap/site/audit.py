@@ -26,7 +26,7 @@ def send(link: Link) -> None:
         name = line.name and seal.close(line.name.encode(), f"name {place}")
         return line.id, membership.roster.epoch, sealed, tag, name
 
-    for page in link.store.audit.after(link.cursor.logged, skipped=[]):  # `doctor` reports a damaged line.
+    for page in link.store.audit.after(link.cursor.logged):  # It passes over a damaged line.
         with link.connection.transaction():
             link.connection.cursor().executemany(statement, [row(line) for _, line in page])
         link.advance(replace(link.cursor, logged=page[-1][0]))

@@ -7,15 +7,16 @@ import os
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
+from io import BufferedReader
 from itertools import chain, count
 from typing import IO
 
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from iriscap.errors import BadInput
+from iriscap.formats.ours import BACKUP_MAGIC as MAGIC
 from iriscap.store.sealing import KEY_BYTES, Broken, Seal
 
-MAGIC = b"iriscap backup\n"
 FORMAT = 1
 MAX_FRAME_BYTES = 64 * 2**20
 _SALT_BYTES = 16
@@ -36,7 +37,8 @@ def _seal(passphrase: str, salt: bytes) -> Seal:
     return Seal(Scrypt(salt, KEY_BYTES, n=_SCRYPT_COST, r=8, p=1).derive(secret))
 
 
-def write_archive(file: IO[bytes], passphrase: str, parts: Iterable[tuple[Part, bytes]]) -> None:
+def write_archive(file: IO[bytes], passphrase: str, parts: Iterable[tuple[Part, bytes]]) -> str:
+    """Returns its salt, which no other backup has."""
     salt = os.urandom(_SALT_BYTES)
     seal = _seal(passphrase, salt)
     file.write(MAGIC + bytes([FORMAT]) + salt)
@@ -45,6 +47,12 @@ def write_archive(file: IO[bytes], passphrase: str, parts: Iterable[tuple[Part, 
         if len(frame) > MAX_FRAME_BYTES:
             raise BadInput(f"a {part.name.lower()} of {len(frame)} bytes is too large for a backup")
         file.write(len(frame).to_bytes(4, "big") + frame)
+    return salt.hex()
+
+
+def salt_of(file: BufferedReader) -> str:
+    """Of a backup that has just been opened. It stays at its start."""
+    return file.peek()[len(MAGIC) + 1 :][:_SALT_BYTES].hex()
 
 
 class Archive:

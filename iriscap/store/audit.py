@@ -1,96 +1,181 @@
 """The audit log. A line points at its name, which is kept once, so that a name can be taken out."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
+from itertools import islice
 from typing import Any
 
-from iriscap.store.database import Database, skipping_damage
+from iriscap.store.damage import Damage
+from iriscap.store.database import Database
+from iriscap.store.head import Heads
 from iriscap.store.keyring import Keyring
 from iriscap.store.records import Line, dump, load, name_digest
+from iriscap.store.sealing import Broken, Seal
 
 KEPT_LINES = 50_000
 """Of attempts, and as many of other lines, so that no number of presses pushes an enrolment out."""
 _PAGE = 500
+_A_NAME = "a name in the log"
+_SELECT = "SELECT number, turn, name, sealed FROM log NOT INDEXED"
 
 
 class Audit:
-    def __init__(self, database: Database, keyring: Keyring) -> None:
-        self._db = database
-        self._keyring = keyring
+    """Attempts and other lines each count their turns, by which old lines go and missing ones show."""
+
+    def __init__(self, database: Database, seal: Seal, heads: Heads, keyring: Keyring) -> None:
+        self._db, self._seal, self._heads, self._keyring = database, seal, heads, keyring
 
     @property
     def last_number(self) -> int:
-        return int(self._db.value("SELECT coalesce(max(number), 0) FROM log"))
+        return self._heads.get().lines
 
     def add(self, line: Line) -> None:
         with self._db.writing():
-            number, attempt = self.last_number + 1, line.is_attempt
-            turn = self._db.value("SELECT coalesce(max(turn), 0) + 1 FROM log WHERE attempt = ?", attempt)
             slot = None if line.name is None else self._name_slot(line.name)
-            sealed = self._db.seal.close(dump(replace(line, name=None)), f"log line {number} {slot}")
-            self._db.rows("INSERT INTO log VALUES (?, ?, ?, ?, ?)", number, attempt, turn, slot, sealed)
-            self._db.rows("DELETE FROM log WHERE attempt = ? AND turn <= ?", attempt, turn - KEPT_LINES)
+            head, attempt = self._heads.get(), line.is_attempt
+            number, turns = head.lines + 1, (head.turns[0] + (not attempt), head.turns[1] + attempt)
+            sealed = self._seal.close(dump(replace(line, name=None)), f"log line {number} {slot}")
+            self._db.rows(
+                "REPLACE INTO log VALUES (?, ?, ?, ?, ?)", number, attempt, turns[attempt], slot, sealed
+            )
+            self._db.rows(
+                "DELETE FROM log WHERE attempt = ? AND turn = ?", attempt, turns[attempt] - KEPT_LINES
+            )
+            self._heads.update(lines=number, turns=turns)
 
-    def lines(
-        self, *, name: str | None = None, last: int | None = None, skipped: list[str] | None = None
-    ) -> list[Line]:
-        """Oldest first. With `skipped`, damaged lines are listed there and are no fault."""
+    def lines(self, *, name: str | None = None, last: int | None = None) -> list[Line | Damage]:
+        """Oldest first, with a Damage in the place of each line that does not open."""
         with self._db.reading():
-            which, values = ("1", []) if name is None else ("name = ?", [self._slot(name_digest(name))])
-            rows = self._rows(which, "DESC", last, *values)
-            return [line for _, line in self._opened(rows[::-1], skipped)]
+            slots = None if name is None else self._slots(self._seal.tag(name_digest(name)))
+            which = "1" if slots is None else f"name IN ({', '.join(map(str, slots))})"
+            rows = (row for start in self._page_starts(0)[::-1] for row in self._page(start, which)[::-1])
+            newest = list(islice(rows, None if last is None else min(last, self.last_number)))
+            return [item for _, item in self._opened(newest[::-1])]
 
-    def after(self, number: int, skipped: list[str] | None = None) -> Iterator[list[tuple[int, Line]]]:
-        """Pages of later lines with their numbers, each read in its own short transaction."""
-        while rows := self._rows("number > ?", "ASC", _PAGE, number):
-            if page := self._opened(rows, skipped):
-                yield page
-            number = rows[-1][0]
+    def after(self, number: int) -> Iterator[list[tuple[int, Line]]]:
+        """Pages of the later lines that are whole, with their numbers."""
+        for page in self._pages(number):
+            if whole := [(row[0], item) for row, item in page if isinstance(item, Line)]:
+                yield whole
+
+    def scan(self) -> Iterator[Line | Damage]:
+        """Every whole line, each damaged name, and at the end how many lines are damaged or missing."""
+        turns_at_start, seen = self._heads.get().turns, set()
+        for page in self._pages(0):
+            for (_, turn, *_), item in page:
+                if isinstance(item, Line):
+                    seen.add((item.is_attempt, turn))
+                if isinstance(item, Line) or item.record == _A_NAME:
+                    yield item
+        # Lines that were added meanwhile have pushed out as many old ones.
+        kept = zip((False, True), turns_at_start, self._heads.get().turns, strict=True)
+        expected = {
+            (attempt, turn)
+            for attempt, last, now in kept
+            for turn in range(max(now - KEPT_LINES, 0) + 1, last + 1)
+        }
+        if missing := len(expected - seen):
+            yield Damage(self._db.path, f"{missing} line{'s' * (missing > 1)} of the log")
 
     def name_tagged(self, tag: str) -> str | None:
-        with self._db.reading():
-            name = self._name(self._db.value("SELECT slot FROM names WHERE tag = ?", tag))
-            return name if name and self._db.seal.tag(name_digest(name)) == tag else None
+        with suppress(Broken, Damage):
+            return next(map(self._name, self._slots(tag)), None)
+        return None
 
     def forget(self, digest: str) -> bool:
         """Take a name out of every line. False if no line had it."""
         with self._db.writing():
-            if (slot := self._slot(digest)) is None:
-                return False
-            self._db.rows("DELETE FROM names WHERE slot = ?", slot)
-            self._keyring.destroy(slot)
-            return True
+            for slot in (slots := self._slots(self._seal.tag(digest))):
+                self._db.rows("DELETE FROM names WHERE slot = ?", slot)
+                self._keyring.destroy(slot)
+            return bool(slots)
 
-    def _rows(self, condition: str, order: str, limit: int | None, *values: object) -> list[Any]:
-        statement = f"SELECT number, name, sealed FROM log WHERE {condition} ORDER BY number {order} LIMIT ?"
-        return self._db.rows(statement, *values, -1 if limit is None else limit)
+    def drop_damaged(self) -> set[int]:
+        """In a sound file, delete the lines and names that do not open. Returns the slots of the rest."""
+        turns = [0, 0]
+        for row in self._db.rows(_SELECT):
+            if line := self._line(row):
+                turns[line.is_attempt] += 1
+                values = (line.is_attempt, turns[line.is_attempt], row[0])
+                self._db.rows("UPDATE log SET attempt = ?, turn = ? WHERE number = ?", *values)
+            else:
+                self._db.rows("DELETE FROM log WHERE number = ?", row[0])
+        for (slot,) in self._db.rows("SELECT slot FROM names"):
+            try:
+                self._name(slot)
+            except Broken:
+                self._db.rows("DELETE FROM names WHERE slot = ?", slot)
+        self.recount()
+        return {slot for (slot,) in self._db.rows("SELECT slot FROM names")}
 
-    def _opened(self, rows: list[Any], skipped: list[str] | None) -> list[tuple[int, Line]]:
-        name_in, lines = cache(self._name), []
-        with self._db.reading():
-            for number, slot, sealed in rows:
-                with skipping_damage(skipped), self._db.faults():
-                    line = load(Line, self._db.seal.open(sealed, f"log line {number} {slot}"))
-                    lines.append((number, replace(line, name=name_in(slot))))
-        return lines
+    def recount(self) -> None:
+        """Tell the head what the log holds."""
+        last, turns = self.last_number, [0, 0]
+        for row in self._db.rows(_SELECT):
+            if line := self._line(row):
+                last, turns[line.is_attempt] = max(last, row[0]), row[1] if isinstance(row[1], int) else 0
+        self._heads.update(lines=last, turns=tuple(turns))
 
-    def _slot(self, digest: str) -> int | None:
-        slot: int | None = self._db.value("SELECT slot FROM names WHERE tag = ?", self._db.seal.tag(digest))
-        return slot
+    def _page_starts(self, after: int) -> range:
+        return range(after + 1, self.last_number + 1, _PAGE)
+
+    def _pages(self, after: int) -> Iterator[list[tuple[Any, Line | Damage]]]:
+        """Each is read in its own short transaction."""
+        for start in self._page_starts(after):
+            with self._db.reading():
+                page = list(self._opened(self._page(start)))
+            yield page
+
+    def _page(self, start: int, which: str = "1") -> list[Any]:
+        statement = f"{_SELECT} WHERE number BETWEEN ? AND ? AND {which}"
+        try:
+            return self._db.rows(statement, start, start + _PAGE - 1)
+        except Damage:
+            numbers = range(start, start + _PAGE)
+            return [row for number in numbers for row in self._db.readable_rows(statement, number, number)]
+
+    def _opened(self, rows: list[Any]) -> Iterator[tuple[Any, Line | Damage]]:
+        """A line whose name is damaged comes without it, after the Damage."""
+        name_in = cache(self._name)
+        for row in rows:
+            if (line := self._line(row)) is None:
+                yield row, Damage(self._db.path, "a line of the log")
+                continue
+            try:
+                line = line if row[2] is None else replace(line, name=name_in(row[2]))
+            except (Broken, Damage):
+                yield row, Damage(self._db.path, _A_NAME)
+            yield row, line
+
+    def _line(self, row: Any) -> Line | None:
+        number, _, slot, sealed = row
+        with suppress(Broken):
+            return load(Line, self._seal.open(sealed, f"log line {number} {slot}"))
+        return None
+
+    def _slots(self, tag: str) -> list[int]:
+        return [slot for (slot,) in self._db.rows("SELECT rowid FROM names NOT INDEXED WHERE tag = ?", tag)]
 
     def _name_slot(self, name: str) -> int:
-        if slot := self._slot(digest := name_digest(name)):
-            return slot
+        tag = self._seal.tag(name_digest(name))
+        indexed = [slot for (slot,) in self._db.rows("SELECT rowid FROM names WHERE tag = ?", tag)]
+        for slot in indexed or self._slots(tag):
+            with suppress(Broken):
+                if self._name(slot) == name:
+                    return int(slot)
         slot = self._keyring.add()
         sealed = self._keyring.seal(slot).close(name.encode(), "logged name")
-        self._db.rows("INSERT INTO names VALUES (?, ?, ?)", slot, self._db.seal.tag(digest), sealed)
+        self._db.rows("REPLACE INTO names VALUES (?, ?, ?)", slot, tag, sealed)
         return slot
 
-    def _name(self, slot: int | None) -> str | None:
-        sealed = self._db.value("SELECT sealed FROM names WHERE slot = ?", slot)
-        return (
-            None
-            if slot is None or sealed is None
-            else self._keyring.seal(slot).open(sealed, "logged name").decode()
-        )
+    def _name(self, slot: int) -> str | None:
+        """None if it was forgotten, which also destroyed its key."""
+        for tag, sealed in self._db.rows("SELECT tag, sealed FROM names WHERE slot = ?", slot):
+            name = self._keyring.seal(slot).open(sealed, "logged name").decode()
+            if self._seal.tag(name_digest(name)) == tag:  # Or else `forget` would not find it.
+                return name
+        if self._keyring.has(slot):
+            raise Broken(_A_NAME)
+        return None

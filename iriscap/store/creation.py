@@ -4,9 +4,9 @@ import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
 
-from iriscap.errors import DeviceFault
+from iriscap.errors import BadInput, DeviceFault
 from iriscap.store import schema
-from iriscap.store.files import sync_folder, write_private
+from iriscap.store.files import locked, make_folder, sync_folder, write_private
 from iriscap.store.sealing import KEY_FILE, Seal, find_key, new_key
 
 DATABASE_FILE = "register.db"
@@ -24,6 +24,11 @@ def traces_of_lost(folder: Path) -> list[str]:
     return [name for name in names if (folder / name).exists()]
 
 
+def has_register(folder: Path) -> bool:
+    """Also if it has been lost."""
+    return (folder / DATABASE_FILE).exists() or bool(traces_of_lost(folder))
+
+
 def leave_trace(folder: Path) -> None:
     """Where the key is a credential, a note stands in for it as the sign of a register."""
     if not any((folder / name).exists() for name in (KEY_FILE, KEY_NOTE)):
@@ -31,7 +36,17 @@ def leave_trace(folder: Path) -> None:
             write_private(folder / KEY_NOTE, b"This folder has a register, whose key is a credential.\n")
 
 
-def create(folder: Path, replace_lost: bool) -> None:
+def create_if_absent(folder: Path, replace_lost: bool) -> None:
+    if folder.exists() and not folder.is_dir():
+        raise BadInput(f"{folder} is a file, and a register needs a folder.")
+    if not (folder / DATABASE_FILE).exists():
+        make_folder(folder)
+        with locked(folder):
+            if not (folder / DATABASE_FILE).exists():
+                _create(folder, replace_lost)
+
+
+def _create(folder: Path, replace_lost: bool) -> None:
     """The database is written before its key and named after it, so no power cut leaves one alone."""
     path, traces = folder / DATABASE_FILE, traces_of_lost(folder)
     if WAL_FILE in traces:  # SQLite would play it into the new file.
@@ -48,7 +63,7 @@ def create(folder: Path, replace_lost: bool) -> None:
     found = find_key(folder)
     key = found or new_key()
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as blank:
-        schema.migrate(blank)
+        schema.migrate(blank, to=1)  # Opening takes it on from there, as it does any older register.
         blank.execute("INSERT INTO state VALUES (?, ?)", (KEY_CHECK, Seal(key).close(b"", KEY_CHECK)))
         write_private(folder / _UNFINISHED_FILE, blank.serialize())
     if not found:

@@ -1,85 +1,62 @@
-"""The SQLite file: opening it under its key, transactions and erasure."""
+"""The SQLite file: transactions, erasure, and working on a copy."""
 
 import os
 import sqlite3
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from iriscap.errors import BadInput, DeviceFault
-from iriscap.store import schema
-from iriscap.store.creation import DATABASE_FILE, KEY_CHECK, KEY_NOTE, WAL_FILE, create, leave_trace
-from iriscap.store.files import locked, make_folder
-from iriscap.store.sealing import KEY_FILE, Broken, Seal, find_key
+from iriscap.errors import DeviceFault
+from iriscap.store.creation import DATABASE_FILE, WAL_FILE
+from iriscap.store.damage import Damage as Damage
+from iriscap.store.damage import faults
+from iriscap.store.files import locked
+from iriscap.store.forks import ForkSafeConnection
+from iriscap.store.salvage import copy_readable
 
 BUSY_TIMEOUT_S = 30
-REMEDY = (
-    "`iriscap restore BACKUP` mends a damaged person, as `iriscap site sync` does in a site, and "
-    "`iriscap people remove` erases one, by name or by id."
-)
-_SETTINGS_BESIDE = ("config.toml", "console", "site")
-_SETTINGS = ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000")
-
-
-class Damage(DeviceFault):
-    """One record cannot be read. The others may well be whole."""
-
-    def __init__(self, path: Path, record: str) -> None:
-        super().__init__(f"The register {path} is damaged or was tampered with ({record}). {REMEDY}")
-        self.path, self.record = path, record
-
-
-@contextmanager
-def skipping_damage(skipped: list[str] | None) -> Iterator[None]:
-    """Pass over a damaged record and add it to the list. With no list, it stays a fault."""
-    try:
-        yield
-    except Damage as damage:
-        if skipped is None:
-            raise
-        skipped.append(damage.record)
+_SETTINGS = ("synchronous = FULL", "secure_delete = ON", "journal_size_limit = 8000000")
 
 
 class Database:
     """One connection, on which threads take turns. Whatever goes wrong with it is a DeviceFault."""
 
-    def __init__(self, folder: Path, replace_lost: bool = False) -> None:
+    def __init__(self, folder: Path) -> None:
         self.path = folder / DATABASE_FILE
-        self.lock = threading.RLock()
-        self._wal = folder / WAL_FILE
-        self._must_erase = False
-        with self.faults():
-            if folder.exists() and not folder.is_dir():
-                raise BadInput(f"{folder} is a file, and a register needs a folder.")
-            make_folder(folder)
-            with locked(folder):
-                if not self.path.exists():
-                    create(folder, replace_lost)
-                self._file = self.path.stat()
-                self._connection = self._connect()
-                try:
-                    self.seal = self._unlock()
-                    self._prepare()
-                except BaseException:
-                    self._connection.close()
-                    raise
+        self.writable = os.access(folder, os.W_OK) and os.access(self.path, os.W_OK)
+        self.transactions = 0
+        """How many have begun, by which others tell whether what they read still holds."""
+        self.before_commit: Callable[[], None] | None = None
+        self._file = self.path.stat()
+        self._file_connection = ForkSafeConnection(self.path, self._connect)
+        self.lock = self._file_connection.lock
+        self._copy: sqlite3.Connection | None = None
+        self._in_transaction = self._is_alone = self._must_erase = False
 
     def close(self) -> None:
-        with self.lock:
-            self._connection.close()
+        self._file_connection.close()
+        if self._copy:
+            self._copy.close()
 
-    def require_not_own(self, path: Path) -> None:
-        """For a file that a user asks to have written."""
-        names = (KEY_FILE, KEY_NOTE, DATABASE_FILE, WAL_FILE, f"{DATABASE_FILE}-shm", *_SETTINGS_BESIDE)
-        if any(path.resolve().is_relative_to(self.path.with_name(name).resolve()) for name in names):
-            raise BadInput(f"{path} is part of the register, so it will not be overwritten.")
+    @property
+    def connection(self) -> sqlite3.Connection:
+        connection = self._copy or self._file_connection.get()
+        if self._in_transaction and not connection.in_transaction:
+            raise DeviceFault(f"A change to {self.path} failed, and was undone.")
+        return connection
 
     def rows(self, statement: str, *values: object) -> list[Any]:
-        with self.lock, self.faults():
-            return self._connection.execute(statement, values).fetchall()
+        with self.lock, faults(self.path):
+            return self.connection.execute(statement, values).fetchall()
+
+    def readable_rows(self, statement: str, *values: object) -> list[Any]:
+        """No rows from a ruined table. For callers who know what should be there, and so will miss it."""
+        try:
+            return self.rows(statement, *values)
+        except Damage:
+            return []
 
     def value(self, statement: str, *values: object) -> Any:
         """The first column of the first row, or None."""
@@ -90,102 +67,131 @@ class Database:
         """See one state of the register throughout. Keep it short: erasure waits for readers."""
         return self._transaction("BEGIN")
 
-    def writing(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def writing(self) -> Iterator[None]:
         """All or nothing, alone among all writers, and on the disk when it ends. Nests."""
-        with self.faults():
-            # SQLite would go on with a deleted file, and whatever it acknowledged would be lost.
-            if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
-                raise DeviceFault(f"{self.path} was deleted or replaced while in use: restart iriscap.")
-        return self._transaction("BEGIN IMMEDIATE")
+        with self.alone(), self._transaction("BEGIN IMMEDIATE"):
+            yield
+
+    @contextmanager
+    def alone(self, patience_s: float | None = None) -> Iterator[None]:
+        """Every commit and checkpoint happens in here.
+
+        SQLite lets one connection checkpoint while another commits, and versions before 3.51.3 can then
+        lose the commit (the WAL-reset bug).
+        """
+        with self.lock, faults(self.path):
+            if self._is_alone:
+                yield
+                return
+            with locked(self.path.parent, BUSY_TIMEOUT_S if patience_s is None else patience_s):
+                self._require_same_file()
+                self._is_alone = True
+                try:
+                    yield
+                finally:
+                    self._is_alone = False
 
     def erase_on_commit(self) -> None:
         """Empty the write-ahead log, which holds older copies of pages, once this transaction ends."""
         self._must_erase = True
 
+    def start_writing(self) -> None:
+        """Turn the write-ahead log on, and finish any erasure that a power cut interrupted."""
+        if self.value("PRAGMA journal_mode") != "wal":
+            with self.alone():
+                self.rows("PRAGMA journal_mode = WAL")
+        with suppress(DeviceFault), self.alone(patience_s=0):
+            self._empty_wal(patience_s=0)
+
+    def use_copy(self) -> None:
+        """From now on, work on a sound, temporary file with every row that can still be read."""
+        with self.lock, faults(self.path):
+            self._copy = copy_readable(self.connection)
+
+    @contextmanager
+    def rebuilding(self) -> Iterator[None]:
+        """Work on a copy, and then write it over the register in one transaction.
+
+        Other processes keep their connections, and find the new content at their next call.
+        """
+        with self.alone():
+            self.use_copy()
+            with closing(copy := self.connection):
+                try:
+                    yield
+                finally:
+                    self._copy = None
+                copy.backup(self.connection)
+            self._erase()
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        with self.lock, self.faults():
-            if self._connection.in_transaction:
+        with self.lock, faults(self.path):
+            if self._in_transaction:
                 yield
                 return
-            self._must_erase = False
-            self._connection.execute(begin)
+            connection = self.connection
+            connection.execute(begin)
+            self.transactions += 1
+            self._in_transaction, self._must_erase, self.before_commit = True, False, None
             try:
                 yield
-                self._connection.commit()
+                if self.before_commit:
+                    self.before_commit()
+                if begin != "BEGIN":  # A reader that has met a ruined page cannot commit.
+                    self.connection.commit()
             finally:
-                self._connection.rollback()
-            if self._must_erase and not self._empty_wal(BUSY_TIMEOUT_S):
-                raise DeviceFault(
-                    f"The removal is in force, but another program is reading {self.path}, so the data is "
-                    "not yet erased. Close that program and run any iriscap command on the register."
-                )
+                self._in_transaction = False
+                connection.rollback()
+            if self._must_erase:
+                self._erase()
 
-    def _empty_wal(self, patience_s: float = 0) -> bool:
-        """SQLite waits for readers, but not for another program's checkpoint, such as every opening makes."""
+    def _erase(self) -> None:
+        if not self._empty_wal(BUSY_TIMEOUT_S):
+            raise DeviceFault(
+                f"The change is in force, but another program is reading {self.path}, so the data is "
+                "not yet erased. Close that program and run any iriscap command on the register."
+            )
+
+    def _empty_wal(self, patience_s: float) -> bool:
+        """SQLite would wait for readers but not for another program's checkpoint, so we do the waiting."""
         deadline = time.monotonic() + patience_s
-        while self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
-            if time.monotonic() >= deadline:
-                return False
-            time.sleep(0.01)
-        return True
-
-    @contextmanager
-    def faults(self) -> Iterator[None]:
-        """Turn what the file or a seal raises into a DeviceFault."""
+        self.rows("PRAGMA busy_timeout = 0")
         try:
-            yield
-        except Broken as error:
-            raise Damage(self.path, str(error)) from error
-        except (sqlite3.Error, OSError) as error:
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:
-                raise Damage(self.path, "a page of the file") from error
-            hint = " Is the disk full or worn out?" if "disk I/O" in str(error) else ""
-            raise DeviceFault(f"The register {self.path} cannot be used: {error}.{hint}") from error
+            while (busy := self.value("PRAGMA wal_checkpoint(TRUNCATE)")) and time.monotonic() < deadline:
+                time.sleep(0.01)
+            return not busy
+        finally:
+            self.rows(f"PRAGMA busy_timeout = {round(BUSY_TIMEOUT_S * 1000)}")
+
+    def _require_same_file(self) -> None:
+        """SQLite would go on with a deleted file, and whatever it acknowledged would be lost."""
+        if not (self.path.exists() and os.path.samestat(self._file, self.path.stat())):
+            raise DeviceFault(f"{self.path} was deleted or replaced while in use: restart iriscap.")
 
     def _connect(self) -> sqlite3.Connection:
-        self._writable = os.access(self.path.parent, os.W_OK) and os.access(self.path, os.W_OK)
+        self._require_same_file()
         # A worn SD card turns read-only, which is just when its owner needs a backup from it.
-        mode = "mode=rw" if self._writable else "mode=ro" if self._wal.exists() else "immutable=1"
-        return sqlite3.connect(
-            f"{self.path.absolute().as_uri()}?{mode}",
+        has_wal = self.path.with_name(WAL_FILE).exists()
+        mode = "mode=rw" if self.writable else "mode=ro" if has_wal else "immutable=1"
+        connection = sqlite3.connect(
+            f"{self.path.as_uri()}?{mode}",
             uri=True,
             timeout=BUSY_TIMEOUT_S,
             isolation_level=None,
             check_same_thread=False,
         )
-
-    def _unlock(self) -> Seal:
-        """Check the format and the key before anything is written."""
-        if self.value("PRAGMA application_id") != schema.APPLICATION_ID:
-            raise DeviceFault(f"{self.path} is damaged, or is not an iriscap register.")
-        if (found := schema.format_of(self._connection)) > len(schema.MIGRATIONS):
-            raise DeviceFault(
-                f"{self.path} has format {found}, newer than this iriscap reads "
-                f"({len(schema.MIGRATIONS)}). Upgrade iriscap."
-            )
-        key = find_key(self.path.parent)
-        if key is None:
-            raise DeviceFault(
-                f"The key of {self.path} is missing. Put {KEY_FILE} back beside it, supply it as a systemd "
-                "credential, or restore a backup into an empty folder."
-            )
-        seal = Seal(key)
+        connection.text_factory = lambda text: text.decode(errors="replace")
         try:
-            seal.open(self.value("SELECT sealed FROM state WHERE key = ?", KEY_CHECK), KEY_CHECK)
-        except Broken:
-            raise DeviceFault(f"{KEY_FILE} is the wrong key for {self.path}.") from None
-        return seal
-
-    def _prepare(self) -> None:
-        if self._writable:
-            leave_trace(self.path.parent)
+            try:
+                with faults(self.path):
+                    connection.execute("SELECT 1 FROM sqlite_schema WHERE 0")
+            except Damage:  # With this, a table whose definition is damaged hides no other.
+                connection.execute("PRAGMA writable_schema = ON")
             for setting in _SETTINGS:
-                self.rows(f"PRAGMA {setting}")
-            # Finish any erasure that a power cut interrupted, but wait for nobody.
-            self.rows("PRAGMA busy_timeout = 0")
-            self._empty_wal()
-            self.rows(f"PRAGMA busy_timeout = {round(BUSY_TIMEOUT_S * 1000)}")
-        if schema.format_of(self._connection) < len(schema.MIGRATIONS):
-            with self.writing():
-                schema.migrate(self._connection)
+                connection.execute(f"PRAGMA {setting}")
+        except BaseException:
+            connection.close()
+            raise
+        return connection

@@ -6,34 +6,42 @@ copy of what it sealed unreadable.
 """
 
 from iriscap.store.database import Database
+from iriscap.store.head import Heads
 from iriscap.store.sealing import Broken, Seal, new_key
 
 
 class Keyring:
-    def __init__(self, database: Database) -> None:
-        self._db = database
+    def __init__(self, database: Database, seal: Seal, heads: Heads) -> None:
+        self._db, self._seal, self._heads = database, seal, heads
 
     def add(self) -> int:
         """Make a key, and return its slot. No slot is used twice."""
-        slot: int = self._db.value("SELECT coalesce(max(slot), 0) + 1 FROM keys")
-        self._write(slot)
+        self._heads.update(slots=(slot := self._heads.get().slots + 1))
+        self.renew(slot)
         return slot
 
     def seal(self, slot: int) -> Seal:
         sealed = self._db.value("SELECT sealed FROM keys WHERE slot = ?", slot)
-        return Seal(self._db.seal.open(sealed, f"key {slot}"))
+        return Seal(self._seal.open(sealed, f"key {slot}"))
 
-    def renew_if_damaged(self, slot: int) -> None:
-        """For a caller who is about to write afresh all that the key sealed."""
+    def has(self, slot: int) -> bool:
+        """False for a key that was destroyed or is damaged."""
         try:
             self.seal(slot)
         except Broken:
-            self._write(slot)
+            return False
+        return True
+
+    def renew(self, slot: int) -> None:
+        """For a caller who is about to write afresh all that the key sealed."""
+        statement = "INSERT INTO keys VALUES (?, ?) ON CONFLICT (slot) DO UPDATE SET sealed = excluded.sealed"
+        self._db.rows(statement, slot, self._seal.close(new_key(), f"key {slot}"))
 
     def destroy(self, slot: int) -> None:
         self._db.rows("UPDATE keys SET sealed = zeroblob(length(sealed)) WHERE slot = ?", slot)
         self._db.erase_on_commit()
 
-    def _write(self, slot: int) -> None:
-        statement = "INSERT INTO keys VALUES (?, ?) ON CONFLICT (slot) DO UPDATE SET sealed = excluded.sealed"
-        self._db.rows(statement, slot, self._db.seal.close(new_key(), f"key {slot}"))
+    def keep_only(self, slots: set[int]) -> None:
+        for (slot,) in self._db.rows("SELECT slot FROM keys"):
+            if slot not in slots:
+                self.destroy(slot)

@@ -1,14 +1,13 @@
-"""People with their samples and cached codes, and what stays of those who were removed.
-
-Each enrolment, amendment and removal takes the next change number, by which other processes catch up.
-"""
+"""People with their samples and cached codes, and what stays of those who were removed."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
 from iriscap.store.audit import Audit
-from iriscap.store.database import Damage, Database, skipping_damage
+from iriscap.store.damage import Damage, faults
+from iriscap.store.database import Database
 from iriscap.store.keyring import Keyring
+from iriscap.store.ledger import Entry, Ledger, mark_of
 from iriscap.store.records import (
     Person,
     Removal,
@@ -21,18 +20,27 @@ from iriscap.store.records import (
     pack,
     unpack,
 )
+from iriscap.store.sealing import Broken, Seal
 
-_CODES = "people JOIN codes USING (slot)"
+_TABLES = ("people", "samples", "codes")
 
 
 class People:
-    def __init__(self, database: Database, keyring: Keyring, audit: Audit) -> None:
-        self._db = database
-        self._keyring = keyring
-        self._audit = audit
+    """The ledger says who is here. Reading someone whose rows are changed or missing raises Damage."""
+
+    def __init__(
+        self, database: Database, seal: Seal, keyring: Keyring, ledger: Ledger, audit: Audit
+    ) -> None:
+        self._db, self._seal, self._keyring, self._ledger, self._audit = (
+            database,
+            seal,
+            keyring,
+            ledger,
+            audit,
+        )
 
     def __len__(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM people"))
+        return len(self.changed_since(0))
 
     def __iter__(self) -> Iterator[Person]:
         """In short transactions, so that a long walk holds up no other process."""
@@ -40,22 +48,24 @@ class People:
 
     @property
     def last_change(self) -> int:
-        statement = """SELECT max(coalesce((SELECT max(change) FROM people), 0),
-                                  coalesce((SELECT max(change) FROM removals), 0))"""
-        return int(self._db.value(statement))
+        return self._ledger.next_change() - 1
+
+    @property
+    def lost(self) -> int:
+        """How many people or removals are gone without a trace of who they were."""
+        return self._ledger.lost
 
     def changed_since(self, change: int) -> list[str]:
-        return [
-            id for (id,) in self._db.rows("SELECT id FROM people WHERE change > ? ORDER BY change", change)
-        ]
+        return [entry.id for entry in self._ledger.since(change) if not entry.removal]
 
     def id_of(self, name: str) -> str | None:
         """Opens no record, so that a damaged one can still be removed."""
         return self.id_of_digest(name_digest(name))
 
     def id_of_digest(self, digest: str) -> str | None:
-        id: str | None = self._db.value("SELECT id FROM people WHERE tag = ?", self._db.seal.tag(digest))
-        return id
+        return next(
+            (entry.id for entry in self._ledger.tagged(self._seal.tag(digest)) if not entry.removal), None
+        )
 
     def named(self, name: str) -> Person | None:
         with self._db.reading():
@@ -63,19 +73,24 @@ class People:
             return self.get(id) if id else None
 
     def get(self, id: str) -> Person | None:
-        with self._reading("record", id):
-            return self._get(id)
+        with self._reading("record", id) as entry:
+            return self._record(entry) if entry else None
 
     def name_of(self, id: str) -> str | None:
         """Even if their record is damaged, so long as the log has their name."""
-        with suppress(Damage), self._db.reading():
-            return person.name if (person := self._get(id)) else None
-        with suppress(Damage):
-            return self._audit.name_tagged(self._db.value("SELECT tag FROM people WHERE id = ?", id))
-        return None
+        with self._db.reading():
+            if not (entry := self._entry(id)):
+                return None
+            with suppress(Broken, Damage):
+                return self._record(entry).name
+            return self._audit.name_tagged(entry.tag)
+
+    def version_of(self, id: str) -> int:
+        """Even if their record is damaged."""
+        return entry.version if (entry := self._entry(id)) else 0
 
     def is_damaged(self, id: str) -> bool:
-        """Reads everything of theirs."""
+        """Reads their record and their samples."""
         try:
             self.get(id)
             self.samples(id)
@@ -93,16 +108,17 @@ class People:
     def put(self, person: Person, samples: Sequence[Sample] | None = None) -> None:
         """Add a person, or amend one. Without `samples`, those that are stored stay."""
         with self._db.writing():
-            slot = self._slot(person.id) or self._keyring.add()
-            if samples is not None:
-                self._keyring.renew_if_damaged(slot)
-            seal, tag = self._keyring.seal(slot), self._db.seal.tag(name_digest(person.name))
+            slot = known.slot if (known := self._entry(person.id)) else self._keyring.add()
+            if samples is not None and not self._keyring.has(slot):
+                self._keyring.renew(slot)
+            seal, tag = self._keyring.seal(slot), self._seal.tag(name_digest(person.name))
+            sealed = seal.close(dump(person), f"person {person.id} {tag}")
+            entry = Entry(person.id, tag, self._ledger.next_change(), mark_of(sealed), slot, person.version)
+            self._db.rows("DELETE FROM people WHERE slot = ?", slot)
             self._db.rows(
-                """INSERT INTO people VALUES (?, ?, ?, ?, ?) ON CONFLICT (slot)
-                   DO UPDATE SET tag = excluded.tag, change = excluded.change, sealed = excluded.sealed""",
-                *(slot, person.id, tag, self.last_change + 1),
-                seal.close(dump(person), f"person {person.id} {tag}"),
+                "INSERT INTO people VALUES (?, ?, ?, ?, ?)", slot, person.id, tag, entry.change, sealed
             )
+            self._ledger.add(entry)
             if samples is not None:
                 sealed = seal.close(dump_samples(samples), f"samples {person.id}")
                 self._db.rows("REPLACE INTO samples VALUES (?, ?)", slot, sealed)
@@ -110,73 +126,80 @@ class People:
 
     def samples(self, id: str) -> list[Sample]:
         """None at all for someone who has just been removed."""
-        with self._reading("samples", id):
-            if (slot := self._slot(id)) is None:
+        with self._reading("samples", id) as entry:
+            if not entry:
                 return []
-            sealed = self._db.value("SELECT sealed FROM samples WHERE slot = ?", slot)
-            return load_samples(self._keyring.seal(slot).open(sealed, f"samples {id}"))
+            sealed = self._db.value("SELECT sealed FROM samples WHERE slot = ?", entry.slot)
+            return load_samples(self._keyring.seal(entry.slot).open(sealed, f"samples {id}"))
 
     def codes(self, id: str, trait: str, encoder: str) -> list[bytes] | None:
         """The cached codes, if this encoder made them and they are whole."""
-        statement = f"SELECT slot, codes.sealed FROM {_CODES} WHERE id = ? AND trait = ? AND encoder = ?"
-        with suppress(Damage), self._db.reading():
-            for slot, sealed in self._db.rows(statement, id, trait, encoder):
-                return unpack(self._keyring.seal(slot).open(sealed, f"codes {id} {trait} {encoder}"))
+        with self._db.reading(), suppress(Broken, Damage):
+            if entry := self._entry(id):
+                sealed = self._db.value(
+                    "SELECT sealed FROM codes WHERE slot = ? AND trait = ?", entry.slot, trait
+                )
+                return unpack(self._keyring.seal(entry.slot).open(sealed, f"codes {id} {trait} {encoder}"))
         return None
 
     def put_codes(self, id: str, trait: str, encoder: str, codes: Sequence[bytes]) -> None:
         with self._db.writing():
-            if (slot := self._slot(id)) is not None:
-                sealed = self._keyring.seal(slot).close(pack(codes), f"codes {id} {trait} {encoder}")
-                self._db.rows("REPLACE INTO codes VALUES (?, ?, ?, ?)", slot, trait, encoder, sealed)
+            if entry := self._entry(id):
+                sealed = self._keyring.seal(entry.slot).close(pack(codes), f"codes {id} {trait} {encoder}")
+                self._db.rows("REPLACE INTO codes VALUES (?, ?, ?, ?)", entry.slot, trait, encoder, sealed)
 
     def remove(self, removal: Removal) -> None:
         """Erase the person, if they are here, and keep the removal."""
         with self._db.writing():
-            tag, change = self._db.seal.tag(removal.name_digest), self.last_change + 1
-            sealed = self._db.seal.close(dump(removal), f"removal {removal.id} {tag}")
-            self._db.rows("REPLACE INTO removals VALUES (?, ?, ?, ?)", removal.id, tag, change, sealed)
-            if (slot := self._slot(removal.id)) is not None:
-                for table in ("people", "samples", "codes"):
-                    self._db.rows(f"DELETE FROM {table} WHERE slot = ?", slot)
-                self._keyring.destroy(slot)
+            known = self._ledger.get(removal.id)
+            tag = known.tag if known else self._seal.tag(removal.name_digest)
+            self._ledger.add(Entry(removal.id, tag, self._ledger.next_change(), mark=0, removal=removal))
+            if known and not known.removal:
+                for table in _TABLES:
+                    self._db.rows(f"DELETE FROM {table} WHERE slot = ?", known.slot)
+                self._keyring.destroy(known.slot)
 
-    def removals(self, since: int = 0, skipped: list[str] | None = None) -> list[Removal]:
-        """With `skipped`, damaged ones are listed there and are no fault."""
-        return self._removals("change > ? ORDER BY change", since, skipped)
+    def removals(self, since: int = 0) -> list[Removal]:
+        return [entry.removal for entry in self._ledger.since(since) if entry.removal]
 
     def removal(self, id: str) -> Removal | None:
-        return next(iter(self._removals("id = ?", id)), None)
+        return entry.removal if (entry := self._ledger.get(id)) else None
 
     def removals_of(self, name: str) -> list[Removal]:
-        return self._removals("tag = ?", self._db.seal.tag(name_digest(name)))
+        return [
+            entry.removal for entry in self._ledger.tagged(self._seal.tag(name_digest(name))) if entry.removal
+        ]
 
     def orders_against(self, name: str) -> tuple[str, ...]:
         return tuple(sorted({order for removal in self.removals_of(name) for order in removal.orders}))
 
-    def _removals(self, condition: str, value: object, skipped: list[str] | None = None) -> list[Removal]:
-        removals = []
-        for id, tag, sealed in self._db.rows(
-            f"SELECT id, tag, sealed FROM removals WHERE {condition}", value
-        ):
-            with skipping_damage(skipped), self._db.faults():
-                removals.append(load(Removal, self._db.seal.open(sealed, f"removal {id} {tag}")))
-        return removals
+    def drop_strays(self) -> set[int]:
+        """Delete the rows that are nobody's. Returns the slots of the keys that are still needed."""
+        slots = {entry.slot for entry in self._ledger.since(0) if not entry.removal}
+        for table in _TABLES:
+            for row, slot in self._db.rows(f"SELECT rowid, slot FROM {table}"):
+                if slot not in slots:
+                    self._db.rows(f"DELETE FROM {table} WHERE rowid = ?", row)
+        return slots
 
-    def _slot(self, id: str) -> int | None:
-        slot: int | None = self._db.value("SELECT slot FROM people WHERE id = ?", id)
-        return slot
+    def _entry(self, id: str) -> Entry | None:
+        entry = self._ledger.get(id)
+        return None if entry is None or entry.removal else entry
 
-    def _get(self, id: str) -> Person | None:
-        for slot, tag, sealed in self._db.rows("SELECT slot, tag, sealed FROM people WHERE id = ?", id):
-            return load(Person, self._keyring.seal(slot).open(sealed, f"person {id} {tag}"))
-        return None
+    def _record(self, entry: Entry) -> Person:
+        place = f"person {entry.id} {entry.tag}"
+        sealed = self._db.value("SELECT sealed FROM people WHERE slot = ?", entry.slot)
+        if mark_of(sealed) != entry.mark:
+            raise Broken(place)
+        return load(Person, self._keyring.seal(entry.slot).open(sealed, place))
 
     @contextmanager
-    def _reading(self, part: str, id: str) -> Iterator[None]:
+    def _reading(self, part: str, id: str) -> Iterator[Entry | None]:
         """Names the person, if a part of them turns out to be damaged."""
-        try:
-            with self._db.reading():
-                yield
-        except Damage as damage:
-            raise Damage(damage.path, f"the {part} of {self.name_of(id) or id}") from None
+        with self._db.reading():
+            entry = self._entry(id)
+            try:
+                with faults(self._db.path):
+                    yield entry
+            except Damage:
+                raise Damage(self._db.path, f"the {part} of {self.name_of(id) or id}", id) from None

@@ -42,6 +42,8 @@ class Person:
     """The orders to remove this name that were known at enrolment. Any other order applies to it too."""
     card: int | None = None
     """The number by which an access panel knows them."""
+    groups_version: int = 0
+    """Counts the changes of groups alone, so that a change of card at one station undoes none at another."""
 
     def as_dict(self) -> dict[str, object]:
         return {
@@ -67,6 +69,14 @@ class Sample:
     iris: Circle | None = None
     distance_mm: float | None = None
     glints: tuple[tuple[float, float], ...] = ()
+
+
+@dataclass(frozen=True)
+class PersonRecord:
+    """A whole person, as a scan gives them. Only a deep scan reads the samples."""
+
+    person: Person
+    samples: list[Sample]
 
 
 @dataclass(frozen=True)

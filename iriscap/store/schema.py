@@ -24,6 +24,15 @@ MIGRATIONS: list[tuple[str, ...]] = [
             number INTEGER PRIMARY KEY, attempt INTEGER NOT NULL, turn INTEGER NOT NULL, name INTEGER,
             sealed BLOB NOT NULL, UNIQUE (attempt, turn))""",
     ),
+    (
+        "CREATE TABLE head (sealed BLOB NOT NULL)",
+        "CREATE TABLE ledger (change INTEGER PRIMARY KEY, sealed BLOB NOT NULL)",
+        "CREATE TABLE spare_head (sealed BLOB NOT NULL)",
+        # Without it, a program of format 1 that still has the file open decides nothing more.
+        "DROP TABLE state",
+        "DROP INDEX IF EXISTS codes_by_encoder",
+        "DROP INDEX IF EXISTS removals_by_tag",
+    ),
 ]
 
 
@@ -31,10 +40,11 @@ def format_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """Bring the format up to date, inside the caller's transaction."""
-    for migration in MIGRATIONS[format_of(connection) :]:
+def migrate(connection: sqlite3.Connection, to: int | None = None) -> None:
+    """Bring the tables to a format, by default the latest, inside the caller's transaction."""
+    to = to or len(MIGRATIONS)
+    for migration in MIGRATIONS[format_of(connection) : to]:
         for statement in migration:
             connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    connection.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    connection.execute(f"PRAGMA user_version = {to}")

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from iriscap import BadInput, Register
+from iriscap import BadInput, DeviceFault, Register
 from iriscap.access import restoring
 from iriscap.access.terms import MEMBERSHIP_FILE, Terms
 from iriscap.outputs.cards import set_card
@@ -184,6 +184,7 @@ def test_malformed_records_under_the_right_passphrase_give_only_bad_input(regist
 def test_a_reader_outside_a_site_does_not_take_people_limited_to_its_doors(register, tmp_path):
     enrol(register, 1, 2)
     limited, free = names(register)
+    Terms(groups=()).keep(register.store)
     register.set_groups(limited, ["lab"])
     (tmp_path / "membership").write_text("{}")
     register.backup(tmp_path / "backup", PASSPHRASE, files={MEMBERSHIP_FILE: tmp_path / "membership"})
@@ -195,14 +196,43 @@ def test_a_reader_outside_a_site_does_not_take_people_limited_to_its_doors(regis
 @pytest.mark.parametrize("name", ["config.toml", "site/membership.json", "console/password"])
 def test_no_output_replaces_a_readers_settings(register, folder, name):
     with pytest.raises(BadInput, match="will not be overwritten"):
-        register.store.require_not_own(folder / name)
+        register.backup(folder / name, PASSPHRASE)
+
+
+@pytest.mark.parametrize("passphrase", [PASSPHRASE, "another passphrase"])
+@pytest.mark.parametrize("seeds", [(), (1, 2, 3)])
+def test_an_empty_or_different_register_replaces_no_backup(blank, backup, passphrase, seeds):
+    enrol(blank, *seeds)
+    before = backup.read_bytes()
+    with pytest.raises(BadInput, match="will not be overwritten"):
+        blank.backup(backup, passphrase)
+    assert backup.read_bytes() == before
+
+
+def test_a_backup_is_replaced_by_its_own_register_or_by_its_heir(register, blank, backup):
+    register.backup(backup, "a new passphrase")
+    blank.restore(backup, "a new passphrase")
+    for name in names(blank):
+        blank.remove(name)
+    assert blank.backup(backup, "a new passphrase") == 0
+
+
+def test_a_station_whose_restore_met_a_full_disk_can_try_again(register, blank, backup, tmp_path):
+    (tmp_path / "membership").write_text("{}")
+    register.backup(backup, PASSPHRASE, files={MEMBERSHIP_FILE: tmp_path / "membership"})
+    files = {MEMBERSHIP_FILE: blank.store.folder / MEMBERSHIP_FILE}
+    blank.store.rows("PRAGMA max_page_count = 30")
+    with pytest.raises(DeviceFault, match="full"):
+        blank.restore(backup, PASSPHRASE, files=files)
+    blank.store.rows("PRAGMA max_page_count = 1000000")
+    assert blank.restore(backup, PASSPHRASE, files=files).people == ("visitor-1", "visitor-2")
 
 
 def test_a_door_that_left_its_site_admits_nobody_new_after_a_restore(tmp_path):
     with Register.open(tmp_path / "door") as door:
+        Terms(groups=("lobby",)).keep(door.store)  # As leaving does.
         for seed, group in ((1, "lab"), (2, "lobby")):
             door.enrol(f"visitor-{seed}", eyes(seed), groups=[group])
-        Terms(groups=("lobby",)).keep(door.store)  # As leaving does.
         door.backup(tmp_path / "of-door", PASSPHRASE)
     with Register.open(tmp_path / "card") as card, Register.open(tmp_path / "other") as other:
         card.restore(tmp_path / "of-door", PASSPHRASE)

@@ -1,11 +1,15 @@
 """One damaged row costs that row, and no more."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from iriscap import BadInput, DeviceFault, Register
+from iriscap.access.terms import Terms
 from iriscap.outputs.cards import set_card
 from iriscap.store import archive
-from tests.access.visitors import PASSPHRASE, enrol, fresh, names
+from tests.access.visitors import PASSPHRASE, enrol, eye, fresh, names
 
 
 @pytest.fixture(autouse=True)
@@ -29,26 +33,87 @@ def people_in(backup):
         return blank.restore(backup, PASSPHRASE).people
 
 
+def fail_to_back_up(register, backup, match=""):
+    """Returns the file that holds what is whole."""
+    before = backup.read_bytes()
+    with pytest.raises(DeviceFault, match=f"The backup failed.*{match}") as fault:
+        register.backup(backup, PASSPHRASE)
+    assert backup.read_bytes() == before
+    return Path(re.search(r"went to (\S+)", str(fault.value))[1])
+
+
 @pytest.mark.parametrize("table", ["people", "samples", "keys"])
-def test_everybody_else_is_backed_up_and_the_last_whole_backup_is_spared(register, backup, table):
+def test_the_last_whole_backup_is_kept_and_everybody_else_is_saved_beside_it(register, backup, table):
     damage(register, table)
     for _ in range(2):
-        with pytest.raises(DeviceFault, match=r"People: 1\. Left out as damaged: the \w+ of visitor-1\."):
-            register.backup(backup, PASSPHRASE)
-    spared = backup.with_name("backup.before-damage")
-    assert (people_in(backup), people_in(spared)) == (("visitor-2",), ("visitor-1", "visitor-2"))
+        rescue = fail_to_back_up(register, backup, r"people: 1\).*the \w+ of visitor-1")
+    assert rescue.name == "backup.incomplete"
+    assert (people_in(rescue), people_in(backup)) == (("visitor-2",), ("visitor-1", "visitor-2"))
     register.remove("visitor-1")
-    assert register.backup(backup, PASSPHRASE) == 1 and not spared.exists()
+    assert register.backup(backup, PASSPHRASE) == 1 and not rescue.exists()
 
 
-@pytest.mark.parametrize("table", ["log", "names", "removals"])
-def test_other_damage_keeps_nobody_out_of_a_backup(register, backup, table):
-    damage(register, table)
-    with pytest.raises(DeviceFault, match="Left out as damaged"):
-        register.backup(backup, PASSPHRASE)
-    assert people_in(backup) == ("visitor-1", "visitor-2")
-    assert not list(backup.parent.glob("backup.*"))
-    assert "visitor-2" in [line.name for line in register.log()]
+@pytest.mark.parametrize("table", ["log", "names", "removals", "ledger", "head", "spare_head"])
+@pytest.mark.parametrize("missing", [False, True])
+def test_other_damage_costs_nobody_and_a_repair_clears_it(register, folder, backup, table, missing):
+    register.remove("visitor-2")
+    if missing:
+        register.store.rows(f"DELETE FROM {table} WHERE rowid = (SELECT min(rowid) FROM {table})")
+    else:
+        damage(register, table)
+    with Register.open(folder) as other:
+        assert people_in(fail_to_back_up(other, backup)) == ("visitor-1",)
+        assert "visitor-2" in [line.name for line in other.log()]
+        assert other.restore(backup, PASSPHRASE).people == ()
+        assert other.repair().still_damaged == ()
+    assert register.check().problems == () and register.backup(backup, PASSPHRASE) == 1
+    assert register.identify(fresh(1)) and not register.identify(fresh(2))
+    assert not list(backup.parent.glob("backup.incomplete"))
+
+
+@pytest.mark.parametrize("column", ["id", "tag", "change"])
+def test_a_wrong_column_beside_a_whole_record_hides_nobody(register, backup, column):
+    register.store.rows(f"UPDATE people SET {column} = -7 WHERE slot = 1")
+    assert names(register) == ["visitor-1", "visitor-2"] and register.check().problems
+    fail_to_back_up(register, backup)
+    register.remove("visitor-1")
+    assert not register.identify(fresh(1)) and register.check().problems == ()
+
+
+def test_an_earlier_record_cannot_pass_for_the_present_one(register):
+    earlier = register.store.value("SELECT sealed FROM people WHERE slot = 1")
+    set_card(register, "visitor-1", 7)
+    register.store.rows("UPDATE people SET sealed = ? WHERE slot = 1", earlier)
+    assert register.roll().damaged == ["visitor-1"]
+
+
+def test_a_removal_that_is_lost_twice_over_is_noticed(register, folder, backup):
+    register.remove("visitor-2")
+    for table in ("ledger", "removals"):
+        register.store.rows(f"DELETE FROM {table} WHERE change = (SELECT max(change) FROM {table})")
+    with Register.open(folder) as reopened:
+        with pytest.raises(DeviceFault, match="without a trace"):
+            reopened.restore(backup, PASSPHRASE)
+        assert not reopened.identify(fresh(2))
+        assert "without a trace" in reopened.repair().dealt_with[-1]
+        with pytest.raises(BadInput, match="lacks"):
+            reopened.backup(backup, PASSPHRASE)
+
+
+def test_a_repair_does_without_both_heads(register, backup):
+    for table in ("head", "spare_head"):
+        damage(register, table)
+    for call in (
+        register.people,
+        lambda: register.identify(fresh(1)),
+        lambda: register.backup(backup, PASSPHRASE),
+    ):
+        with pytest.raises(DeviceFault, match="iriscap repair"):
+            call()
+    register.repair()
+    enrol(register, 4)
+    assert names(register) == ["visitor-1", "visitor-2", "visitor-4"] and register.check().problems == ()
+    assert register.identify(fresh(1)) and len(register.log(name="visitor-3")) == 2
 
 
 def test_a_ruined_page_of_the_file_costs_one_person(register, folder, backup):
@@ -58,9 +123,11 @@ def test_a_ruined_page_of_the_file_costs_one_person(register, folder, backup):
     page = content.index(piece) // 4096 * 4096
     content[page : page + 4096] = b"\xff" * 4096
     (folder / "register.db").write_bytes(content)
-    with Register.open(folder) as reopened, pytest.raises(DeviceFault, match="the samples of visitor-1"):
-        reopened.backup(backup, PASSPHRASE)
-    assert people_in(backup) == ("visitor-2",)
+    with Register.open(folder) as reopened:
+        assert people_in(fail_to_back_up(reopened, backup, "the samples of visitor-1")) == ("visitor-2",)
+        assert reopened.repair().still_damaged == ("visitor-1",)
+        assert reopened.restore(backup, PASSPHRASE).people == ("visitor-1",)
+        assert reopened.check().problems == ()
 
 
 @pytest.mark.parametrize("table", ["people", "samples", "keys"])
@@ -71,41 +138,48 @@ def test_a_restore_mends(register, backup, table):
 
 
 def test_mending_samples_brings_back_no_wider_groups(register, backup):
+    Terms(groups=("lobby",)).keep(register.store)
     register.set_groups("visitor-1", ["lab"])
     damage(register, "samples")
     register.restore(backup, PASSPHRASE)
     assert register.person("visitor-1").groups == ("lab",)
+    damage(register, "people")
+    assert "changed after this backup" in register.restore(backup, PASSPHRASE).skipped["visitor-1"]
+    assert register.roll().damaged == ["visitor-1"]
+
+
+def test_mending_gives_no_eye_a_second_name(register, folder, backup):
+    damage(register, "keys")
+    with Register.open(folder) as reopened:
+        reopened.enrol("another name", eye(1))
+        assert "another name" in reopened.restore(backup, PASSPHRASE).skipped["visitor-1"]
 
 
 def test_a_record_that_has_lost_its_name_is_listed_and_removed_by_its_id(register, caplog):
     id, whole = (register.person(name).id for name in ("visitor-1", "visitor-2"))
-    register.store.rows("UPDATE people SET tag = 'ruined' WHERE id = ?", id)
+    for table in ("people", "names"):
+        damage(register, table)
     assert names(register) == ["visitor-2"] and "Left out as damaged" in caplog.text
     assert register.roll().damaged == [id]
     with pytest.raises(BadInput, match="not enrolled"):
         register.remove(whole)
     register.remove(id)
+    register.repair()
     assert register.check().problems == ()
     enrol(register, 1)
 
 
 def test_later_damage_spares_the_last_whole_copy_of_a_later_person(register, backup):
-    def back_up():
-        with pytest.raises(DeviceFault, match="Left out as damaged") as fault:
-            register.backup(backup, PASSPHRASE)
-        return str(fault.value)
-
     damage(register, "samples")
-    back_up()
+    fail_to_back_up(register, backup)
     enrol(register, 4)
-    back_up()
+    first = fail_to_back_up(register, backup)
     register.store.rows(
         "UPDATE samples SET sealed = zeroblob(60) WHERE slot = (SELECT max(slot) FROM people)"
     )
-    assert "backup.before-damage-2" in back_up() == back_up()
-    first, second = sorted(backup.parent.glob("backup.*"))
-    assert register.restore(second, PASSPHRASE).people == ("visitor-4",)
-    assert register.restore(first, PASSPHRASE).people == ("visitor-1",)
+    assert {fail_to_back_up(register, backup).name for _ in range(2)} == {"backup.incomplete-2"}
+    assert register.restore(first, PASSPHRASE).people == ("visitor-4",)
+    assert register.restore(backup, PASSPHRASE).people == ("visitor-1",)
     assert register.backup(backup, PASSPHRASE) == 3 and not list(backup.parent.glob("backup.*"))
 
 

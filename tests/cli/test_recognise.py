@@ -56,8 +56,10 @@ def test_files_of_two_eyes_need_left_and_right(shots, tmp_path):
 
 
 def test_groups_outside_a_site_do_not_pass_for_a_limit(shots):
-    for words in (("enrol", "visitor-1", "--from", shots[0], "--group"), ("people", "groups", "visitor-1")):
-        assert "admits everyone, whatever their groups" in iriscap(*words, "lab").stderr
+    refusals = [iriscap("enrol", "visitor-1", "--from", shots[0], "--group", "lab")]
+    assert iriscap("enrol", "visitor-1", "--from", shots[0]).exit_code == 0
+    refusals.append(iriscap("people", "groups", "visitor-1", "lab"))
+    assert all(each.exit_code == 2 and "belongs to no site" in each.stderr for each in refusals)
     assert iriscap("people", "groups", "visitor-1").stderr == ""
 
 
@@ -92,8 +94,8 @@ def test_off_a_pi_the_camera_commands_say_so(words, tmp_path, monkeypatch):
 
 
 def test_the_simulator_keeps_a_register_of_its_own():
-    assert "Sample 3 of 3" in iriscap("enrol", "visitor-1", "--sim", "--group", "lab").stderr
-    assert json.loads(iriscap("people", "list", "--sim", "--json").stdout)["people"][0]["groups"] == ["lab"]
+    assert "Sample 3 of 3" in iriscap("enrol", "visitor-1", "--sim").stderr
+    assert json.loads(iriscap("people", "list", "--sim", "--json").stdout)["people"][0]["name"] == "visitor-1"
     assert iriscap("verify", "visitor-1", "--sim").stdout.endswith("(On the simulator.)\n")
     assert json.loads(iriscap("people", "list", "--json").stdout) == {"people": []}
 

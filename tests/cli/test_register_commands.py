@@ -105,7 +105,8 @@ def test_a_damaged_person_is_named_and_keeps_nobody_out_of_the_list_or_a_backup(
     assert "Damaged, and so never admitted: visitor-1" in run("people", "list")
     assert listed() == ["visitor-2"] and run("people", "list", "--json")["damaged"] == ["visitor-1"]
     said = run("backup", tmp_path / "backup", stdin=PASSPHRASE, status=4)
-    assert "People: 1. Left out as damaged: the record of visitor-1." in said
+    assert "(people: 1)" in said and "the record of visitor-1" in said and not (tmp_path / "backup").exists()
+    assert run("repair", "--json", status=4)["still_damaged"] == ["visitor-1"]
     run("people", "remove", "visitor-1")
     run("backup", tmp_path / "backup", stdin=PASSPHRASE)
 

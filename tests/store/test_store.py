@@ -176,14 +176,14 @@ def read_everything(store):
         person = store.people.named(name)
         store.people.samples(person.id)
         store.people.codes(person.id, "iris", "1")
-    store.audit.lines()
-    store.people.removals()
     store.recall("first", bool)
+    if damage := store.damage():
+        raise damage[0]
 
 
-@pytest.mark.parametrize("table", ["people", "samples", "keys", "names", "log", "removals", "state"])
-@pytest.mark.parametrize("damage", ["swap", "edit", "cut", "retype"])
-def test_a_swapped_or_edited_row_is_caught(store, table, damage):
+@pytest.mark.parametrize("table", ["people", "samples", "keys", "names", "log", "removals", "ledger"])
+@pytest.mark.parametrize("damage", ["swap", "edit", "cut", "retype", "delete"])
+def test_a_swapped_edited_or_missing_row_is_caught(store, table, damage):
     for name, key in (("visitor-1", "first"), ("visitor-2", "second")):
         store.people.put_codes(put_made_up(store, name).id, "iris", "1", [name.encode()])
         store.audit.add(line("enrol", name))
@@ -192,8 +192,11 @@ def test_a_swapped_or_edited_row_is_caught(store, table, damage):
     read_everything(store)
     (_, other), (row, sealed) = store.rows(f"SELECT rowid, sealed FROM {table} ORDER BY rowid LIMIT 2")
     edited = sealed[:20] + bytes([sealed[20] ^ 1]) + sealed[21:]
-    damaged = {"swap": other, "edit": edited, "cut": sealed[:5], "retype": 7}[damage]
-    store.rows(f"UPDATE {table} SET sealed = ? WHERE rowid = ?", damaged, row)
+    damaged = {"swap": other, "edit": edited, "cut": sealed[:5], "retype": 7}.get(damage)
+    if damaged:
+        store.rows(f"UPDATE {table} SET sealed = ? WHERE rowid = ?", damaged, row)
+    else:
+        store.rows(f"DELETE FROM {table} WHERE rowid = ?", row)
     with pytest.raises(DeviceFault, match="tampered"):
         read_everything(store)
 
@@ -201,8 +204,7 @@ def test_a_swapped_or_edited_row_is_caught(store, table, damage):
 def test_a_name_pointed_at_another_person_is_caught(store):
     put_made_up(store, "visitor-1")
     store.rows("UPDATE people SET tag = ?", store.seal.tag(name_digest("visitor-2")))
-    with pytest.raises(DeviceFault, match="tampered"):
-        store.people.named("visitor-2")
+    assert store.people.named("visitor-2") is None and store.people.named("visitor-1") and store.damage()
 
 
 def test_removal_leaves_no_key_in_any_file_however_rows_have_moved(store, folder):

@@ -1,14 +1,15 @@
-"""`iriscap backup` and `iriscap restore`."""
+"""`iriscap backup`, `iriscap restore` and `iriscap repair`."""
 
 import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, report
+from iriscap.cli.output import AsJson, Status, report
 from iriscap.cli.progress import progress_bar
-from iriscap.cli.registers import open_register
+from iriscap.cli.registers import Simulated, open_register
 from iriscap.cli.sites import sync_site, tell_site
 from iriscap.errors import BadInput
 from iriscap.home import home
@@ -62,6 +63,22 @@ def restore(
     text += [f"{name} has no card, since someone else now has its number." for name in done.without_card]
     text += [f"Put back {label}: restart the service to use it." for label in done.files]
     report("\n".join(text), done.as_dict(), as_json)
+
+
+@commands.command()
+def repair(sim: Simulated = False, as_json: AsJson = False) -> None:
+    """Write a damaged register afresh from all that is whole. It can run beside the service."""
+    with open_register(sim, must_exist=True) as register:
+        done = register.repair()
+    text = [f"Rewritten from its spare copy, or else dropped: {record}." for record in done.dealt_with]
+    if done.still_damaged:
+        text.append(
+            f"Still damaged: {', '.join(done.still_damaged)}. `iriscap restore BACKUP` mends them, as "
+            "`iriscap site sync` does in a site, and `iriscap people remove` erases them."
+        )
+    else:
+        text.append("The register is whole.")
+    report("\n".join(text), asdict(done), as_json, Status.DEVICE_FAULT if done.still_damaged else Status.DONE)
 
 
 def _settings() -> dict[str, Path]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from iriscap.cli.output import AsJson, report
-from iriscap.cli.registers import Simulated, log_table, open_register
+from iriscap.cli.registers import MOST_LINES, Simulated, log_table, open_register
 
 commands = typer.Typer()
 
@@ -14,7 +14,9 @@ commands = typer.Typer()
 @commands.command()
 def log(
     name: Annotated[str | None, typer.Option(help="Only this person's lines.")] = None,
-    last: Annotated[int | None, typer.Option("--last", "-n", min=1, help="Only the newest lines.")] = None,
+    last: Annotated[
+        int | None, typer.Option("--last", "-n", min=1, max=MOST_LINES, help="Only the newest lines.")
+    ] = None,
     csv: Annotated[Path | None, typer.Option(help="Export to this CSV file, or with - to stdout.")] = None,
     sim: Simulated = False,
     as_json: AsJson = False,
@@ -23,14 +25,13 @@ def log(
     from iriscap.access.spreadsheet import to_csv
     from iriscap.formats.files import replacing
 
-    with open_register(sim) as register:
+    with open_register(sim, create=False) as register:
         lines = register.log(name=name, last=last)
     if csv is None:
         report("" if as_json else log_table(lines), {"lines": [line.as_dict() for line in lines]}, as_json)
     if csv == Path("-"):
         typer.echo(to_csv(lines), nl=False)
         return
-    register.store.require_not_own(csv)
     with replacing(csv) as file:
         file.write(to_csv(lines).encode("utf-8-sig"))  # Without the mark, Excel garbles other scripts.
     report(f"Wrote {len(lines)} lines to {csv}.", {"file": str(csv), "lines": len(lines)}, as_json)

@@ -1,5 +1,6 @@
 """`iriscap people`: the register."""
 
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from iriscap.cli.output import AsJson, report, table, warn
 from iriscap.cli.registers import Simulated, open_register
 from iriscap.cli.sites import tell_site
+from iriscap.errors import BadInput
 
 people = typer.Typer(help="List, remove and export enrolled people.", no_args_is_help=True)
 commands = typer.Typer()
@@ -17,9 +19,9 @@ commands.add_typer(people, name="people")
 @people.command("list")
 def list_people(sim: Simulated = False, as_json: AsJson = False) -> None:
     """List everyone who is enrolled."""
-    from iriscap.store.database import REMEDY
+    from iriscap.store.damage import REMEDY
 
-    with open_register(sim) as register:
+    with open_register(sim, create=False) as register:
         roll = register.roll()
     rows = [
         (
@@ -48,7 +50,7 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Erase a person's samples and codes. A damaged record that has lost its name goes by its id."""
-    with open_register(sim) as register:
+    with open_register(sim, must_exist=True) as register:
         register.remove(name, forget)
         tell_site(register)
     text = f"Removed {name}, and took the name out of the log." if forget else f"Removed {name}."
@@ -62,31 +64,52 @@ def export(
     sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a person's samples as one ISO/IEC 19794-6 record. The record is not encrypted."""
+    """Write a person's irises as one ISO/IEC 19794-6 record, and any ear or face beside it, unencrypted."""
     from iriscap.formats.files import replacing
     from iriscap.formats.iso import Kind, write_record
     from iriscap.formats.iso_kinds import cut
 
-    with open_register(sim) as register, replacing(output) as file:
-        register.store.require_not_own(output)
+    with open_register(sim, must_exist=True) as register, ExitStack() as outputs:
+        record = outputs.enter_context(replacing(output))
         eyes = register.eyes(name)
-        file.write(write_record([cut(eye, Kind.CROPPED) for eye in eyes]))
-    facts = {"name": name, "file": str(output), "images": len(eyes)}
-    report(f"Wrote the samples of {name} to {output}, unencrypted.", facts, as_json)
+        photos = {
+            Path(f"{output}.{trait}-{number}.png"): png
+            for trait, pngs in register.photos(name).items()
+            for number, png in enumerate(pngs, 1)
+        }
+        if photos and output.exists() and not output.is_file():
+            raise BadInput(
+                f"{name} has an ear or a face too, which go beside the record: give the name of a file."
+            )
+        for path, png in photos.items():
+            outputs.enter_context(replacing(path)).write(png)
+        record.write(write_record([cut(eye, Kind.CROPPED) for eye in eyes]))
+    facts = {"name": name, "file": str(output), "images": len(eyes), "photos": list(map(str, photos))}
+    report(
+        f"Wrote the samples of {name} to {', '.join(map(str, [output, *photos]))}, unencrypted.",
+        facts,
+        as_json,
+    )
 
 
 @people.command()
 def groups(
     name: str,
-    groups: Annotated[list[str] | None, typer.Argument(help="With none, every door admits them.")] = None,
+    groups: Annotated[list[str] | None, typer.Argument(help="With none, show their groups.")] = None,
+    every_door: Annotated[bool, typer.Option("--every-door", help="Lift their limits.")] = False,
+    sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
-    """Limit a person to some groups of a site's doors."""
+    """Show which groups of a site's doors admit a person, or limit them to the groups given."""
     from iriscap.site.groups import doubt_about
 
-    with open_register() as register:
-        person = register.set_groups(name, groups or ())
-        tell_site(register)
+    if groups and every_door:
+        raise BadInput("Give groups or --every-door, not both.")
+    with open_register(sim, must_exist=True) as register:
+        if groups or every_door:
+            register.set_groups(name, groups or ())
+            tell_site(register)
+        person = register.person(name)
         doubt = doubt_about(register.store, person.groups)
     text = f"{person.name} is limited to: {', '.join(person.groups)}."
     facts = person.as_dict()

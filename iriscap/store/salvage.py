@@ -1,0 +1,54 @@
+"""Copying what can still be read of a damaged SQLite file into a sound one."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from iriscap.store import schema
+from iriscap.store.damage import Damage, faults
+
+_COUNTERS = ("change", "turn")
+"""Unique columns in which a wrong number could push out a whole row. They are numbered again afterwards."""
+_ROWS_PAST_RUIN = 1000
+"""Where a table cannot say which row is its last, look as far again as it was readable, and this more."""
+
+
+def copy_readable(source: sqlite3.Connection) -> sqlite3.Connection:
+    """The copy has the same format, lies in the folder for temporary files, and has no name there."""
+    copy = sqlite3.connect("", isolation_level=None, check_same_thread=False)
+    copy.execute(f"PRAGMA page_size = {source.execute('PRAGMA page_size').fetchone()[0]}")
+    copy.execute("PRAGMA secure_delete = ON")
+    copy.execute("BEGIN")
+    schema.migrate(copy, to=schema.format_of(source))
+    for (table,) in copy.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall():
+        columns = [name for _, name, *_ in copy.execute(f"PRAGMA table_info({table})")]
+        # SQLite takes the last value given for a row's number, which may also be a column.
+        insert = (
+            f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}, rowid) VALUES ({'?, ' * len(columns)}?)"
+        )
+        for number, *row in _rows(source, table):
+            if len(row) == len(columns):
+                values = [
+                    ~number if name in _COUNTERS else each for name, each in zip(columns, row, strict=True)
+                ]
+                copy.execute(insert, [*values, number])
+    copy.commit()
+    return copy
+
+
+def _rows(source: sqlite3.Connection, table: str) -> Iterator[Any]:
+    """In order as far as that works, and past a ruined page one by one."""
+    select, last = f"SELECT rowid, * FROM {table} NOT INDEXED", 0
+    with suppress(Damage), faults(Path(table)):
+        for row in source.execute(select):
+            last = row[0]
+            yield row
+        return
+    end = 2 * last + _ROWS_PAST_RUIN
+    with suppress(Damage), faults(Path(table)):
+        end = source.execute(f"SELECT rowid FROM {table} NOT INDEXED ORDER BY rowid DESC").fetchone()[0]
+    for number in range(last + 1, end + 1):
+        with suppress(Damage), faults(Path(table)):
+            yield from source.execute(f"{select} WHERE rowid = ?", [number]).fetchall()
