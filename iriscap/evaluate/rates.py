@@ -4,6 +4,7 @@ An image that failed is a non-match in each of its pairs, so refusing hard image
 """
 
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -35,6 +36,8 @@ class Decisions:
     threshold: float
     false_non_matches: int
     false_matches: int
+    likely_label_errors: list[tuple[str, str, int]]
+    """Two identities that seem to share an eye, and their number of false matches. The most come first."""
 
 
 @dataclass(frozen=True)
@@ -184,4 +187,17 @@ def _estimate(figures: Floats) -> Estimate:
 def _decisions(scores: Scores, threshold: float) -> Decisions:
     true_matches = bisect_left(scores.genuine, threshold, key=float)
     false_matches = bisect_left(scores.impostor, threshold, key=float)
-    return Decisions(threshold, len(scores.genuine) - true_matches, false_matches)
+    return Decisions(
+        threshold, len(scores.genuine) - true_matches, false_matches, _label_errors(scores, threshold)
+    )
+
+
+def _label_errors(scores: Scores, threshold: float) -> list[tuple[str, str, int]]:
+    """One false match may be chance. Several between the same two identities seldom are."""
+    pairs = zip(*scores.pairs(genuine=False, up_to=threshold), strict=True)
+    counts = Counter(
+        tuple(sorted(scores.samples[index].identity for index in pair))
+        for pair in pairs
+        if float(scores.distances[pair]) < threshold
+    )
+    return [(first, second, count) for (first, second), count in counts.most_common() if count > 1]

@@ -32,7 +32,8 @@ def html_report(title: str, scores: Scores, rates: Rates, trait: Trait[Any, Any]
         title=escape(f"{title}: {trait.name} error rates"),
         description=summary.describe_set(rates),
         figures="".join(
-            f"<tr><th scope=row>{name}<td>{value}<td>{note}" for name, value, note in summary.figures(rates)
+            f"<tr><th scope=row>{name}<td>{value}<td>{escape(note)}"
+            for name, value, note in summary.figures(rates)
         ),
         resamples=RESAMPLES,
         charts="".join(_img(svg.encode(), "svg+xml", name) for name, svg in drawn.items()),

@@ -4,6 +4,8 @@ import math
 
 from iriscap.evaluate.rates import Estimate, Rates
 
+_LABEL_ERRORS_SHOWN = 10
+
 
 def describe_set(rates: Rates) -> str:
     return (
@@ -26,6 +28,10 @@ def figures(rates: Rates) -> list[tuple[str, str, str]]:
         rows.append(
             _counted("FMR at the default threshold", default.false_matches, rates.impostor_pairs, ".5%")
         )
+        rows += [
+            ("Likely label error", f"{count:,} matches", f"{first} and {second} seem to share an eye")
+            for first, second, count in default.likely_label_errors[:_LABEL_ERRORS_SHOWN]
+        ]
     return rows
 
 

@@ -10,6 +10,7 @@ from iriscap.errors import Reason, Retry
 from iriscap.evaluate.layouts import Sample
 from iriscap.evaluate.rates import RESAMPLES, measure
 from iriscap.evaluate.scores import Scores, compare_all, encode_all, write_csv
+from iriscap.evaluate.summary import figures
 
 
 def quiet(done, total):
@@ -100,3 +101,11 @@ def test_the_csv_holds_each_pair_once_and_names_stay_text():
         ['./=0,"', './=2,"', "0", ""],
         ['./=1,"', './=2,"', "0", ""],
     ]
+
+
+def test_two_labels_of_one_eye_are_named_and_one_chance_match_is_not():
+    points = np.array([[0.0], [0.1], [0.2], [0.3], [5], [5.4], [5.8], [6.2]])
+    rates = measure(scored(points, np.repeat(np.arange(4), 2)), threshold=0.5)
+    assert rates.by_default.false_matches == 5
+    assert rates.by_default.likely_label_errors == [("000", "001", 4)]
+    assert figures(rates)[-1] == ("Likely label error", "4 matches", "000 and 001 seem to share an eye")
