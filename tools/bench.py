@@ -23,7 +23,7 @@ from PIL import Image
 
 import iriscap
 from iriscap.capture import examine
-from iriscap.cli.stages import Timings, gallery_of
+from iriscap.cli.bench import Timings, gallery_of
 from iriscap.evaluate.layouts import find_samples
 from iriscap.formats.images import read_image
 from iriscap.optics import PRESETS

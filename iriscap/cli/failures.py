@@ -8,8 +8,9 @@ from typing import Any, NoReturn
 
 import typer
 
-from iriscap.cli.output import Status, to_json, warn
+from iriscap.cli.output import Status, warn
 from iriscap.errors import BadInput, DeviceFault, Retry
+from iriscap.service.wire import to_json
 
 # Typer exports this class under no name of its own.
 _UsageError: Any = typer.BadParameter.__base__
@@ -40,7 +41,7 @@ def reporting_failures(as_json: bool) -> Iterator[None]:
     except BadInput as error:
         fail(Status.BAD_INPUT, str(error))
     except DeviceFault as error:
-        fail(Status.DEVICE_FAULT, str(error))
+        fail(Status.DEVICE_FAULT, str(error), part=error.part, measured=error.measured, fix=error.fix)
     except (typer.Abort, KeyboardInterrupt) as interrupt:
         fail(Status.INTERRUPTED, " ".join(["Interrupted.", *getattr(interrupt, "__notes__", ())]))
     except BrokenPipeError:

@@ -1,12 +1,13 @@
 """What every command shares: its exit statuses and its two ways of reporting."""
 
-import json
 import re
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
 from typing import Annotated, NoReturn
 
 import typer
+
+from iriscap.service.wire import to_json
 
 
 class Status(IntEnum):
@@ -42,12 +43,6 @@ def table(rows: Sequence[Sequence[str]]) -> str:
         ).rstrip()
         for row in rows
     )
-
-
-def to_json(facts: Mapping[str, object]) -> str:
-    """Strict JSON: numpy's numbers become Python's, and infinity and NaN become null."""
-    loose = json.dumps(facts, default=lambda number: number.item())
-    return json.dumps(json.loads(loose, parse_constant=lambda _: None))
 
 
 def warn(text: str) -> None:

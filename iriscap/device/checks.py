@@ -1,8 +1,10 @@
 """One line of the self-test."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from enum import Enum
+from typing import Self
+
+from pydantic import BaseModel
 
 from iriscap.errors import DeviceFault
 
@@ -33,8 +35,10 @@ class Check:
         return Check(name or fault.part or "register", Verdict.FAIL, fault.measured, fault.fix)
 
 
-def as_facts(checks: Sequence[Check]) -> dict[str, object]:
-    return {
-        "ok": all(check.verdict is not Verdict.FAIL for check in checks),
-        "checks": [asdict(check) | {"verdict": check.verdict.value} for check in checks],
-    }
+class SelfTest(BaseModel):
+    ok: bool
+    checks: list[Check]
+
+    @classmethod
+    def of(cls, checks: list[Check]) -> Self:
+        return cls(ok=all(check.verdict is not Verdict.FAIL for check in checks), checks=checks)

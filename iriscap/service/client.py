@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 from iriscap.errors import DeviceFault
-from iriscap.service.wire import Facts, address, failure_from_facts, line, socket_path
+from iriscap.service.wire import Facts, Failure, address, line, socket_path
 
 PATIENCE_S = 330.0
 """Longer than the longest enrolment, behind which a call may have to wait."""
@@ -33,7 +33,7 @@ def call(method: str, on_progress: Callable[[Facts], object] = lambda _: None, *
             connection.sendall(line({"call": method, "arguments": arguments}))
             for reply in map(json.loads, replies):
                 if "failure" in reply:
-                    raise failure_from_facts(reply["failure"])
+                    raise Failure(**reply["failure"]).as_error()
                 if "result" in reply:
                     return dict(reply["result"])
                 on_progress(reply["progress"])

@@ -12,7 +12,7 @@ from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.home import home
 from iriscap.service.api import Api, Caller
-from iriscap.service.wire import Facts, address, failure_to_facts, line, socket_path
+from iriscap.service.wire import Facts, Failure, address, line, socket_path
 
 LONGEST_REQUEST = 65_536
 
@@ -40,7 +40,7 @@ class _Handler(StreamRequestHandler):
         try:
             return self.server.api.answer(*_parse(request), Caller(self._send_progress, self._has_gone))
         except BadInput as error:
-            return {"failure": failure_to_facts(error)}
+            return Failure.of(error).as_answer()
 
     def _has_gone(self) -> bool:
         """A client that has only shut its sending half still waits for the answer."""

@@ -1,81 +1,128 @@
-"""Bursts and samples as facts that a page can draw. Every place is in pixels of the full frame."""
+"""Bursts and samples as a page draws them. Every place is in pixels of the full frame."""
 
 import math
 from base64 import b64encode
-from collections.abc import Sequence
-from dataclasses import asdict
+from typing import Literal, Self
 
 import cv2
 import numpy as np
+from pydantic import BaseModel, Field
 
 from iriscap.access.samples import EncodedSample
 from iriscap.capture import Findings, Sighting
 from iriscap.capture.focus import WIDEST_EDGE_MM
-from iriscap.capture.frames import Point, around
+from iriscap.capture.frames import around
 from iriscap.capture.limits import limits_of
 from iriscap.device.acquisition import Capture
 from iriscap.device.enrolment import Progress
-from iriscap.errors import DeviceFault, Retry
+from iriscap.errors import DeviceFault
 from iriscap.formats import pixels
-from iriscap.service.wire import Facts, failure_to_facts
+from iriscap.service.wire import Failure
 from iriscap.values import Circle, Grey
 
-PREVIEW_WIDTH = 1024
+PREVIEW_WIDTH_PX = 1024
+JPEG_QUALITY = 85
 CLOSE_UP_REACH_MM = 9
+"""From an eye's centre: the iris, and half as much again."""
 
 
-def of_capture(capture: Capture, fault: DeviceFault | None) -> Facts:
-    findings, burst = capture.findings, capture.burst
-    sightings = sorted(findings.sightings[:2], key=lambda sighting: sighting.centre)
-    return {
-        "picture": _picture(burst.frames[1], (0, 0)),
-        "eyes": [_of_sighting(sighting, findings) for sighting in sightings],
-        "hint": _of_retry(findings.retry),
-        "suspected_fault": fault and str(fault),
-        "distance_mm": findings.distance_mm,
-        "offset_mm": findings.offset_mm,
-        "edge_mm": findings.edge_mm,
-        "widest_edge_mm": WIDEST_EDGE_MM,
-        "exposure_us": burst.exposure_us,
-        "gain": burst.gain,
-    }
+class Picture(BaseModel):
+    url: str = Field(description="A data: URL.")
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @classmethod
+    def of(cls, image: Grey, x: int = 0, y: int = 0) -> Self:
+        height, width = image.shape
+        shrink = 1 / math.ceil(width / PREVIEW_WIDTH_PX)
+        small = cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        jpeg = pixels.encode(np.asarray(small, np.uint8), "JPEG", quality=JPEG_QUALITY)
+        return cls(
+            url=f"data:image/jpeg;base64,{b64encode(jpeg).decode()}", x=x, y=y, width=width, height=height
+        )
 
 
-def of_progress(progress: Progress) -> Facts:
-    return {
-        "taken": progress.taken,
-        "needed": progress.needed,
-        "samples": [_of_sample(sample) for sample in progress.samples],
-        "hint": _of_retry(progress.retry),
-    }
+class CloseUp(BaseModel):
+    picture: Picture
+    pupil: Circle | None
+    iris: Circle | None
+    glints: tuple[tuple[float, float], ...]
 
 
-def _of_sighting(sighting: Sighting, findings: Findings) -> Facts:
+class EyeView(CloseUp):
     """A refused eye too, at the sensor's full resolution: that is what a builder focuses by."""
-    reach, pair = limits_of(findings.rig).pixels(CLOSE_UP_REACH_MM), sighting.pair
-    x, y = (round(at) - reach for at in sighting.centre)
-    picture = _picture(around(findings.frames.right, sighting.centre, reach), (x, y))
-    marks = _marks(sighting.pupil, sighting.iris, (pair.right, pair.left) if pair else ())
-    return {"picture": picture, "usable": sighting.eye is not None, **marks}
+
+    usable: bool
+
+    @classmethod
+    def of(cls, sighting: Sighting, findings: Findings) -> Self:
+        reach, pair = limits_of(findings.rig).pixels(CLOSE_UP_REACH_MM), sighting.pair
+        x, y = (round(at) - reach for at in sighting.centre)
+        return cls(
+            picture=Picture.of(around(findings.frames.right, sighting.centre, reach), x, y),
+            pupil=sighting.pupil,
+            iris=sighting.iris,
+            glints=(pair.right, pair.left) if pair else (),
+            usable=sighting.eye is not None,
+        )
 
 
-def _of_sample(sample: EncodedSample) -> Facts:
-    eye = sample.eye
-    marks = _marks(eye.pupil, eye.iris, eye.glints)
-    return {"picture": _picture(eye.image, eye.origin), "quality": sample.quality.score, **marks}
+class LiveView(BaseModel):
+    ready: Literal[True]
+    picture: Picture
+    eyes: list[EyeView]
+    hint: Failure | None
+    suspected_fault: str | None = Field(description="An LED that looks dead, stuck or swapped in this burst.")
+    distance_mm: float | None
+    offset_mm: tuple[float, float] | None
+    edge_mm: float | None = Field(description="The focus measure: lower is sharper.")
+    widest_edge_mm: float
+    exposure_us: int
+    gain: float
+
+    @classmethod
+    def of(cls, capture: Capture, fault: DeviceFault | None) -> Self:
+        findings = capture.findings
+        sightings = sorted(findings.sightings[:2], key=lambda sighting: sighting.centre)
+        return cls(
+            ready=True,
+            picture=Picture.of(findings.frames.right),
+            eyes=[EyeView.of(sighting, findings) for sighting in sightings],
+            hint=Failure.of(findings.retry) if findings.retry else None,
+            suspected_fault=str(fault) if fault else None,
+            distance_mm=findings.distance_mm,
+            offset_mm=findings.offset_mm,
+            edge_mm=findings.edge_mm,
+            widest_edge_mm=WIDEST_EDGE_MM,
+            exposure_us=capture.burst.exposure_us,
+            gain=capture.burst.gain,
+        )
 
 
-def _marks(pupil: Circle | None, iris: Circle | None, glints: Sequence[Point]) -> Facts:
-    return {"pupil": pupil and asdict(pupil), "iris": iris and asdict(iris), "glints": glints}
+class NoView(BaseModel):
+    ready: Literal[False]
 
 
-def _of_retry(retry: Retry | None) -> Facts | None:
-    return None if retry is None else failure_to_facts(retry)
+class SampleView(CloseUp):
+    quality: float
+
+    @classmethod
+    def of(cls, sample: EncodedSample) -> Self:
+        eye, quality = sample.eye, sample.quality.score
+        picture = Picture.of(eye.image, *eye.origin)
+        return cls(picture=picture, pupil=eye.pupil, iris=eye.iris, glints=eye.glints, quality=quality)
 
 
-def _picture(image: Grey, origin: tuple[int, int]) -> Facts:
-    height, width = image.shape
-    shrink = 1 / math.ceil(width / PREVIEW_WIDTH)
-    small = np.asarray(cv2.resize(image, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), np.uint8)
-    url = "data:image/jpeg;base64," + b64encode(pixels.encode(small, "JPEG", quality=85)).decode()
-    return {"url": url, "x": origin[0], "y": origin[1], "width": width, "height": height}
+class EnrolmentView(BaseModel):
+    taken: int
+    needed: int
+    samples: list[SampleView]
+    hint: Failure | None
+
+    @classmethod
+    def of(cls, progress: Progress) -> Self:
+        samples = [SampleView.of(sample) for sample in progress.samples]
+        hint = Failure.of(progress.retry) if progress.retry else None
+        return cls(taken=progress.taken, needed=progress.needed, samples=samples, hint=hint)

@@ -1,9 +1,12 @@
 """What passes over the socket, in lines of JSON: a call; then any progress, and a result or a failure."""
 
 import json
+import math
 import os
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Self
 
 from iriscap.errors import BadInput, DeviceFault, Error, Reason, Retry
 from iriscap.home import home
@@ -25,26 +28,51 @@ def address() -> str:
     return str(path)
 
 
+def to_json(facts: Mapping[str, object]) -> str:
+    """Strict JSON, as a browser needs: numpy's numbers become Python's, and infinity and NaN become null."""
+    loose = json.dumps(facts, default=lambda number: number.item())
+    return json.dumps(json.loads(loose, parse_constant=lambda _: None))
+
+
 def line(message: Facts) -> bytes:
-    return json.dumps(message, default=lambda number: number.item()).encode() + b"\n"
+    return to_json(message).encode() + b"\n"
 
 
-def failure_to_facts(error: Error) -> Facts:
-    if isinstance(error, Retry):
-        measured = {
-            "metric": error.metric,
-            "value": error.value,
-            "limit": error.limit,
-            "advice": error.advice,
-        }
-        reason = {"reason": error.reason.name.lower(), "hint": error.reason.value}
-        return {"kind": "retry", "message": str(error), **reason, **measured}
-    return {"kind": "bad_input" if isinstance(error, BadInput) else "device_fault", "message": str(error)}
+@dataclass(frozen=True)
+class Failure:
+    """An error on its way to another process. Only the console refuses, before a call is made."""
 
+    kind: Literal["refused", "bad_input", "retry", "device_fault"]
+    message: str
+    # Those of a retry
+    reason: str | None = None
+    hint: str | None = None
+    metric: str = ""
+    value: float | None = None
+    limit: float | None = None
+    advice: str = ""
+    # Those of a device fault
+    part: str = ""
+    measured: str = ""
+    fix: str = ""
 
-def failure_from_facts(facts: Facts) -> Error:
-    if facts["kind"] == "retry":
-        return Retry(
-            Reason[facts["reason"].upper()], facts["metric"], facts["value"], facts["limit"], facts["advice"]
-        )
-    return (BadInput if facts["kind"] == "bad_input" else DeviceFault)(facts["message"])
+    @classmethod
+    def of(cls, error: Error) -> Self:
+        if isinstance(error, Retry):
+            reason, hint = error.reason.name.lower(), error.reason.value
+            value, limit = float(error.value), float(error.limit)
+            return cls("retry", str(error), reason, hint, error.metric, value, limit, error.advice)
+        if isinstance(error, DeviceFault):
+            return cls("device_fault", str(error), part=error.part, measured=error.measured, fix=error.fix)
+        return cls("bad_input", str(error))
+
+    def as_error(self) -> Error:
+        if self.reason:
+            value, limit = (math.inf if each is None else each for each in (self.value, self.limit))
+            return Retry(Reason[self.reason.upper()], self.metric, value, limit, self.advice)
+        if self.kind == "device_fault":
+            return DeviceFault(self.measured or self.message, part=self.part, fix=self.fix)
+        return BadInput(self.message)
+
+    def as_answer(self) -> Facts:
+        return {"failure": asdict(self)}

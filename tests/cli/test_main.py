@@ -9,9 +9,10 @@ import typer
 from typer.testing import CliRunner
 
 from iriscap.cli.main import Program, app
-from iriscap.cli.output import AsJson, printable, to_json
+from iriscap.cli.output import AsJson, printable
 from iriscap.cli.progress import progress_bar
 from iriscap.errors import BadInput, DeviceFault, Reason, Retry
+from iriscap.service.wire import to_json
 
 
 def failing_with(error, *arguments):

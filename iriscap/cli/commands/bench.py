@@ -20,7 +20,7 @@ def bench(
     """Time each stage of a press on this machine. It needs no camera."""
     import platform
 
-    from iriscap.cli.stages import time_stages
+    from iriscap.cli.bench import time_stages
     from iriscap.config import Config
     from iriscap.optics import Rig
 

@@ -20,13 +20,12 @@ def demo(
     """Enrol two simulated people, let one in, and turn away a stranger and a print."""
     if save:
         save.mkdir(parents=True, exist_ok=True)
-    from iriscap.cli.story import Story
-    from iriscap.cli.story_pictures import save_pictures
+    from iriscap.cli.demo import Demo, save_pictures
 
-    story = Story(say=(lambda _: None) if as_json else typer.echo)
-    story.play()
-    stages_ms = story.stages_ms()
-    pictures = save_pictures(story.visits, save) if save else []
+    shown = Demo(say=(lambda _: None) if as_json else typer.echo)
+    shown.play()
+    stages_ms = shown.stages_ms()
+    pictures = save_pictures(shown.visits, save) if save else []
 
     lines = ["", "Processor time for one burst, on this machine:"]
     lines += [
@@ -34,10 +33,10 @@ def demo(
     ]
     lines += ["", "These eyes are simulated: they show the steps, and say nothing of accuracy."]
     lines += [f"Wrote {len(pictures)} pictures into {save}."] if save else []
-    as_expected = all(visit.as_expected for visit in story.visits)
+    as_expected = all(visit.as_expected for visit in shown.visits)
     facts = {
-        "enrolled": [enrolled.as_dict() for enrolled in story.enrolled],
-        "visits": [visit.as_dict() for visit in story.visits],
+        "enrolled": [enrolled.as_dict() for enrolled in shown.enrolled],
+        "visits": [visit.as_dict() for visit in shown.visits],
         "as_expected": as_expected,
         "stages_ms": stages_ms,
         "pictures": [str(picture) for picture in pictures],

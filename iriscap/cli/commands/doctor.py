@@ -23,14 +23,14 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Test the camera, the pins, the LEDs, timing, focus and the register. Look into the reader meanwhile."""
-    from iriscap.device.checks import Check, as_facts
+    from iriscap.device.checks import Check, SelfTest
 
     if not unattended and not as_json:
         typer.echo("Look into the reader until the test ends.", err=True)
     try:
         facts = ask("self_test", sim, unattended=unattended)
     except DeviceFault as fault:
-        facts = as_facts([Check.from_fault(fault)])
+        facts = SelfTest.of([Check.from_fault(fault)]).model_dump(mode="json")
     text = "\n".join(map(_as_text, facts["checks"]))
     verdict = "The reader is in order." if facts["ok"] else "The reader needs attention."
     report(

@@ -10,7 +10,7 @@ import typer
 
 from iriscap.cli.output import AsJson, report, warn
 from iriscap.errors import BadInput
-from iriscap.service.console import settings
+from iriscap.service.console import folder, settings
 from iriscap.service.console.settings import Endpoint
 
 T = TypeVar("T")
@@ -78,7 +78,7 @@ def setup(
     if secret is not None:
         password.store(secret)
     if tls is not None:
-        settings.save(certificate.FILE, tls)
+        folder.save(certificate.FILE, tls)
     if console:
         settings.enable(endpoint)
     else:
@@ -124,6 +124,8 @@ def _endpoint(address: str | None, port: int | None, asking: bool) -> Endpoint:
 
 
 def _summary(facts: dict[str, Any], endpoint: Endpoint, sim: bool) -> str:
+    from iriscap.service.console.certificate import own_names
+
     port = endpoint.port
     start = (
         "iriscap run --sim" if sim else "sudo systemctl restart iriscap (without the installer: iriscap run)"
@@ -135,7 +137,7 @@ def _summary(facts: dict[str, Any], endpoint: Endpoint, sim: bool) -> str:
         if endpoint.needs_tls:
             steps.append(f"If the browser warns, compare the certificate's SHA-256: {facts['fingerprint']}")
         elif not sim:
-            tunnel = f"ssh -N -L {port}:localhost:{port} USER@{settings.own_names()[0]}"
+            tunnel = f"ssh -N -L {port}:localhost:{port} USER@{own_names()[0]}"
             steps.append(f"From another computer, open a tunnel: {tunnel}")
         steps.append(f"Sign in at {endpoint.url} and enrol someone.")
     done = f"The rig is {facts['rig']}, and the console is {'on' if facts['console'] else 'off'}. Next:"

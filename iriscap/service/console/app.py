@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Collection
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_type_hints
 
 from fastapi import APIRouter, Body, Depends, FastAPI, Query, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -16,11 +16,13 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
 from iriscap.errors import BadInput
-from iriscap.service.api import Api
-from iriscap.service.console import password, replies, schemas
+from iriscap.service.api import CALLS, Api
+from iriscap.service.console import password, replies
 from iriscap.service.console.gate import Gate, token_of
 from iriscap.service.console.sessions import Sessions
-from iriscap.service.wire import failure_to_facts
+from iriscap.service.results import Stored
+from iriscap.service.views import EnrolmentView
+from iriscap.service.wire import Failure
 
 STATIC = Path(__file__).with_name("static")
 READ_ONLY = ("status", "people", "log")
@@ -29,6 +31,18 @@ FAILURES: dict[int | str, dict[str, Any]] = {
     "4XX": {"content": _FAILED, "description": "400 bad input, 401 not signed in, 422 no usable eye"},
     503: {"content": _FAILED, "description": "A device fault"},
 }
+
+
+class Failed(BaseModel):
+    failure: Failure
+
+
+class EnrolmentLine(BaseModel):
+    """Each line has one of these. The last has the result or the failure."""
+
+    progress: EnrolmentView | None = None
+    result: Stored | None = None
+    failure: Failure | None = None
 
 
 class Credentials(BaseModel):
@@ -51,8 +65,9 @@ def make_app(api: Api, sessions: Sessions, hosts: Collection[str] = ()) -> ASGIA
     app.add_route("/", lambda _: FileResponse(STATIC / "index.html"), include_in_schema=False)
     app.mount("/static", StaticFiles(directory=STATIC))
     app.include_router(_session_routes(sessions))
-    for method in schemas.RESULTS:
-        _add_call(app, api, method)
+    for method in CALLS:
+        if method != "record":  # It would leave a file of faces on the reader.
+            _add_call(app, api, method)
 
     @app.exception_handler(HTTPException)
     async def refuse(_: Request, refusal: HTTPException) -> Response:
@@ -62,7 +77,7 @@ def make_app(api: Api, sessions: Sessions, hosts: Collection[str] = ()) -> ASGIA
     async def explain(_: Request, error: RequestValidationError) -> Response:
         problem = error.errors()[0]
         cause = BadInput(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}")
-        return replies.of_answer({"failure": failure_to_facts(cause)})
+        return replies.of_answer(Failure.of(cause).as_answer())
 
     return Gate(app, sessions, hosts)
 
@@ -76,7 +91,7 @@ def _session_routes(sessions: Sessions) -> APIRouter:
         signed_in = sessions.admits(token_of(request.headers))
         return Standing(locked=password.stored() is None, signed_in=signed_in)
 
-    @routes.post("", operation_id="sign_in", responses={"4XX": {"model": schemas.Failed}})
+    @routes.post("", operation_id="sign_in", responses={"4XX": {"model": Failed}})
     def sign_in(credentials: Credentials, request: Request) -> Session:
         """Gives the bearer token for every other call. 401 for a wrong password, and 429 after several."""
         return Session(token=sessions.sign_in(credentials.password, request.scope["client"][0]))
@@ -88,8 +103,12 @@ def _session_routes(sessions: Sessions) -> APIRouter:
     return routes
 
 
+def answer_type(method: str) -> Any:
+    return EnrolmentLine if method == "enrol" else get_type_hints(getattr(Api, method))["return"]
+
+
 def _add_call(app: FastAPI, api: Api, method: str) -> None:
-    streams = "caller" in inspect.signature(getattr(api, method)).parameters
+    streams = answer_type(method) is EnrolmentLine
     source = Query() if method in READ_ONLY else Body()
 
     def endpoint(arguments: BaseModel | None = None) -> Response:
@@ -107,7 +126,7 @@ def _add_call(app: FastAPI, api: Api, method: str) -> None:
         description=inspect.getdoc(getattr(api, method)),
         dependencies=[Depends(HTTPBearer())],  # For the document: the gate has checked the token.
         response_class=replies.Lines if streams else JSONResponse,
-        responses={200: {"model": schemas.RESULTS[method]}} | FAILURES,
+        responses={200: {"model": answer_type(method)}} | FAILURES,
     )
 
 

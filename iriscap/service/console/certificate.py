@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from ipaddress import ip_address
 from pathlib import Path
+from socket import gethostname
 
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
@@ -13,13 +14,19 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 from iriscap.errors import BadInput
 from iriscap.formats.files import opened
-from iriscap.service.console.settings import own_names, path_of
+from iriscap.service.console.folder import path_of
 
 FILE = "tls.pem"
 LIFETIME = timedelta(days=825)
 """The longest that Apple's systems accept."""
 RENEW_WITHIN = timedelta(days=30)
 _SUBJECT = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "iriscap console")])
+
+
+def own_names() -> list[str]:
+    """What this machine is called on its network. Raspberry Pi OS announces the first by mDNS."""
+    name = gethostname().lower()
+    return [f"{name.partition('.')[0]}.local", name]
 
 
 def self_signed(hosts: Iterable[str]) -> bytes:

@@ -6,7 +6,7 @@ import secrets
 import unicodedata
 
 from iriscap.errors import BadInput
-from iriscap.service.console.settings import path_of, save
+from iriscap.service.console.folder import path_of, save
 
 SHORTEST, LONGEST = 8, 256
 _FILE = "password"

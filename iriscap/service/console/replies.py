@@ -1,6 +1,5 @@
 """The API's answers as HTTP responses."""
 
-import json
 from collections.abc import Callable, Mapping
 from http import HTTPStatus
 
@@ -12,7 +11,7 @@ from starlette.types import Receive, Scope, Send
 
 from iriscap.errors import BadInput
 from iriscap.service.api import Caller
-from iriscap.service.wire import Facts, line
+from iriscap.service.wire import Facts, Failure, line
 
 STATUSES = {
     "bad_input": HTTPStatus.BAD_REQUEST,
@@ -37,7 +36,7 @@ def of_refusal(refusal: HTTPException) -> Response:
     headers = dict(refusal.headers or {})
     if refusal.status_code == HTTPStatus.UNAUTHORIZED:
         headers["WWW-Authenticate"] = "Bearer"
-    return _json({"failure": {"kind": "refused", "message": refusal.detail}}, refusal.status_code, headers)
+    return _json(Failure("refused", refusal.detail).as_answer(), refusal.status_code, headers)
 
 
 class Lines(JSONResponse):
@@ -56,7 +55,7 @@ class Lines(JSONResponse):
         async def delivered(message: Facts, more: bool = True) -> bool:
             with move_on_after(PATIENCE_S):
                 if not await is_disconnected():
-                    await send({"type": "http.response.body", "body": _strict(message), "more_body": more})
+                    await send({"type": "http.response.body", "body": line(message), "more_body": more})
                     return True
             return False
 
@@ -70,9 +69,4 @@ class Lines(JSONResponse):
 
 
 def _json(facts: Facts, status: int, headers: Mapping[str, str] | None = None) -> Response:
-    return Response(_strict(facts), status, headers, "application/json")
-
-
-def _strict(facts: Facts) -> bytes:
-    """A browser's JSON has no infinity or NaN."""
-    return line(json.loads(line(facts), parse_constant=lambda _: None))
+    return Response(line(facts), status, headers, "application/json")

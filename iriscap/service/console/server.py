@@ -15,8 +15,9 @@ from iriscap.errors import BadInput
 from iriscap.service.api import Api
 from iriscap.service.console import password
 from iriscap.service.console.app import make_app
+from iriscap.service.console.folder import path_of
 from iriscap.service.console.sessions import LOCKED, Sessions
-from iriscap.service.console.settings import Endpoint, path_of
+from iriscap.service.console.settings import Endpoint
 
 log = logging.getLogger("iriscap")
 

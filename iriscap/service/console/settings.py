@@ -1,14 +1,12 @@
-"""Where the console listens, and the folder of its private files."""
+"""Where the console listens."""
 
 import json
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from ipaddress import ip_address
-from pathlib import Path
-from socket import gethostname
 
 from iriscap.errors import BadInput
-from iriscap.home import home
+from iriscap.service.console.folder import path_of, save
 
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8080
@@ -45,12 +43,6 @@ class Endpoint:
         return f"{'https' if self.needs_tls else 'http'}://{host}:{self.port}/"
 
 
-def own_names() -> list[str]:
-    """What this machine is called on its network. Raspberry Pi OS announces the first by mDNS."""
-    name = gethostname().lower()
-    return [f"{name.partition('.')[0]}.local", name]
-
-
 def enabled() -> Endpoint | None:
     """Where `iriscap setup` has told the service to serve the console, if anywhere."""
     try:
@@ -73,14 +65,3 @@ def require_extra() -> None:
     if missing := [package for package in _EXTRA if find_spec(package) is None]:
         advice = "In a clone of iriscap, run `pip install '.[console]'`."
         raise BadInput(f"The console needs {', '.join(missing)}. {advice}")
-
-
-def path_of(name: str) -> Path:
-    return home() / "console" / name
-
-
-def save(name: str, content: bytes) -> None:
-    from iriscap.store.files import make_folder, write_private
-
-    make_folder(path_of(name).parent)
-    write_private(path_of(name), content)

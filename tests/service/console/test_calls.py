@@ -10,7 +10,8 @@ from pydantic import TypeAdapter
 
 from iriscap.device.illuminator import RESERVE_S
 from iriscap.service.api import CALLS
-from iriscap.service.console import replies, schemas
+from iriscap.service.console import replies
+from iriscap.service.console.app import Failed, answer_type
 from tests.service.console.clients import eventually
 
 NAME = "<b>访客</b> 1/..?"
@@ -24,7 +25,7 @@ def call(web, method, **arguments):
         reply = web.get(f"/api/{method}", params=arguments)
     else:
         reply = web.post(f"/api/{method}", json=arguments)
-    shape = TypeAdapter(schemas.RESULTS[method] if reply.is_success else schemas.Failed)
+    shape = TypeAdapter(answer_type(method) if reply.is_success else Failed)
     lines = [json.loads(line) for line in reply.iter_lines()]
     for line in lines:
         assert shape.dump_python(shape.validate_python(line), mode="json", exclude_unset=True) == line

@@ -9,7 +9,7 @@ import pytest
 
 from iriscap import BadInput
 from iriscap.service.api import CALLS, Api
-from iriscap.service.console import certificate, password, settings
+from iriscap.service.console import certificate, folder, password
 from iriscap.service.console.gate import LONGEST_BODY
 from iriscap.service.console.server import MOST_CONNECTIONS, serving
 from iriscap.service.console.settings import Endpoint
@@ -101,8 +101,8 @@ def test_with_tls_it_needs_a_certificate_and_answers_to_the_names_in_it(running_
     with pytest.raises(BadInput, match="needs a certificate"), serving(Api(running_reader), Endpoint(port=0)):
         pass
     password.store(PASSWORD)
-    settings.save(certificate.FILE, certificate.self_signed(["door.example", "127.0.0.1"]))
-    trust = ssl.create_default_context(cafile=settings.path_of(certificate.FILE))
+    folder.save(certificate.FILE, certificate.self_signed(["door.example", "127.0.0.1"]))
+    trust = ssl.create_default_context(cafile=folder.path_of(certificate.FILE))
     with (
         serving(Api(running_reader), Endpoint(port=0)) as console,
         browsing(console.url, verify=trust) as web,

@@ -1,17 +1,24 @@
-"""What happens in the demo."""
+"""The demo: a few visits to a simulated reader, in words and in pictures."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
-from typing import TypeVar
 
+import cv2
+import numpy as np
+from PIL import Image
+
+from iriscap import capture, iris
 from iriscap.access import Decision, Enrolled
 from iriscap.capture import Findings
-from iriscap.iris import encode
+from iriscap.cli.bench import Timings
 from iriscap.testing import Bench, Person, Print, Scene
+from iriscap.values import Grey
 
-T = TypeVar("T")
+WIDTH = 512
+CAPTION = 24
+PAPER, INK, ACCEPTED, DENIED = (24, 24, 28), (220, 220, 220), (90, 230, 120), (255, 100, 90)
 
 PEOPLE = {"visitor-1": Person(1), "visitor-2": Person(2)}
 
@@ -39,7 +46,7 @@ class Visit:
         return {"who": self.who, "seconds": self.seconds} | self.decision.as_dict()
 
 
-class Story:
+class Demo:
     def __init__(self, say: Callable[[str], object]) -> None:
         self.enrolled: list[Enrolled] = []
         self.visits: list[Visit] = []
@@ -81,11 +88,43 @@ def _visit(bench: Bench, who: str, scene: Scene, expected: str | None) -> Visit:
 
 
 def _time_stages(bench: Bench, findings: Findings) -> dict[str, float]:
-    templates, encode_ms = _timed(lambda: [encode(eye) for eye in findings.eyes])
-    _, search_ms = _timed(lambda: bench.reader.register.matcher.identify(templates, 1))
-    return findings.timings | {"encode": encode_ms, "search": search_ms}
+    timings = Timings()
+    templates = timings.of("encode", lambda: [iris.encode(eye) for eye in findings.eyes])
+    timings.of("search", bench.reader.register.matcher.identify, templates, 1)
+    return findings.timings | timings.medians()
 
 
-def _timed(work: Callable[[], T]) -> tuple[T, float]:
-    start = time.thread_time()
-    return work(), (time.thread_time() - start) * 1000
+def save_pictures(visits: list[Visit], folder: Path) -> list[Path]:
+    """One picture of the whole demo, and the capture stages of each visit."""
+    pictures = {"demo.png": _overview(visits)}
+    for number, visit in enumerate(visits, 1):
+        pictures[f"{number}-{visit.who.replace(' ', '-')}.png"] = capture.draw(visit.findings)
+    for name, picture in pictures.items():
+        Image.fromarray(picture).save(folder / name, compress_level=1)
+    return [folder / name for name in pictures]
+
+
+def _overview(visits: list[Visit]) -> Grey:
+    """Each visit on the left; on the right, how the first one's eye becomes a code."""
+    stages = iris.draw(iris.analyse(visits[0].findings.eyes[0]))
+    height = len(stages) // len(visits)
+    sheet = np.full((len(stages), WIDTH + 8, 3), PAPER, np.uint8)
+    sheet[: height * len(visits), :WIDTH] = np.vstack([_strip(visit, height) for visit in visits])
+    return np.hstack([sheet, stages])
+
+
+def _strip(visit: Visit, height: int) -> Grey:
+    findings, colour = visit.findings, ACCEPTED if visit.decision else DENIED
+    zoom = WIDTH / findings.rig.width
+    small = cv2.resize(findings.frames.right, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+    picture = cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+    for circle in (circle for eye in findings.eyes for circle in (eye.pupil, eye.iris)):
+        x, y, radius = (round(16 * zoom * value) for value in (circle.x, circle.y, circle.radius))
+        cv2.circle(picture, (x, y), radius, colour, 1, cv2.LINE_AA, shift=4)
+    top = round(findings.rig.mark[1] * zoom - (height + CAPTION) / 2)
+    strip = np.array(picture[top : top + height], np.uint8)
+    strip[:CAPTION] = PAPER
+    verdict = "accepted" if visit.decision else "denied: no match" if findings.eyes else "denied: not live"
+    for text, x, ink in ((visit.who, 6, INK), (verdict, 370, colour)):
+        cv2.putText(strip, text, (x, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink, 1, cv2.LINE_AA)
+    return strip
