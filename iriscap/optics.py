@@ -32,6 +32,24 @@ HAND_SPEED_MM_S = 0.453 / 0.033
 SHARP_BLUR_MM = 0.2
 """The widest blur circle at the eye that leaves the iris texture whole."""
 
+RIG_LIMITS: dict[str, Span] = {
+    "width": (1, 30_000),
+    "height": (1, 30_000),
+    "focal_length_mm": (1, 1000),
+    "pixel_um": (0.3, 100),
+    "working_range_mm": (10, 10_000),
+    "f_number": (0.5, 64),
+    "focus_mm": (10, 100_000),
+    "led_spacing_mm": (1, 1000),
+    "led_diameter_mm": (0.1, 100),
+    "led_intensity_mw_sr": (0.01, 1_000_000),
+    "wavelength_nm": (300, 3000),
+    "frame_period_us": (1, 10_000_000),
+    "line_us": (0, 10_000),
+    "bit_depth": (1, 32),
+}
+"""Generous bounds on what can be built. Past them a number is a mistake, which could exhaust the memory."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rig:
@@ -90,6 +108,13 @@ class Rig:
         for rule, holds in rules.items():
             if not holds:
                 raise BadInput(f"rig: {rule}")
+        for name, (least, most) in RIG_LIMITS.items():
+            value = getattr(self, name)
+            if not all(
+                each is None or least <= each <= most
+                for each in (value if name == "working_range_mm" else [value])
+            ):
+                raise BadInput(f"rig: {name} must be from {least} to {most}, not {value!r}")
 
     @staticmethod
     def preset(name: str) -> "Rig":

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from iriscap.errors import BadInput
-from iriscap.optics import CORNEA_REFLECTANCE, HAND_SPEED_MM_S, PRESETS, Rig, virtual_size_mm
+from iriscap.optics import CORNEA_REFLECTANCE, HAND_SPEED_MM_S, PRESETS, RIG_LIMITS, Rig, virtual_size_mm
 
 PARK = Rig.preset("park2008")
 
@@ -52,6 +52,12 @@ def test_presets_show_a_large_sharp_iris_throughout_their_range(rig):
     for distance in rig.working_range_mm:
         assert sum(rig.iris_radii_px(distance)) >= 160
         assert rig.defocus_mm(distance, distance if rig.motorised else None) <= 0.2
+
+
+@pytest.mark.parametrize("name", [name for name in RIG_LIMITS if name != "working_range_mm"])
+def test_an_absurd_rig_is_bad_input(name):
+    with pytest.raises(BadInput, match="rig: "):
+        replace(PARK, **{name: 10**9})
 
 
 def test_depth_of_field():

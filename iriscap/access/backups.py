@@ -20,7 +20,7 @@ from iriscap.store.archive import Archive, Part, salt_of, write_archive
 from iriscap.store.records import dump, dump_enrolment, load, load_enrolment, pack
 
 SHORTEST_PASSPHRASE = 8
-LAST_BACKUP = "last backup"
+_LAST_BACKUP = "last backup"
 OWN_BACKUPS = "own backups"
 """The salts of this register's latest backups, by which it knows them without their passphrase."""
 _OWN_BACKUPS_KNOWN = 32
@@ -90,10 +90,16 @@ def back_up(
         if not _objection_to_replacing(store, earlier, passphrase):
             earlier.unlink()
     with suppress(DeviceFault), store.writing():
-        store.keep(LAST_BACKUP, LastBackup(wall_time(), change))
+        store.keep(_LAST_BACKUP, LastBackup(wall_time(), change))
         store.keep(OWN_BACKUPS, [*_own_salts(store), salt][-_OWN_BACKUPS_KNOWN:])
         _note(store, f"People: {contents.people}.", "done")
     return contents.people
+
+
+def last_backup(store: Store) -> LastBackup | None:
+    with suppress(Damage):  # The scan reports it.
+        return store.recall(_LAST_BACKUP, LastBackup)
+    return None
 
 
 def require_whole(path: Path, passphrase: str) -> None:

@@ -2,7 +2,7 @@
 
 import logging
 
-from iriscap.access.backups import LAST_BACKUP, OWN_BACKUPS, LastBackup
+from iriscap.access.backups import OWN_BACKUPS, last_backup
 from iriscap.access.changes import note
 from iriscap.access.results import Health, Repaired, Roll
 from iriscap.access.terms import Terms
@@ -50,9 +50,8 @@ def check(store: Store, clock: Clock) -> Health:
             people.add(found.person.id)
             if store.people.codes(found.person.id, IRIS, str(ENCODER_VERSION)) == []:
                 problems.append(f"No stored sample of {found.person.name} is usable: enrol them again.")
-    backup, changed = None, True
+    backup, changed = last_backup(store), True
     try:
-        backup = store.recall(LAST_BACKUP, LastBackup)
         changed = store.people.last_change > (backup.change if backup else 0)
         store.keep("write check", True)
         Terms.of(store).require_contact(clock)

@@ -41,12 +41,12 @@ def open_reader(simulated: bool, config_file: Path | None = None, replay: Path |
 
 
 @contextmanager
-def deciding_register(simulated: bool) -> Iterator["Register"]:
+def deciding_register(simulated: bool, create: bool = False) -> Iterator["Register"]:
     """The register, at the false-accept rate that the reader is configured for."""
     from iriscap.config import Config
 
     rate = Config.load().access.false_accept_rate
-    with open_register(simulated) as register:
+    with open_register(simulated, create=create) as register:
         register.false_accept_rate = rate
         yield register
 

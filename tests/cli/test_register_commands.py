@@ -5,8 +5,11 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from iriscap import Register
+from iriscap import BadInput, Register
+from iriscap.access.terms import Terms
 from iriscap.cli.main import app
+from iriscap.formats import pixels
+from iriscap.store import Sample
 from tests.access.visitors import PASSPHRASE, enrol, fresh
 
 
@@ -126,3 +129,55 @@ def test_a_passphrase_that_nobody_could_type_again_is_refused(tmp_path):
 def test_unlocking_in_the_wrong_folder_does_not_pass_for_done(tmp_path, monkeypatch):
     monkeypatch.setenv("IRISCAP_HOME", str(tmp_path / "mistyped"))
     assert "no register" in run("unlock", status=2)
+
+
+@pytest.mark.parametrize(
+    ("command", "status"),
+    [
+        ("people list", 0),
+        ("log", 0),
+        ("cards list", 0),
+        ("identify --from {probe}", 1),
+        ("verify visitor-1 --from {probe}", 2),
+        ("people remove visitor-1", 2),
+        ("people groups visitor-1", 2),
+        ("people export visitor-1 -o {probe}.iso", 2),
+        ("repair", 2),
+    ],
+)
+def test_only_an_enrolment_or_a_restore_starts_a_register(tmp_path, monkeypatch, command, status):
+    (probe := tmp_path / "probe.png").write_bytes(pixels.encode(fresh(1).image, "PNG"))
+    monkeypatch.setenv("IRISCAP_HOME", str(tmp_path / "mistyped"))
+    assert "no register in" in run(*command.format(probe=probe).split(), status=status)
+    assert not (tmp_path / "mistyped").exists()
+
+
+def test_asking_for_someones_groups_changes_nothing():
+    with Register.open() as register:
+        Terms(groups=("lobby",)).keep(register.store)
+    run("people", "groups", "visitor-1", "lab")
+    assert [run("people", "groups", "visitor-1", "--json")["groups"] for _ in range(2)] == [["lab"]] * 2
+    run("people", "groups", "visitor-1", "lab", "--every-door", status=2)
+    assert run("people", "groups", "visitor-1", "--every-door", "--json")["groups"] == []
+
+
+def test_an_export_has_the_ear_and_the_face_too(tmp_path):
+    with Register.open() as register:
+        person, people = register.person("visitor-1"), register.store.people
+        people.put(person, [*people.samples(person.id), Sample("ear", b"an ear"), Sample("face", b"a face")])
+    assert "record.face-1.png" in run("people", "export", "visitor-1", "-o", tmp_path / "record")
+    assert [path.read_bytes() for path in sorted(tmp_path.glob("record.*"))] == [b"an ear", b"a face"]
+
+
+def test_any_number_of_last_lines_is_an_answer_or_bad_input():
+    run("log", "--last", 10**30, status=2)
+    with Register.open() as register:
+        assert register.log(last=10**30) == register.log() and register.log(last=0) == []
+        with pytest.raises(BadInput, match="last"):
+            register.log(last=-1)
+
+
+def test_a_removal_says_that_backups_still_hold_the_person(tmp_path):
+    assert "backup" not in run("people", "remove", "visitor-1")
+    run("backup", tmp_path / "backup", stdin=PASSPHRASE)
+    assert "back up again" in run("people", "remove", "visitor-2")

@@ -1,11 +1,14 @@
 """Registers and backups of simulated people, in every format there has been. They must always open."""
 
+import os
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from iriscap import Register
+from iriscap import DeviceFault, Register
 from iriscap.store.schema import MIGRATIONS
 
 
@@ -31,3 +34,37 @@ def test_it_opens_and_knows_its_people(folder, tmp_path, from_backup):
         assert not register.verify("visitor-1", folder / "probe-2.png")
         assert register.identify(folder / "probe-2.png").name == "訪問者-2"
         assert register.check().problems == ()
+
+
+@pytest.fixture
+def first(tmp_path):
+    return shutil.copytree(Path(__file__).parent / "fixtures" / "format-1", tmp_path / "first")
+
+
+def test_format_1_keeps_its_state_and_is_read_on_a_read_only_card(first, tmp_path, monkeypatch):
+    before = (first / "register.db").read_bytes()
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda *_: False)
+        with Register.open(first) as register:
+            assert register.check().last_backup
+            assert register.backup(tmp_path / "backup", "a passphrase") == 2
+            with pytest.raises(DeviceFault, match="readonly"):
+                register.remove("visitor-1")
+    assert (first / "register.db").read_bytes() == before
+
+
+@pytest.mark.parametrize("table", ["people", "removals", "log", "state"])
+def test_damage_in_format_1_is_still_reported_after_the_migration(first, table):
+    with closing(sqlite3.connect(first / "register.db")) as connection, connection:
+        last = "min" if table == "log" else "max"
+        connection.execute(
+            f"UPDATE {table} SET sealed = zeroblob(60) WHERE rowid = (SELECT {last}(rowid) FROM {table})"
+        )
+    with Register.open(first) as register:
+        assert len(register.store.people) == 2 and len(register.store.people.removals_of("removed")) == 2
+        assert bool(register.check().problems) is (
+            table != "removals"
+        )  # Its id and its name's tag are enough.
+        register.repair()
+        register.restore(first / "backup", "the fixture's passphrase")
+        assert len(register.people()) == 2 and register.check().problems == ()

@@ -275,3 +275,27 @@ def test_attempts_cannot_push_an_enrolment_out_of_the_bounded_log(store, monkeyp
         store.audit.add(attempt)
     first, *rest = store.audit.lines()
     assert (first.event, rest) == ("enrol", attempts[-10:])
+
+
+def test_no_checkpoint_runs_beside_another_connections_commit(store, folder, monkeypatch):
+    """Which is what SQLite's WAL-reset bug needs. Opening does not wait, and a writer does."""
+    checkpoints, value = [], Store.value
+    monkeypatch.setattr(database, "BUSY_TIMEOUT_S", 0.05)
+    monkeypatch.setattr(
+        Store, "value", lambda *asked: checkpoints.append("checkpoint" in asked[1]) or value(*asked)
+    )
+    with store.alone(), closing(Store(folder)) as other:
+        with pytest.raises(DeviceFault, match="locked"):
+            other.keep("a key", True)
+        assert not any(checkpoints)
+    Store(folder).close()
+    assert any(checkpoints)
+
+
+def test_a_change_that_is_undone_is_forgotten_in_memory_too(store, folder):
+    with pytest.raises(KeyError), store.writing():
+        put_made_up(store, "undone")
+        raise KeyError
+    with closing(Store(folder)) as other:
+        put_made_up(other, "visitor-1")
+    assert [person.name for person in store.people] == ["visitor-1"] and not store.people.id_of("undone")

@@ -17,7 +17,7 @@ commands.add_typer(cards, name="cards")
 @cards.command("list")
 def list_cards(as_json: AsJson = False) -> None:
     """List everyone, with their card number."""
-    with open_register() as register:
+    with open_register(create=False) as register:
         numbers = {person.name: person.card for person in register.people()}
     for shared, count in Counter(numbers.values()).items():
         if shared is not None and count > 1:

@@ -50,10 +50,15 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Erase a person's samples and codes. A damaged record that has lost its name goes by its id."""
+    from iriscap.access.backups import last_backup
+
     with open_register(sim, must_exist=True) as register:
         register.remove(name, forget)
         tell_site(register)
+        backed_up = last_backup(register.store) is not None
     text = f"Removed {name}, and took the name out of the log." if forget else f"Removed {name}."
+    if backed_up:
+        text += " A blank card would get them back from an earlier backup, so back up again."
     report(text, {"removed": name, "forgotten": forget}, as_json)
 
 

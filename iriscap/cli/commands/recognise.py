@@ -76,7 +76,7 @@ def enrol(
         if from_files:
             from iriscap.site.groups import doubt_about
 
-            with deciding_register(sim) as register:
+            with deciding_register(sim, create=True) as register:
                 enrolled = register.enrol(
                     name,
                     files or (),
@@ -127,7 +127,7 @@ def verify(
         with deciding_register(sim) as register:
             report_decision(register.verify(name, files, **second).as_dict(), as_json)
     if ears or faces:
-        with open_register(sim) as register:
+        with open_register(sim, must_exist=True) as register:
             likeness = register.likeness(name, **second)
         verdict = likeness.reason or f"Like {likeness.name}, at a false-match rate of {false_match_rate:g}."
         status = Status.DONE if likeness else Status.NO_MATCH
@@ -152,7 +152,7 @@ def _saying_what_an_interrupt_left(name: str, simulated: bool, at_reader: bool) 
         if at_reader and is_served(simulated):
             enrolled = client.call("cancel", name=name)["enrolled"]
         else:
-            with open_register(simulated) as register:
+            with open_register(simulated, create=False) as register:
                 enrolled = name in register
         interrupt.__notes__ = [
             f"It was too late to cancel: {name} is enrolled." if enrolled else "Nobody was enrolled."
