@@ -44,7 +44,7 @@ RIG_LIMITS: dict[str, Span] = {
     "led_diameter_mm": (0.1, 100),
     "led_intensity_mw_sr": (0.01, 1_000_000),
     "wavelength_nm": (300, 3000),
-    "frame_period_us": (1, 10_000_000),
+    "frame_period_us": (1, 1_000_000),
     "line_us": (0, 10_000),
     "bit_depth": (1, 32),
 }
