@@ -19,7 +19,7 @@ def pasted_burst(
 ) -> tuple[list[Grey], Circle, Circle]:
     """Five frames for the rig `park2008`, and the two circles in the second of them.
 
-    A `spacing_factor` of 0 makes a moving print with one printed glint.
+    A `spacing_factor` of 0 makes a flat, moving print with one printed glint.
     `dazzle` crowds glare round the pupil.
     """
     rng = np.random.default_rng([seed, 77])
@@ -50,12 +50,27 @@ def pasted_burst(
         window = levels[top : y + eye.shape[0], left : x + eye.shape[1]]
         window += light * (eye[top - y :, left - x :][: window.shape[0], : window.shape[1]] - ground)
         frame = levels.clip(0, 255).astype(np.uint8)
+        if spacing_factor:
+            shade(frame, (x + iris.x, y + iris.y), scale, side)
         spots = [(apex[0] + side * spacing / 2, apex[1], dot), *glare.get(side, [])] if side else []
         for across, down, radius in spots:
             cv2.circle(frame, (round(x + across), round(y + down)), round(radius), (255,), cv2.FILLED)
         frames.append(frame)
     x, y = (corner + jumps[1]).tolist()
     return frames, pupil.moved(x, y), iris.moved(x, y)
+
+
+def shade(frame: Grey, centre: tuple[float, float], scale: float, side: int) -> None:
+    """Give an eye crude relief, in place: the LED on one side brightens that flank of a round bulge."""
+    reach = round(25 * scale)
+    left, top = (max(round(at) - reach, 0) for at in centre)
+    window = frame[top : top + 2 * reach, left : left + 2 * reach]
+    x, y = (
+        (np.arange(size, dtype=np.float32) + start - at) / scale
+        for size, start, at in zip(window.shape[::-1], (left, top), centre, strict=True)
+    )
+    slope = np.outer(np.exp(-(y**2) / 200), x / 12 * np.exp(-(x**2) / 200))
+    window[:] = cv2.convertScaleAbs(window * (1 + side * 0.08 * slope))
 
 
 def _glare(

@@ -20,7 +20,7 @@ import numpy as np
 from rich.progress import track
 
 from iriscap import capture, iris
-from iriscap.errors import Retry
+from iriscap.errors import Reason, Retry
 from iriscap.formats.images import read_image
 from iriscap.optics import HAND_SPEED_MM_S, PRESETS, Rig
 from iriscap.sim import Person, Photo, Print, Scene, Screen, Subject
@@ -93,6 +93,21 @@ def visit(subject: Subject, rig: Rig, seed: int) -> Scene:
     )
 
 
+def behind_lenses(subject: Subject, seed: int, *, bent: bool) -> Print:
+    """A tilted print with true glints. It is bent to a radius of 15 to 300 mm, either way, about any axis."""
+    rng = np.random.default_rng([seed, 97])
+    right, bottom = rng.uniform(-25, 25, 2)
+    return Print(
+        subject,
+        glints=0,
+        glossy=seed % 5 == 0,
+        contact_lens=True,
+        bend_mm=rng.choice((-15, 15)) * 20 ** rng.random() if bent else None,
+        bend_axis_deg=rng.choice((0, 90, rng.uniform(0, 180))),
+        tilt_deg=(right, bottom),
+    )
+
+
 def artefact_burst(kind: str, rig: Rig, seed: int) -> list[Grey]:
     if kind == "frozen camera":
         return [visit(Person(seed // 8), rig, seed).burst(rig)[seed % 2 * 2 + 1]] * 5
@@ -105,7 +120,11 @@ def detection(scenes: Iterable[Scene], rig: Rig) -> dict[str, Tally]:
     tallies = {"no glasses": Tally(), "glasses": Tally()}
     for scene in scenes:
         truth = [(eye.pupil, eye.iris) for eye in scene.truth(rig)]
-        tallies["glasses" if scene.glasses else "no glasses"].add(scene.burst(rig), rig, truth)
+        frames = scene.burst(rig)
+        findings = capture.examine(frames, rig)
+        if any(each.reason is Reason.TOO_BRIGHT for each in findings.sightings):  # A reader exposes anew.
+            frames = scene.burst(rig, exposure=findings.exposure_factor)
+        tallies["glasses" if scene.glasses else "no glasses"].add(frames, rig, truth)
     return tallies
 
 

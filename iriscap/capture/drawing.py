@@ -9,13 +9,16 @@ from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.capture.frames import Point, around, cut
 from iriscap.capture.limits import FASTEST_MM_S, limits_of
 from iriscap.capture.registration import STILL
+from iriscap.capture.relief import LEAST_RELIEF, Relief
 from iriscap.values import Circle, Grey
 
 Picture = NDArray[np.uint8]
 
 WIDTH = 1024
-TILE = 256
+TILE = 204
+GREY_PER_SLOPE = 160
 GOOD, BAD, NOTE, TEXT = (80, 220, 120), (255, 90, 80), (255, 200, 60), (235, 235, 235)
+UNMEASURED = (20, 30, 70)
 _LINE = 22
 
 
@@ -71,18 +74,35 @@ def _close_up(findings: Findings, sighting: Sighting) -> Picture:
     result = _tile(sighting.eye.image if sighting.eye else np.zeros((1, 1), np.uint8))
     _write(result, ["To the encoder" if sighting.eye else ""], TEXT)
 
-    notes = np.zeros((TILE, WIDTH - 3 * TILE, 3), np.uint8)
+    notes = np.zeros((TILE, WIDTH - 4 * TILE, 3), np.uint8)
     measures = (
         ("glints {:.1f} px apart", sighting.pair and sighting.pair.spacing),
         ("distance {:.0f} mm", sighting.distance_mm),
         (f"speed {{:.1f}} of {FASTEST_MM_S:.0f} mm/s", sighting.speed_mm_s),
         (f"edge {{:.2f}} of {WIDEST_EDGE_MM} mm", sighting.edge_mm),
+        (f"relief {{:.3f}}, least {LEAST_RELIEF}", sighting.relief and sighting.relief.strength),
         ("pupil radius {:.1f} px", sighting.pupil and sighting.pupil.radius),
         ("iris radius {:.1f} px", sighting.iris and sighting.iris.radius),
     )
     _write(notes, ["", *(text.format(value) for text, value in measures if value is not None)], TEXT)
     _write(notes, [sighting.retry.reason.name if sighting.retry else "LIVE"], BAD if sighting.retry else GOOD)
-    return np.hstack([eye, glints, result, notes])
+    return np.hstack([eye, glints, _relief(sighting.relief), result, notes])
+
+
+def _relief(relief: Relief | None) -> Picture:
+    """Bright where the face turns to the right, dark to the left, and blue where nothing was measured."""
+    picture = np.zeros((TILE, TILE, 3), np.uint8)
+    if relief and relief.comparisons:
+        levels = np.clip(128 + GREY_PER_SLOPE * (relief.slopes - np.nanmedian(relief.slopes)), 0, 255)[
+            ..., None
+        ]
+        points = np.where(np.isnan(levels), UNMEASURED, levels).astype(np.uint8)
+        height = TILE * len(points) // points.shape[1]
+        picture[(TILE - height) // 2 :][:height] = cv2.resize(
+            points, (TILE, height), interpolation=cv2.INTER_NEAREST
+        )
+        _write(picture, ["Relief"], TEXT)
+    return picture
 
 
 def _outline(picture: Picture, sighting: Sighting, origin: Point, zoom: float) -> None:

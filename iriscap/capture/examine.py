@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from iriscap.capture import gates, light
 from iriscap.capture.findings import Findings, Sighting
-from iriscap.capture.frames import Pixel, check_frames
+from iriscap.capture.frames import Pixel, around, check_frames
 from iriscap.capture.glance import glance
 from iriscap.capture.limits import limits_of
 from iriscap.capture.scrutiny import Scrutiny
@@ -46,6 +46,8 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     except Retry as refusal:
         retry = refusal.with_traceback(None)
         watch.lap("gates")
+    reach = scrutiny.limits.pixels(1.5 * IRIS_DIAMETER_MM)
+    eye = (sightings[0].level, around(burst.right, sightings[0].centre, reach)) if sightings else None
     return Findings(
         burst,
         rig,
@@ -55,7 +57,7 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
         sightings=sightings,
         lit_level=light.mean(lit),
         ambient_level=light.mean(dark),
-        exposure_factor=light.exposure_factor(lit, dark, sightings[0].level if sightings else None),
+        exposure_factor=light.exposure_factor(lit, dark, eye),
         timings=dict(watch.milliseconds),
     )
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from iriscap.capture.frames import Frames, Pixel, Point
 from iriscap.capture.glints import Pair
 from iriscap.capture.registration import Shift
+from iriscap.capture.relief import Relief
 from iriscap.errors import Reason, Retry
 from iriscap.optics import Rig
 from iriscap.values import Circle, Eye
@@ -27,6 +28,7 @@ class Sighting:
     """The focus measure: lower is sharper, and the limit is `WIDEST_EDGE_MM`."""
     pupil: Circle | None = None
     iris: Circle | None = None
+    relief: Relief | None = None
     eye: Eye | None = None
     retry: Retry | None = None
 
@@ -64,6 +66,11 @@ class Findings:
     @property
     def edge_mm(self) -> float | None:
         return self.sightings[0].edge_mm if self.sightings else None
+
+    @property
+    def relief(self) -> Relief | None:
+        """Known for an eye that has passed every other check."""
+        return self.sightings[0].relief if self.sightings else None
 
     @property
     def offset_mm(self) -> Point | None:

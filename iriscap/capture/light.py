@@ -10,6 +10,8 @@ from iriscap.values import Grey
 EYE_LEVEL = 85
 """The best mean for pupil and iris together: skin and sclera then stay clear of white."""
 SKIN_LEVEL = 135
+BRIGHTEST_SKIN = 170
+"""The highest upper quartile around an eye. Relief needs skin that is not clipped, however dark the iris."""
 SOMEONE_THERE = 6
 """The least that an LED adds to the band when it has more than a far wall to light."""
 WIDEST_STEP = 4
@@ -32,10 +34,11 @@ def someone_there(lit: Grey, dark: Grey) -> bool:
     return mean(lit) - mean(dark) >= SOMEONE_THERE
 
 
-def exposure_factor(lit: Grey, dark: Grey, eye_level: float | None) -> float:
-    """From samples of the band under an LED and under none, and the level of the eye if one was seen."""
-    if eye_level is not None:
-        factor = EYE_LEVEL / max(eye_level, 1)
+def exposure_factor(lit: Grey, dark: Grey, eye: tuple[float, Grey] | None) -> float:
+    """From samples of the band under an LED and under none, and any eye's level and surroundings."""
+    if eye is not None:
+        skin = np.sort(eye[1][::16, ::16], axis=None, kind="stable")
+        factor = min(EYE_LEVEL / max(eye[0], 1), BRIGHTEST_SKIN / max(int(skin[len(skin) * 3 // 4]), 1))
     elif someone_there(lit, dark) or mean(lit) > SKIN_LEVEL:
         levels = np.sort(lit[:, ::8], axis=None, kind="stable")
         factor = SKIN_LEVEL / max(int(levels[len(levels) * 4 // 5]), 1)

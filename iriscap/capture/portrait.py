@@ -1,18 +1,34 @@
 """The best picture of one eye that a burst can give."""
 
+import math
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
+from iriscap.capture.correlation import LARGEST_SIDE, correlations, inside, vertex
 from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames, Pixel, Point, around, cut
 from iriscap.capture.light import clipped_share
 from iriscap.capture.registration import Shift
+from iriscap.errors import Reason, Retry
 from iriscap.kernel import kernel
+from iriscap.optics import IRIS_DIAMETER_MM
 from iriscap.values import Grey
 
 REACH = (2.0, 1.6)
 """Across and down, in iris radii: room for a larger iris than expected, off the glints, and its margin."""
 GLARE_THAT_MATTERS = 0.002
+
+_DETAIL_MM = 0.12
+"""The size of the pixels on which the dark frame is registered."""
+_LONGEST_JERK_MM = 0.6
+"""How far the dark frame is sought from half way between its neighbours."""
+_FAINTEST_DETAIL, _STRONGEST_DETAIL = 0.7, 12
+"""In grey levels. A dark frame that varies less than the first has nothing to register."""
+_LEAST_SHARED = 0.02
+"""A squared correlation. Noise alone gives less."""
+_PARTS = 8
+"""Of a pixel: how finely the dark frame is placed."""
 
 
 def portrait(
@@ -34,16 +50,69 @@ def portrait(
         return cut(frames[index], left, top, x_end - x, y_end - y).copy()
 
     image, other = map(aligned, lit)
-    dark = aligned(DARK) if less_ambient else np.zeros(image.shape, np.uint8)
-    _blend(image.ravel(), other.ravel(), dark.ravel())
+    dark, shift = np.zeros((y_end - y + 1, x_end - x + 1), np.uint8), (0.0, 0.0)
+    if less_ambient:
+        shift = _shift_to_dark(frames, shifts, lit, centre, iris_radius)
+        dark = cut(frames.dark, x + math.floor(shift[0]), y + math.floor(shift[1]), *dark.shape[::-1]).copy()
+    _blend(image, other, dark, *(round(at % 1 * _PARTS) for at in shift))
     return image, (x, y)
 
 
+def _shift_to_dark(
+    frames: Frames, shifts: Sequence[Shift], lit: tuple[int, int], centre: Point, iris_radius: float
+) -> Point:
+    """From the mean of two lit frames to the dark one, by the fine detail that they share on the cornea.
+
+    A mirrored room may be all that the dark frame shows, so the pupil is no guide here.
+    """
+    scale = 2 * iris_radius / IRIS_DIAMETER_MM
+    step = max(round(_DETAIL_MM * scale), 1)
+    margin = math.ceil(_LONGEST_JERK_MM * scale / step)
+    side = min(round(2 * iris_radius / step) + 2 * margin, LARGEST_SIDE)
+
+    def reduced(index: int) -> Grey:
+        left, top = (
+            round(at) + round(by) - side * step // 2 for at, by in zip(centre, shifts[index], strict=False)
+        )
+        window = cut(frames[index], left, top, side * step, side * step)
+        return np.asarray(cv2.resize(window, (side, side), interpolation=cv2.INTER_AREA), np.uint8)
+
+    dark, expected = _detail(reduced(DARK)), shifts[DARK]
+    if cv2.meanStdDev(dark)[1].item() < _FAINTEST_DETAIL:
+        return expected.x, expected.y
+    both = _detail(np.asarray(cv2.addWeighted(reduced(lit[0]), 0.5, reduced(lit[1]), 0.5, 0), np.uint8))
+    scores = correlations(both, dark, inside(dark.shape, margin), margin, (0, 0), margin)
+    if scores.max() < _LEAST_SHARED:
+        return expected.x, expected.y
+    down, across = divmod(int(scores.argmax()), len(scores))
+    if max(abs(down - margin), abs(across - margin)) == margin:
+        raise Retry(
+            Reason.HOLD_STILL, "jerk in the dark frame, in mm", margin * step / scale, _LONGEST_JERK_MM
+        )
+    x, y = vertex(scores[down - 1 : down + 2, across - 1 : across + 2])
+    return round(expected.x) + (across - margin + x) * step, round(expected.y) + (down - margin + y) * step
+
+
+def _detail(image: Grey) -> Grey:
+    """What is 3 to 9 pixels in size, around mid grey. Glints are cut down so that they do not dominate."""
+    detail = cv2.addWeighted(cv2.blur(image, (3, 3)), 1, cv2.blur(image, (9, 9)), -1, 128)
+    return np.asarray(np.clip(detail, 128 - _STRONGEST_DETAIL, 128 + _STRONGEST_DETAIL), np.uint8)
+
+
 @kernel
-def _blend(image: Grey, other: Grey, dark: Grey) -> None:
-    for i in range(len(image)):
-        both = np.int16(image[i] + other[i])
-        mean = np.int16(both + (both >> 1 & 1)) >> 1  # Halves go to the even level, which keeps the average.
-        lit = max(np.int16(mean - dark[i]), np.int16(0))
-        # A clipped pixel stays white, so that the encoder still masks it.
-        image[i] = 255 if max(image[i], other[i]) >= WHITE else lit
+def _blend(image: Grey, other: Grey, dark: Grey, across: int, down: int) -> None:
+    """Average two images into the first, less the dark one, read some `_PARTS` of a pixel further on."""
+    weights = (
+        (_PARTS - across) * (_PARTS - down),
+        across * (_PARTS - down),
+        (_PARTS - across) * down,
+        across * down,
+    )
+    a, b, c, d = np.int16(weights[0]), np.int16(weights[1]), np.int16(weights[2]), np.int16(weights[3])
+    for y in range(len(image)):
+        line, second, above, below = image[y], other[y], dark[y], dark[y + 1]
+        for x in range(len(line)):
+            ambient = np.int16(a * above[x] + b * above[x + 1] + c * below[x] + d * below[x + 1])
+            lit = np.int16((line[x] + second[x]) * (_PARTS**2 // 2) - ambient + _PARTS**2 // 2)
+            # A clipped pixel stays white, so that the encoder still masks it.
+            line[x] = 255 if max(line[x], second[x]) >= WHITE else max(lit, np.int16(0)) // _PARTS**2

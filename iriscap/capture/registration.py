@@ -71,8 +71,8 @@ class Patch:
         if clipped_share(cores):
             self.clear = eroded((cores < WHITE) * np.uint8(255), glare_side + _GLARE_FRINGE)
             iris = min(cv2.mean(self.matt, self.clear)[0] or iris, iris)
-        # Cut off at the iris's level, highlights count for nothing and the pupil for most.
-        self.fine = _softened(self.matt, int(iris))
+        # Cut off below the iris's level, the pupil alone counts: not highlights, nor each LED's shading.
+        self.fine = _softened(self.matt, int(2 * iris + int(self.middle.min())) // 3)
         self.coarse: Grey = np.ascontiguousarray(self.fine[_COARSE // 2 :: _COARSE, _COARSE // 2 :: _COARSE])
 
     @property

@@ -15,6 +15,8 @@ from iriscap.capture.glints import Pair, find_pair, is_two_still_dots
 from iriscap.capture.limits import Limits
 from iriscap.capture.portrait import portrait
 from iriscap.capture.registration import STILL, Patch, Shift
+from iriscap.capture.relief import check_relief, measure_relief
+from iriscap.capture.sites import is_flat_and_dark
 from iriscap.capture.stopwatch import Stopwatch
 from iriscap.errors import Reason, Retry
 from iriscap.iris import crop_eye
@@ -22,8 +24,6 @@ from iriscap.optics import IRIS_DIAMETER_MM, Rig
 from iriscap.values import Circle, Grey
 
 IRIS_RADIUS_MM = IRIS_DIAMETER_MM / 2
-WEAK_AMBIENT = 0.15
-"""Below this share of the light, taking the dark frame off would add more noise than it removes."""
 AS_WIDE_AS_GLARE = 2.4
 """Times the widest working spacing. Such a pair may be a very near eye's, or a spectacle lens's."""
 UNKNOWN_SCALES = (1.0, 0.7, 1.4)
@@ -97,7 +97,7 @@ class Scrutiny:
         if (
             sighting.shift.trusted
             or sighting.shift.dazzled
-            or not patch.in_shadow(patch.site, self.limits.widest_glint / 2)
+            or not is_flat_and_dark(self.frames.right, patch.site, self.limits)
         ):
             return None
         stages = cascade.stages_passed(self.frames.right, patch.site, scale)
@@ -135,7 +135,7 @@ class Scrutiny:
         gates.check_open(pupil_seen(self.frames.right, found.pupil))
         scale = found.iris.radius / IRIS_RADIUS_MM
         self._pass_gates(sighting, patch, scale)
-        self._shifts(patch, sighting.shift, scale, ambient=False)  # A blink may have begun or ended.
+        self._shifts(patch, sighting.shift, scale)  # A blink may have begun or ended.
         liveness.check_lit_by_leds(liveness.led_share(self.frames, found.iris))
         gates.check_glare(self.frames, sighting.centre, sighting.shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
         raise Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2)
@@ -177,8 +177,8 @@ class Scrutiny:
         self._pass_gates(sighting, patch, scale)
         radius = scale * IRIS_RADIUS_MM
         share = liveness.led_share(self.frames, Circle(*pair.middle, radius))
-        ambient = liveness.LEAST_USEFUL_LED_SHARE <= share < 1 - WEAK_AMBIENT
-        shifts = self._shifts(patch, sighting.shift, scale, ambient)
+        ambient = share >= liveness.LEAST_USEFUL_LED_SHARE
+        shifts = self._shifts(patch, sighting.shift, scale)
         self.watch.lap("registration")
         image, (x, y) = portrait(self.frames, shifts, pair.middle, radius, less_ambient=ambient)
         self.watch.lap("portrait")
@@ -190,6 +190,11 @@ class Scrutiny:
         liveness.check_sequence(self.frames, pair, shifts)
         liveness.check_cornea(pair, sighting.iris, self.rig)
         liveness.check_not_chance(self.frames, shifts[LEFT], pair, sighting.pupil, sighting.iris)
+        self.watch.lap("liveness")
+        led_angle = self.rig.led_spacing_mm / self.rig.distance_mm(pair.spacing)
+        sighting.relief = measure_relief(self.frames, shifts, sighting.iris, led_angle)
+        self.watch.lap("relief")
+        check_relief(sighting.relief)
         eye = crop_eye(image, found.pupil, found.iris)
         sighting.eye = replace(
             eye,
@@ -202,7 +207,7 @@ class Scrutiny:
         )
         self.watch.lap("liveness")
 
-    def _shifts(self, patch: Patch, to_left: Shift, scale: float, ambient: bool) -> list[Shift]:
+    def _shifts(self, patch: Patch, to_left: Shift, scale: float) -> list[Shift]:
         """From the second frame to each of the five."""
         x, y = round(to_left.x), round(to_left.y)
         to_first = patch.shift_to(Patch(self.frames.first, patch.site, self.limits))
@@ -210,7 +215,5 @@ class Scrutiny:
         for shift in (to_first, onward):
             # The limit is for a speed measured over two frames; over one it varies more.
             gates.check_motion(shift, gates.speed_mm_s(shift, 1, scale, self.rig), leeway=2)
-        to_dark = patch.shift_to(Patch(self.frames.dark, patch.site, self.limits)) if ambient else None
-        if to_dark is None or not to_dark.trusted:
-            to_dark = Shift(to_left.x / 2, to_left.y / 2, 0)
+        to_dark = Shift(to_left.x / 2, to_left.y / 2, 0)
         return [to_first, STILL, to_dark, to_left, onward._replace(x=onward.x + x, y=onward.y + y)]

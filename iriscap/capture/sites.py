@@ -54,7 +54,7 @@ def pupil_sites(frame: Grey, limits: Limits) -> list[Pixel]:
     """Dark patches anywhere in the frame that are as black as a pupil, the deepest first."""
     blocks = Blocks.of(frame, 2 * limits.cell)
     sites = _best_sites(_depths(blocks.mean, limits), blocks.cell, 0, 6, FAINTEST_PUPIL, limits)
-    return [site for site in sites if _is_flat_and_dark(frame, site, limits)]
+    return [site for site in sites if is_flat_and_dark(frame, site, limits)]
 
 
 def darkest_patch(blocks: Blocks, limits: Limits) -> Pixel | None:
@@ -78,7 +78,7 @@ def _depths(mean: Grey, limits: Limits) -> Grey:
     return np.asarray(cv2.blur(cv2.subtract(cv2.min(across, down), solid), (3, 3)))
 
 
-def _is_flat_and_dark(frame: Grey, site: Pixel, limits: Limits) -> bool:
+def is_flat_and_dark(frame: Grey, site: Pixel, limits: Limits) -> bool:
     """A pupil is evenly black apart from its glints, and the lashes of a shut eye are not."""
     inside = np.sort(around(frame, site, limits.pixels(0.4 * PUPIL_DIAMETERS_MM[0]))[::2, ::2], axis=None)
     darkest, typical = (int(inside[len(inside) * tenths // 10]) for tenths in (1, 5))

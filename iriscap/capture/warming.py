@@ -11,6 +11,7 @@ from iriscap.capture.glints import find_pair
 from iriscap.capture.limits import limits_of
 from iriscap.capture.portrait import portrait
 from iriscap.capture.registration import STILL, Patch
+from iriscap.capture.relief import measure_relief
 from iriscap.capture.sites import Blocks, glint_sites
 from iriscap.optics import Rig
 from iriscap.values import Circle
@@ -27,5 +28,6 @@ def warm() -> None:
     edge_width_mm(patch, find_pair(frames, site, STILL, limits), limits.scale)
     stages_passed(frames.right, site, limits.scale)
     portrait(frames, [STILL] * len(frames), site, 8, less_ambient=False)
+    measure_relief(frames, [STILL] * len(frames), Circle(*site, 8), 1.0)
     pupil_seen(frames.right, Circle(*site, 8))
     weighed(frames.right, Circle(*site, 8), Circle(*site, 16))

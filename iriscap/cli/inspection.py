@@ -68,6 +68,8 @@ class Inspection:
     file: Path
     eyes: list[InspectedEye] = field(default_factory=list)
     refusals: list[Retry] = field(default_factory=list)
+    reliefs: list[float] = field(default_factory=list)
+    """Around each eye of a burst that was measured, left to right."""
     rows: list[list[NDArray[np.uint8]]] = field(default_factory=list)
     """The picture's RGB panels."""
 
@@ -89,10 +91,16 @@ class Inspection:
 
     def describe(self) -> str:
         parts = [f"Eye {number}\n{table(eye.describe())}" for number, eye in enumerate(self.eyes, 1)]
+        if self.reliefs:
+            parts.append(f"Relief around each eye: {', '.join(f'{each:.3f}' for each in self.reliefs)}")
         return "\n\n".join([*parts, *(f"Another eye was refused: {retry}" for retry in self.refusals)])
 
     def as_dict(self) -> dict[str, object]:
-        return {"eyes": [eye.as_dict() for eye in self.eyes], "refused": list(map(str, self.refusals))}
+        return {
+            "eyes": [eye.as_dict() for eye in self.eyes],
+            "refused": list(map(str, self.refusals)),
+            "relief": self.reliefs,
+        }
 
     def save(self, path: Path) -> None:
         if path.suffix.lower() not in _FORMATS:
@@ -118,6 +126,8 @@ def inspect_file(file: Path, burst: int) -> Inspection:
     findings = capture.examine(recording.bursts[burst - 1], recording.rig)
     inspection.rows.append([capture.draw(findings)])
     inspection.refusals += filter(None, [findings.retry])
+    sightings = sorted(findings.sightings, key=lambda each: each.centre)
+    inspection.reliefs += [each.relief.strength for each in sightings if each.relief]
     inspection.add(findings.eyes)
     return inspection
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from iriscap.access import Register
 from iriscap.capture.focus import WIDEST_EDGE_MM
+from iriscap.capture.relief import LEAST_RELIEF, Relief, check_relief
 from iriscap.device import faults
 from iriscap.device.acquisition import SIGHTINGS_OF_A_FAULT, Capture, Imager
 from iriscap.device.bursts import lost_between
@@ -16,7 +17,7 @@ from iriscap.device.checks import Check, Verdict
 from iriscap.device.controller import Controller
 from iriscap.device.faults import CLEAR_RISE, Levels
 from iriscap.device.fixed_pattern import fixed_pattern
-from iriscap.errors import DeviceFault, Reason
+from iriscap.errors import DeviceFault, Reason, Retry
 
 FRAMES_TIMED = 30
 MOST_LOST = 3
@@ -139,6 +140,8 @@ def _judge(imager: Imager, capture: Capture, unattended: bool) -> Iterator[Check
         yield Check.from_fault(fault, "LED order")
     elif capture.findings.eyes:
         yield Check("LED order", Verdict.OK, "each glint follows its own LED")
+    if relief := capture.findings.relief:
+        yield _relief(relief)
     yield _focus(imager, capture)
 
 
@@ -175,10 +178,22 @@ def _infrared(imager: Imager, capture: Capture, levels: Levels) -> Check:
     return Check.of("infrared", rise >= CLEAR_RISE, measured, fix)
 
 
+def _relief(relief: Relief) -> Check:
+    try:
+        check_relief(relief)
+    except Retry as retry:
+        fix = "show your own face, not a picture; if you did, uncover it from brow to cheek and hold still"
+        return Check("relief", Verdict.FAIL, str(retry), fix)
+    measured = (
+        f"{relief.strength:.3f} around the eye, with noise of {relief.noise:.3f}; {LEAST_RELIEF} is needed"
+    )
+    return Check("relief", Verdict.OK, measured)
+
+
 def _focus(imager: Imager, capture: Capture) -> Check:
     findings, rig = capture.findings, imager.config.rig
     near_mm, far_mm = rig.working_range_mm
-    if findings.retry is None:
+    if findings.retry is None or findings.relief:  # Relief is measured only on a sharp eye.
         measured = (
             f"edges {findings.edge_mm:.2f} mm wide at {findings.distance_mm:.0f} mm, limit {WIDEST_EDGE_MM}"
         )

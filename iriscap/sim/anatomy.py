@@ -8,6 +8,9 @@ import numpy as np
 from iriscap.optics import CORNEA_RADIUS_MM, IRIS_DIAMETER_MM, IRIS_DIAMETERS_MM
 from iriscap.sim.subject import SKIN, Point
 
+AVERAGE_SEED = 0
+"""Whose face a subject is given if it has no shape of its own."""
+
 
 @dataclass(frozen=True)
 class Anatomy:
@@ -28,6 +31,9 @@ class Anatomy:
     lash_droop: float
     iris_level: float
     sclera_level: float
+    nose_height: float
+    """Of its bridge, between the eyes."""
+    socket_depth: float
 
 
 @lru_cache(maxsize=256)
@@ -51,4 +57,6 @@ def anatomy_of(seed: int) -> Anatomy:
         lash_droop=rng.uniform(0, 0.35),
         iris_level=SKIN * rng.uniform(0.5, 0.7),
         sclera_level=SKIN * rng.uniform(0.88, 1.05),
+        nose_height=rng.uniform(7, 15),
+        socket_depth=rng.uniform(6, 9),
     )

@@ -1,5 +1,6 @@
 """A face as near infrared shows it: pale, smooth skin and dark hair. The eyes are drawn by `eye.py`."""
 
+import math
 from functools import lru_cache
 
 import cv2
@@ -15,6 +16,10 @@ DETAIL_PX_PER_MM = 20
 DETAIL_CORNER_MM = (-23, -24)
 DETAIL_SIZE_PX = (920, 760)
 HAIR = 28
+SCATTERING_MM = 2.5
+"""Near infrared spreads under the skin, which blurs shading by about this standard deviation."""
+SHADED_SHARE = 0.85
+"""How much of a slope shows in the shading. With the blur, it keeps relief below that of real faces."""
 _SUBPIXEL_BITS = 4
 
 
@@ -51,6 +56,32 @@ def face(anatomy: Anatomy) -> Layer:
         interpolation=cv2.INTER_CUBIC,
     )
     return Layer(as_grey(SKIN * relief * roundness * mottle), 1, corner)
+
+
+def face_height_mm(anatomy: Anatomy, x: Floats, y: Floats) -> Floats:
+    """The shape of the face as its shading shows it, from the plane of the eyes. The nose is at x = 0.
+
+    The sizes were chosen to give the slopes seen in the faces of the Extended Yale B database.
+    """
+    eye, across = anatomy.eye_separation / 2, np.abs(x)
+
+    def bump(height: float, at_x: float, at_y: float, spread_x: Floats | float, spread_y: float) -> Floats:
+        wide, tall = np.hypot(spread_x, SCATTERING_MM), math.hypot(spread_y, SCATTERING_MM)
+        away = ((across - at_x) / wide) ** 2 + ((y - at_y) / tall) ** 2
+        return np.asarray(height * spread_x * spread_y / (wide * tall) * np.exp(-away / 2), np.float32)
+
+    def head(at_x: Floats | float, at_y: Floats | float) -> Floats:
+        return np.asarray(90 * np.sqrt(np.maximum(1 - (at_x / 76) ** 2 - (at_y / 150) ** 2, 0)), np.float32)
+
+    nose = bump(1.7 * anatomy.nose_height, 0, 24, np.clip(7.5 + y / 7, 6, 12), 22) * np.clip(
+        (48 - y) / 8, 0, 1
+    )
+    socket = bump(-anatomy.socket_depth, eye - 10, -1, 6, 7)
+    eyeball = bump(4.5, eye + 1, -1, 7, 6)
+    cheek = bump(6, eye + 16, 20, 11, 10) + bump(-4, eye + 17, 0, 6, 7)
+    return np.asarray(
+        SHADED_SHARE * (head(x, y) - head(eye, 0) + nose + socket + eyeball + cheek), np.float32
+    )
 
 
 @lru_cache(maxsize=4)

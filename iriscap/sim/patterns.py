@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from iriscap.sim.arguments import check_ranges, check_seed
 from iriscap.sim.face import as_grey
+from iriscap.sim.shading import height_mm
 from iriscap.sim.subject import EyeShape, Floats, Highlight, Layer, Look, Subject, View
 from iriscap.values import Grey
 
@@ -53,6 +54,9 @@ class PrintedLenses:
 
     def backdrop(self) -> Layer:
         return self.person.backdrop()
+
+    def height_mm(self, x: Floats, y: Floats) -> Floats:
+        return height_mm(self.person, x, y)
 
     def highlights(self, view: View) -> list[Highlight]:
         return self.person.highlights(view)

@@ -10,14 +10,11 @@ from iriscap.optics import Rig
 from iriscap.sim.anatomy import anatomy_of
 from iriscap.sim.arguments import check_seed
 from iriscap.sim.eye import draw_eye
-from iriscap.sim.face import DETAIL_CORNER_MM, DETAIL_PX_PER_MM, face
+from iriscap.sim.face import DETAIL_CORNER_MM, DETAIL_PX_PER_MM, face, face_height_mm
 from iriscap.sim.reflections import in_cornea
 from iriscap.sim.scene import Scene
-from iriscap.sim.subject import EyeShape, Highlight, Layer, Look, View
+from iriscap.sim.subject import OUTWARD, EyeShape, Floats, Highlight, Layer, Look, View
 from iriscap.values import Circle, Grey
-
-OUTWARD = {"right": -1, "left": 1}
-"""Which way each eye's temple lies in the image: a person's right eye is on the camera's left."""
 
 CLOSE_UP = Rig(
     name="close-up",
@@ -73,6 +70,9 @@ class Person:
 
     def backdrop(self) -> Layer:
         return face(anatomy_of(self.seed))
+
+    def height_mm(self, x: Floats, y: Floats) -> Floats:
+        return face_height_mm(anatomy_of(self.seed), x, y)
 
     def detail(self, eye: EyeShape, look: Look) -> Layer:
         pupil = eye.pupil.moved(-eye.iris.x, -eye.iris.y)

@@ -1,21 +1,25 @@
 """A real eye image, brought to life: given a cornea, so that a scene can light it afresh."""
 
+import zlib
+
 import cv2
 import numpy as np
 
 from iriscap.formats.images import read_image
 from iriscap.optics import IRIS_DIAMETER_MM
-from iriscap.sim.face import as_grey, edge_fade
+from iriscap.sim.anatomy import anatomy_of
+from iriscap.sim.face import as_grey, edge_fade, face_height_mm
 from iriscap.sim.reflections import in_cornea
-from iriscap.sim.subject import SKIN, EyeShape, Highlight, Layer, Look, View
+from iriscap.sim.subject import SKIN, EyeShape, Floats, Highlight, Layer, Look, View
 from iriscap.values import Circle, Grey, ImageSource
 
 SURROUNDINGS = 0.8 * SKIN
 
 
 class Photo:
-    """One eye of average size on plain skin. Its pupil and lids stay as they were photographed.
+    """One eye of average size on plain skin, shaped as the left of a face that the image picks.
 
+    Its pupil and lids stay as they were photographed.
     The boundaries are found in the image unless both are given. The image's own glints are painted out of
     the pupil, unless `keep_glints` leaves them as white marks that do not follow the LEDs.
     """
@@ -43,6 +47,7 @@ class Photo:
         fade = edge_fade(image.shape[0], image.shape[1], margin=scale)
         faded = as_grey(SURROUNDINGS + (levels - SURROUNDINGS) * fade)
         self._layer = Layer(faded, scale, (-iris.x / scale, -iris.y / scale))
+        self._anatomy = anatomy_of(zlib.crc32(image.tobytes()))
         self._pupil = Circle((pupil.x - iris.x) / scale, (pupil.y - iris.y) / scale, pupil.radius / scale)
 
     def eyes(self, look: Look) -> list[EyeShape]:
@@ -51,6 +56,9 @@ class Photo:
 
     def backdrop(self) -> Layer:
         return Layer(as_grey(np.full((16, 16), SURROUNDINGS)), 0.1, (-75, -75))
+
+    def height_mm(self, x: Floats, y: Floats) -> Floats:
+        return face_height_mm(self._anatomy, x + np.float32(self._anatomy.eye_separation / 2), y)
 
     def detail(self, eye: EyeShape, look: Look) -> Layer:
         return self._layer

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -15,7 +15,8 @@ from iriscap.sim.arguments import check_ranges, check_seed
 from iriscap.sim.canvas import Placement, paint
 from iriscap.sim.patterns import Dirt, Room, Speckle
 from iriscap.sim.reflections import GLINTS_HIDDEN_BELOW_OPENNESS, in_glasses
-from iriscap.sim.sensor import add_picture, add_spot, expose, smear_kernel
+from iriscap.sim.sensor import Lighting, add_picture, add_spot, expose, smear_kernel
+from iriscap.sim.shading import lighting
 from iriscap.sim.subject import SKIN, Floats, Highlight, Light, Look, Point, Subject, View
 from iriscap.values import BURST_LIGHTS, Circle, Grey, Span
 
@@ -126,7 +127,7 @@ class Scene:
         if self.subject is None:
             frame = np.full((rig.height, rig.width), SKIN // 2, np.uint8)
             by_row[:2] /= 50  # The far wall.
-            self._expose(frame, by_row * np.float32(exposure), rig, rng)
+            self._expose(frame, by_row * exposure, rig, time_s, rng)
             return frame
 
         scale = rig.pixels_per_mm(distance)
@@ -134,16 +135,19 @@ class Scene:
         smear = 1j * self._heading(time_s) * rig.smear_mm(self.speed_mm_s) * scale
         frame = self._reflectance(self.subject, rig, time_s, blur_mm, smear)
         diffuse = np.outer((0, 0, self.subject.glow), np.ones(rig.height)) if self.subject.glow else by_row
-        self._expose(frame, (diffuse * exposure).astype(np.float32), rig, rng)
+        self._expose(frame, diffuse * exposure, rig, time_s, rng)
 
         place, look = self._placement(rig, time_s), self._look(time_s)
         if self.room and look.openness >= GLINTS_HIDDEN_BELOW_OPENNESS:
             for eye in self.subject.eyes(look):
                 room, width = self.room.picture() * np.float32(exposure), 2 * eye.iris.radius * scale
                 add_picture(frame, room, place(eye.apex_mm), width, blur_mm * scale, smear, self.noise, rng)
+        leds = self._lighting(rig, time_s)
         for highlight in self._highlights(self.subject, rig, time_s, by_row):
             centre = place(highlight.centre_mm) + highlight.beside_mm * scale
             flux = highlight.flux_mm2 * scale**2 * NOMINAL_SKIN * exposure
+            if highlight.beside_mm:  # It mirrors an LED, whose beam is weaker off its axis.
+                flux *= leds.at(centre)[0 if highlight.beside_mm > 0 else 1]
             add_spot(frame, centre, (highlight.diameter_mm + blur_mm) * scale, smear, flux)
         return frame
 
@@ -163,31 +167,28 @@ class Scene:
         ]
         return [eye for eye in eyes if 0 <= eye.iris.x < rig.width and 0 <= eye.iris.y < rig.height]
 
-    def _expose(self, frame: Grey, by_row: Floats, rig: Rig, rng: np.random.Generator) -> None:
+    def _expose(self, frame: Grey, by_row: Floats, rig: Rig, time_s: float, rng: np.random.Generator) -> None:
         if self.dirt:
             self.dirt.soil(frame)
-        expose(frame, by_row, self._beams(rig), self.noise, rng)
+        across = np.linspace(-1, 1, rig.width, dtype=np.float32)
+        ambient = 1 + 0.25 * math.cos(self._phase) * across - 0.08 * across**2
+        gains = np.asarray(by_row * (NOMINAL_SKIN / SKIN), np.float32)
+        expose(frame, gains, self._lighting(rig, time_s), ambient, self.noise, rng)
         if self.speckle:
             self.speckle.soil(frame)
 
+    def _lighting(self, rig: Rig, time_s: float) -> Lighting:
+        place, shape, corner = self._canvas(rig, time_s)
+        axis = place.origin - complex(*self.offset_mm) * abs(place.scale)
+        return replace(lighting(self.subject, rig, self._distance(rig), place, axis, shape), corner=corner)
+
     def _reflectance(self, subject: Subject, rig: Rig, time_s: float, blur_mm: float, smear: complex) -> Grey:
         """Cut this moment's frame from the canvas. Only the eyes move by fractions of a pixel, and smear."""
-        rest, now = self._placement(rig, None), self._placement(rig, time_s)
-        scale = abs(rest.scale)
-        margin = math.ceil(self.speed_mm_s / SWAY_RAD_S * scale) + 1
-        look = self._look(time_s)
-        canvas = paint(
-            subject,
-            look,
-            Placement(rest.origin + complex(margin, margin), rest.scale),
-            (rig.height + 2 * margin, rig.width + 2 * margin),
-            round(blur_mm * scale * 2) / 2,
-            self.glasses,
-        )
-        sway = now.origin - rest.origin
-        across, down = round(sway.real), round(sway.imag)
-        frame = canvas[margin - down :, margin - across :][: rig.height, : rig.width].copy()
-        taps = smear_kernel(sway - complex(across, down), smear)
+        place, shape, (left, top) = self._canvas(rig, time_s)
+        now, look = self._placement(rig, time_s), self._look(time_s)
+        canvas = paint(subject, look, place, shape, round(blur_mm * abs(place.scale) * 2) / 2, self.glasses)
+        frame = canvas[top : top + rig.height, left : left + rig.width].copy()
+        taps = smear_kernel(now.origin + complex(left, top) - place.origin, smear)
         for eye in subject.eyes(look):
             window = frame[now.window(eye, EYE_REACH_MM, frame.shape)]
             if window.size:
@@ -206,11 +207,16 @@ class Scene:
             each for eye in lenses for each in in_glasses(view, eye, self.glare_mm)
         ]
 
-    def _beams(self, rig: Rig) -> Floats:
-        """The grey level that each source gives a unit of reflectance, by column: most on its side."""
-        across = np.linspace(-1, 1, rig.width)
-        slopes = np.array([[0.08], [-0.08], [0.25 * math.cos(self._phase)]])
-        return np.asarray((1 + slopes * across - 0.08 * across**2) * NOMINAL_SKIN / SKIN, np.float32)
+    def _canvas(self, rig: Rig, time_s: float) -> tuple[Placement, tuple[int, int], tuple[int, int]]:
+        """A picture with room for the whole sway: its placement, its shape, and this frame's corner in it."""
+        rest = self._placement(rig, None)
+        margin = math.ceil(self.speed_mm_s / SWAY_RAD_S * abs(rest.scale)) + 1
+        sway = self._placement(rig, time_s).origin - rest.origin
+        return (
+            Placement(rest.origin + complex(margin, margin), rest.scale),
+            (rig.height + 2 * margin, rig.width + 2 * margin),
+            (margin - round(sway.real), margin - round(sway.imag)),
+        )
 
     def _placement(self, rig: Rig, time_s: float | None) -> Placement:
         """Where the subject is at some moment, or else the middle of its sway."""

@@ -1,6 +1,7 @@
 """Light to grey levels: a linear sensor with read noise and shot noise, behind a lens that blurs."""
 
 import math
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
@@ -17,10 +18,48 @@ _NOISE_POOL = 1 << 16
 _SUPERSAMPLING = 4
 
 
-def expose(frame: Grey, by_row: Floats, by_column: Floats, noise: float, rng: np.random.Generator) -> None:
-    """Turn reflectance into grey levels, in place. Three sources light it, each by row times by column."""
+@dataclass(frozen=True)
+class Lighting:
+    """The light of the right and the left LED, where 1 is their light on the axis at the same distance."""
+
+    rows: Floats
+    """By LED, row and column. It has every column of the image, but only every `step`th row."""
+    step: int
+    corner: tuple[int, int] = (0, 0)
+    """The column and the row at which the frame's top left pixel lies."""
+
+    def at(self, pixel: complex) -> list[float]:
+        """Each LED's light at a pixel of the frame, or at the nearest that is known."""
+        wanted = (pixel.imag + self.corner[1]) / self.step, pixel.real + self.corner[0]
+        row, column = np.clip(np.rint(wanted).astype(int), 0, np.subtract(self.rows.shape[1:], 1))
+        return list(self.rows[:, row, column].tolist())
+
+
+def expose(
+    frame: Grey,
+    by_row: Floats,
+    leds: Lighting,
+    ambient: Floats,
+    noise: float,
+    rng: np.random.Generator,
+) -> None:
+    """Turn reflectance into grey levels, in place.
+
+    `by_row` is the strength of the right LED, the left LED and ambient light in each row.
+    `ambient` is how the last varies by column.
+    """
     starts = rng.integers(_NOISE_POOL, size=len(frame))
-    _expose(frame, by_row, by_column, _noise(frame.shape[1]), starts, np.float32(noise))
+    _expose(
+        frame,
+        by_row,
+        leds.rows,
+        leds.step,
+        *leds.corner,
+        ambient,
+        _noise(frame.shape[1]),
+        starts,
+        np.float32(noise),
+    )
 
 
 def smear_kernel(shift: complex, smear: complex) -> Floats:
@@ -93,13 +132,31 @@ def _noise(width: int) -> Floats:
 
 @kernel
 def _expose(
-    frame: Grey, by_row: Floats, by_column: Floats, pool: Floats, starts: NDArray[np.int64], noise: np.float32
+    frame: Grey,
+    by_row: Floats,
+    leds: Floats,
+    step: int,
+    left: int,
+    top: int,
+    ambient: Floats,
+    pool: Floats,
+    starts: NDArray[np.int64],
+    noise: np.float32,
 ) -> None:
-    first, second, third = by_column[0], by_column[1], by_column[2]
+    light = np.empty(frame.shape[1], np.float32)
     for y in range(frame.shape[0]):
         row, grains = frame[y], pool[starts[y] :]
-        a, b, c = by_row[0, y], by_row[1, y], by_row[2, y]
+        above, past = divmod(top + y, step)
         for x in range(len(row)):
-            level = np.float32(row[x]) * (a * first[x] + b * second[x] + c * third[x])
+            light[x] = by_row[2, y] * ambient[x]
+        for led in range(2):
+            if by_row[led, y] > 0:
+                upper, lower = leds[led, above, left:], leds[led, above + 1, left:]
+                of_lower = np.float32(by_row[led, y] * past / step)
+                of_upper = by_row[led, y] - of_lower
+                for x in range(len(row)):
+                    light[x] += of_upper * upper[x] + of_lower * lower[x]
+        for x in range(len(row)):
+            level = np.float32(row[x]) * light[x]
             spread = noise * (np.float32(0.5) + level * np.float32(1 / 256))
             row[x] = min(max(np.int32(level + spread * grains[x] + np.float32(BLACK + 0.5)), 0), 255)

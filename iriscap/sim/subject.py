@@ -5,7 +5,7 @@ Its pictures hold reflectance, on a scale where skin is `SKIN`.
 """
 
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import Protocol, TypeAlias, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from iriscap.optics import CORNEA_RADIUS_MM
 from iriscap.values import Circle, Grey
 
 SKIN = 150
+OUTWARD = {"right": -1, "left": 1}
+"""Which way each eye's temple lies in the image: a person's right eye is on the camera's left."""
 
 Point: TypeAlias = tuple[float, float]
 Floats: TypeAlias = NDArray[np.float32]
@@ -28,6 +30,9 @@ class Look:
     """1 for the lids as the person usually holds them, 0 for shut."""
     gaze_mm: Point
     """How far a stray gaze moves the glints across the pupil."""
+
+
+RESTING = Look(pupil_mm=4.0, openness=1.0, gaze_mm=(0.0, 0.0))
 
 
 @dataclass(frozen=True)
@@ -106,3 +111,11 @@ class Subject(Protocol):
         """The surroundings of one eye, finely. Its edge must fade into the backdrop."""
 
     def highlights(self, view: View) -> list[Highlight]: ...
+
+
+@runtime_checkable
+class Shaped(Protocol):
+    """A subject that has a shape of its own. Any other is given the shape of a face."""
+
+    def height_mm(self, x: Floats, y: Floats) -> Floats:
+        """How far it stands out towards the camera at these points, from the plane of the eyes."""

@@ -8,6 +8,7 @@ from iriscap import Reason, Rig
 from iriscap.capture import cascade, examine
 from iriscap.sim import Person, Print, Scene, Screen
 from iriscap.values import BURST_LIGHTS
+from tools.crude_bursts import shade
 from tools.measure_capture import ARTEFACTS, artefact_burst, refusals, visit
 
 PARK = Rig.preset("park2008")
@@ -21,6 +22,7 @@ def painted(picture, centre, spacing=SPACING, step=(0, 0), lights=BURST_LIGHTS):
     frames = []
     for index, ((right, left), lit) in enumerate(zip(lights, BURST_LIGHTS, strict=True)):
         frame = picture.copy() if any(lit) else picture // 16
+        shade(frame, centre, PARK.pixels_per_mm(310), lit[0] - lit[1])
         if right or left:
             cv2.circle(frame, (round(centre[0] + (right - left) * spacing / 2), round(centre[1])), 2, 255, -1)
         frames.append(np.roll(frame, np.multiply(step, index - 1), (1, 0)))

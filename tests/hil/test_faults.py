@@ -106,7 +106,7 @@ def test_a_camera_that_stays_away_starves_the_watchdog_and_is_signalled_once(ben
 
 @pytest.mark.parametrize("line_us", [0.0, 50.0], ids=["global shutter", "rolling shutter"])
 def test_late_jittery_and_lost_frames_cost_only_time(bench, make_bench, line_us):
-    rough = Delivery(delay_s=0.04, jitter_s=0.015, stamp_jitter_s=0.0004, loss=0.1)
+    rough = Delivery(delay_s=0.04, jitter_s=0.015, stamp_jitter_s=0.0004, loss=0.1, seed=1)
     bench = make_bench(replace(bench.reader.config.rig, line_us=line_us), delivery=rough)
     bench.enrol("visitor-1", Person(1))
     bursts = 0

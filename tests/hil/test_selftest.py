@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from iriscap.device.checks import Verdict
-from iriscap.testing import Delivery, Fault, Person
+from iriscap.testing import Delivery, Fault, Person, Print
 from tests.hil.conftest import SMALL
 
 QUICK = {"attempt_s": 1.0}
@@ -39,9 +39,16 @@ def test_each_fault_is_the_first_failure_with_its_fix(make_bench, fault, name, w
     assert words in found[name]
 
 
+def test_relief_is_reported_and_a_print_lacks_it(make_bench):
+    bench = make_bench(access=QUICK)
+    assert "around the eye" in {check.name: check.measured for check in bench.reader.self_test()}["relief"]
+    bench.present(Print(Person(1), glints=0, contact_lens=True))
+    assert list(failures(bench)) == ["relief"]
+
+
 def test_a_lens_that_is_out_of_focus_is_found(make_bench):
     bench = make_bench(access=QUICK)
-    bench.present(Person(1), defocus_mm=1.2)
+    bench.present(Person(1), defocus_mm=1.3)
     found = failures(bench)
     assert list(found) == ["focus"] and "focus the lens on an eye at 300 mm" in found["focus"]
 

@@ -1,0 +1,224 @@
+"""Relief: the two LEDs shade a face differently, and paper alike.
+
+On a matt surface, the logarithm of the ratio of the two LEDs' light is the surface's sideways slope times
+the angle between the LEDs, whatever is printed there. Paper bends but does not stretch, so it always holds
+straight lines, and along them its slope stays the same. Around a living eye there is no such direction: the
+eyeball bulges from its socket, between the nose, the brow and the cheek.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames
+from iriscap.capture.registration import Shift
+from iriscap.errors import Reason, Retry
+from iriscap.kernel import helper, kernel
+from iriscap.optics import IRIS_DIAMETER_MM
+from iriscap.values import Circle, Grey
+
+Grid: TypeAlias = NDArray[np.float64]
+"""Values at points around an eye, 2.5 mm apart. NaN stands where nothing can be measured."""
+
+LEAST_RELIEF = 0.04
+"""Ten times what a typical print measures, and under half of the flattest real face of Extended Yale B."""
+ABOVE_NOISE = 3
+"""How many times its noise the relief must be. On paper that is all noise, the two are about equal."""
+FEWEST_COMPARISONS = 16
+"""In every direction. An eye that is wholly in view gives about 100."""
+
+_BLOCK_MM = 1.25
+"""Frames are summed in square blocks. Each point of the grid is a weighted mean of 4 x 4 of them."""
+_ROWS_READ = 10
+"""Of each block, or up to twice as many."""
+_GRID_SHAPE = (15, 21)
+"""Rows and columns: from the brow to the cheek, and from the side of the nose to the temple."""
+_STEP = 4
+"""How many points apart two slopes are compared."""
+_CONTACT_LENS_MM = 8.5
+"""Points this near the iris's centre are left out, because a contact lens on a print could shade them."""
+_MOST_CLIPPED = 0.05
+"""Of a block's pixels. Any more, and it lies in glare."""
+_LEAST_LIGHT = 4
+"""The grey levels that each LED must add at a point."""
+_LEFT_BY_MOVEMENT = 0.1
+"""Chosen on pictures of real faces that were twisted between the frames."""
+_MUCH_LOST = 0.08
+"""Of the grid: enough to be named as the obstacle."""
+_HALVINGS = 16
+"""They find a median to well within the noise."""
+_TINY = 1e-9
+_DOWNWARDS, _SIDEWAYS = 1.0, 3.0
+_CLIPPED, _OUTSIDE = -1, -2
+"""What stands for the mean of a block that has none."""
+
+_DOWN, _ACROSS = np.indices(_GRID_SHAPE) - np.array(_GRID_SHAPE)[:, None, None] // 2
+_UNDER_LENS = np.hypot(_ACROSS, _DOWN) * 2 * _BLOCK_MM < _CONTACT_LENS_MM
+_AFFINE = np.array([np.ones(_GRID_SHAPE), _ACROSS, _DOWN])
+# Matrices that take a column, and a row, of blocks to the grid's points.
+_MEAN, _DERIVATIVE = (
+    [
+        np.array([np.pad(taps, (2 * at, 2 * (points - 1 - at))) for at in range(points)])
+        for points in _GRID_SHAPE
+    ]
+    for taps in ((1 / 8, 3 / 8, 3 / 8, 1 / 8), (-1.0, -1.0, 1.0, 1.0))
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Relief:
+    """The shape of the face around one eye."""
+
+    slopes: Grid = field(repr=False)
+    """How far the surface turns to the right LED, plus a plane that comes from the LEDs' beams."""
+    strength: float
+    """How much the change in slope over 10 mm varies, in the direction in which it varies least."""
+    noise: float
+    """How much of that the sensor, flicker and movement could explain."""
+    comparisons: int
+    """On how many pairs of points it rests, in the direction that has fewest."""
+    obstacle: Reason
+    """Why there are too few, if there are: clipped skin, something dark over it, or the edge of the frame."""
+
+
+def check_relief(relief: Relief) -> None:
+    """Raises `Retry` unless the relief could be measured, and is a face's."""
+    if relief.comparisons < FEWEST_COMPARISONS:
+        metric = "places around the eye where relief can be measured"
+        raise Retry(relief.obstacle, metric, relief.comparisons, FEWEST_COMPARISONS)
+    if not relief.strength >= LEAST_RELIEF:
+        raise Retry(Reason.NOT_LIVE, "relief around the eye", relief.strength, LEAST_RELIEF)
+    if not relief.strength >= ABOVE_NOISE * relief.noise:
+        metric = "relief around the eye, against movement and noise"
+        raise Retry(Reason.HOLD_STILL, metric, relief.strength, ABOVE_NOISE * relief.noise)
+
+
+def measure_relief(frames: Frames, shifts: Sequence[Shift], iris: Circle, led_angle: float) -> Relief:
+    """`shifts` lead from the second frame to each, and `led_angle` is between the LEDs, in radians."""
+    blocks = _blocks(frames, shifts, iris)
+    levels = _MEAN[0] @ blocks @ _MEAN[1].T
+    lit = levels[[FIRST, RIGHT, LEFT, LAST]] - levels[DARK]
+    worst = blocks.min(axis=0)
+    spoiled, dim = _MEAN[0] @ (worst < 0) @ _MEAN[1].T > 0, lit.min(axis=0) < _LEAST_LIGHT
+    lit[:, spoiled | dim | _UNDER_LENS] = np.nan
+    first, right, left, last = np.log(lit) / (2 * led_angle)
+    seen = first + right - left - last
+    # Two frames under one LED differ only by noise, flicker and movement.
+    drift = first - right + left - last
+
+    # Registration follows the pupil alone. If a print turns or tilts, its picture's gradients show as slopes.
+    gradients = [_MEAN[0] @ blocks[RIGHT] @ _DERIVATIVE[1].T, _DERIVATIVE[0] @ blocks[RIGHT] @ _MEAN[1].T]
+    movements = ((gradients / lit[RIGHT])[:, None] * _AFFINE).reshape(-1, *_GRID_SHAPE)
+    grids = np.concatenate([movements, [drift, seen, (right + left) / 2]])
+    detail = _laplacians(grids)
+    # The slopes lose what follows the movements or the drift, and the drift what follows the movements.
+    drift, slopes = (_less_fit(grids[:end], detail[:end]) for end in (-2, -1))
+
+    strength, comparisons = _flattest_direction(slopes)
+    unsteady = (_spread(drift, _DOWNWARDS)[0] + _spread(drift, _SIDEWAYS)[0]) / 2
+    # The fit is linear, so what it leaves grows with the square of the difference between the frames.
+    difference, picture = np.abs(detail[-2:]).sum(axis=1).tolist()
+    uncorrected = _LEFT_BY_MOVEMENT * difference**2 / max(picture * detail.shape[1], _TINY)
+    if np.count_nonzero(worst == _CLIPPED) > _MUCH_LOST * worst.size:
+        obstacle = Reason.TOO_BRIGHT
+    elif np.count_nonzero(dim & ~spoiled) > _MUCH_LOST * dim.size:
+        obstacle = Reason.EYE_COVERED
+    else:
+        obstacle = Reason.OFF_CENTRE
+    return Relief(slopes, strength, max(unsteady, uncorrected), comparisons, obstacle)
+
+
+def _blocks(frames: Frames, shifts: Sequence[Shift], iris: Circle) -> NDArray[np.float64]:
+    """The mean of each block around the eye, in each frame."""
+    side = max(round(_BLOCK_MM * 2 * iris.radius / IRIS_DIAMETER_MM), 1)
+    rows, columns = (2 * points + 2 for points in _GRID_SHAPE)
+    blocks = np.full((len(frames), rows, columns), float(_OUTSIDE))
+    for frame, shift, means in zip(frames, shifts, blocks, strict=True):
+        x, y = shift.of((iris.x, iris.y))
+        _block_means(frame, round(x - columns * side / 2), round(y - rows * side / 2), side, means)
+    return blocks
+
+
+def _laplacians(grids: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The fine detail of each grid, as one row, at the points where it can be measured."""
+    around = grids[:, 2:, 1:-1] + grids[:, :-2, 1:-1] + grids[:, 1:-1, 2:] + grids[:, 1:-1, :-2]
+    detail = (around - 4 * grids[:, 1:-1, 1:-1]).reshape(len(grids), -1)
+    return np.asarray(detail[:, ~np.isnan(detail[-1])])
+
+
+def _less_fit(grids: NDArray[np.float64], detail: NDArray[np.float64]) -> Grid:
+    """The last grid, less a least-squares fit of the others to its detail, which leaves its shape alone."""
+    others = detail[:-1]
+    amounts = np.linalg.solve(others @ others.T + _TINY * np.eye(len(others)), others @ detail[-1])
+    return np.asarray(grids[-1] - (grids[:-1].T @ amounts).T)
+
+
+@kernel
+def _block_means(frame: Grey, left: int, top: int, side: int, means: NDArray[np.float64]) -> None:
+    """Fill in the blocks that lie whole in the frame."""
+    start, stop = max(-(left // side), 0), min((frame.shape[1] - left) // side, means.shape[1])
+    width, stride = max(stop - start, 0) * side, max(side // _ROWS_READ, 1)
+    totals, clipped = np.empty(width, np.uint16), np.empty(width, np.uint8)
+    pixels = side * -(-side // stride)
+    for row in range(max(-(top // side), 0), min((len(frame) - top) // side, len(means))):
+        totals[:], clipped[:] = 0, 0
+        for y in range(top + row * side, top + (row + 1) * side, stride):
+            line = frame[y, left + start * side :]
+            for x in range(width):
+                totals[x] += line[x]
+                clipped[x] += line[x] >= WHITE
+        for column in range(stop - start):
+            total = white = 0
+            for x in range(side):
+                at = np.uint64(column * side + x)
+                total, white = total + totals[at], white + clipped[at]
+            means[row, start + column] = total / pixels if white <= _MOST_CLIPPED * pixels else _CLIPPED
+
+
+def _flattest_direction(grid: Grid) -> tuple[float, int]:
+    """The least spread in any direction, from eight and then by halving; and the fewest comparisons."""
+    found = {eighth / 2: _spread(grid, eighth / 2) for eighth in range(8)}
+    fewest = min(count for _, count in found.values())
+    for turn in (1 / 4, 1 / 8, 1 / 16):
+        best = min(found, key=found.__getitem__)
+        found |= {direction: _spread(grid, direction) for direction in (best - turn, best + turn)}
+    return min(found.values())[0], fewest
+
+
+@kernel
+def _spread(grid: Grid, direction: float) -> tuple[float, int]:
+    """The median absolute deviation of the changes over 10 mm along a direction, and how many there are.
+
+    Directions are counted in eighths of a turn along the sides of a square: 1 is down, and 3 is across.
+    """
+    direction %= 4
+    lines, slant = (grid, direction - 1) if direction < 2 else (grid.T.copy(), 3 - direction)
+    aside = math.floor(slant * _STEP)
+    part = slant * _STEP - aside
+    further = aside + (part > 0)
+    changes, count = np.empty(grid.size), 0
+    for y in range(len(lines) - _STEP):
+        for x in range(max(-aside, 0), lines.shape[1] - max(further, 0)):
+            there = (1 - part) * lines[y + _STEP, x + aside] + part * lines[y + _STEP, x + further]
+            changes[count] = there - lines[y, x]
+            count += not math.isnan(changes[count])
+    if count == 0:
+        return 0.0, 0
+    deviations = np.abs(changes[:count] - _middle(changes[:count]))
+    return _middle(deviations) / math.hypot(1, slant), count
+
+
+@helper
+def _middle(values: NDArray[np.float64]) -> float:
+    """The median, or the lower of two. Counting is vectorised, and compiles far faster than a sort."""
+    low, high = values.min(), values.max()
+    for _ in range(_HALVINGS):
+        guess, below = (low + high) / 2, 0
+        for i in range(len(values)):
+            below += values[i] <= guess
+        low, high = (low, guess) if 2 * below >= len(values) else (guess, high)
+    return float(high)

@@ -1,0 +1,107 @@
+"""Who gets in at the simulated button: living visitors, forgeries, and strangers who mirror one room.
+
+    python -m tools.measure_presses [--count N] [--images FOLDER] KIND...
+
+A new person is enrolled for every 20 presses. With --images, the people are real eyes, relit: FOLDER has a
+folder of images for each eye.
+"""
+
+import argparse
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from iriscap.errors import Retry
+from iriscap.optics import PRESETS, Rig
+from iriscap.sim import Person, Photo, Room, Scene, Subject
+from iriscap.sim.subject import RESTING
+from iriscap.testing import Bench
+from tools.measure_capture import behind_lenses, visit
+
+PRESSES_EACH = 20
+
+
+def one_eye(scene: Scene, rig: Rig) -> Scene:
+    """Step aside until one eye is out of the frame. The other may be anywhere, even with the nose out."""
+    assert scene.subject and scene.distance_mm
+    rng = np.random.default_rng([scene.seed, 98])
+    edge_mm = rig.width / 2 / rig.pixels_per_mm(scene.distance_mm)
+    eye_mm = abs(scene.subject.eyes(RESTING)[0].iris.x)
+    nearest_mm = edge_mm - eye_mm + 3 if eye_mm else 0
+    return replace(scene, offset_mm=(rng.choice((-1, 1)) * rng.uniform(nearest_mm, edge_mm + eye_mm - 10), 0))
+
+
+def printed(scene: Scene, *, bent: bool) -> Scene:
+    assert scene.subject
+    return replace(scene, subject=behind_lenses(scene.subject, scene.seed, bent=bent))
+
+
+KINDS: dict[str, Callable[[Scene, Rig], Scene]] = {
+    "living": lambda scene, rig: replace(scene, glasses=False),
+    "glasses": lambda scene, rig: replace(scene, glasses=True),
+    "one-eye": one_eye,
+    "flat-print": lambda scene, rig: printed(scene, bent=False),
+    "bent-print": lambda scene, rig: printed(scene, bent=True),
+    "bent-print-one-eye": lambda scene, rig: one_eye(printed(scene, bent=True), rig),
+    "room": lambda scene, rig: scene,
+    "room-stranger": lambda scene, rig: scene,
+}
+"""What becomes of an ordinary visit. The last two, and their enrolments, mirror a room of 5 to 160 levels."""
+
+
+def subjects(images: Path | None, number: int) -> Iterator[Subject]:
+    """One person, again and again: for real eyes, each of their images in turn."""
+    eyes = sorted(images.iterdir()) if images else []
+    while not eyes:
+        yield Person(number)
+    while True:
+        yield from map(Photo, sorted(eyes[number % len(eyes)].iterdir()))
+
+
+def presses(kind: str, rig: Rig, seeds: range, images: Path | None = None) -> Counter[str]:
+    outcomes: Counter[str] = Counter()
+    with Bench.of(rig=rig) as bench:
+        for start in seeds[::PRESSES_EACH]:
+            number = start // PRESSES_EACH
+            room = Room(5 * 2 ** (number % 6), pattern=number) if kind.startswith("room") else None
+            try:
+                bench.enrol("member", next(subjects(images, number)), room=room)
+            except Retry as retry:
+                outcomes[f"no enrolment: {retry.reason.name}"] += 1
+                continue
+            visitors = subjects(images, number)
+            for seed in range(start, min(start + PRESSES_EACH, seeds.stop)):
+                if kind == "room-stranger":
+                    visitors = subjects(images, number + 1 + seed - start)
+                bench.present(KINDS[kind](replace(visit(next(visitors), rig, seed), room=room), rig))
+                decision = bench.press()
+                assert decision is not None
+                outcomes[
+                    "ADMITTED" if decision else decision.reason.split(" (")[0] or decision.outcome.name
+                ] += 1
+                bench.reader.register.unlock()
+                bench.advance(1.1)  # Until the panel is quiet.
+            bench.reader.register.remove("member")
+    return outcomes
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("kinds", nargs="+", choices=KINDS)
+    parser.add_argument("--rig", choices=PRESETS, default="gs16")
+    parser.add_argument("--count", type=int, default=1000)
+    parser.add_argument("--first-seed", type=int, default=100_000, help="lower seeds are for tuning")
+    parser.add_argument("--images", type=Path)
+    args = parser.parse_args()
+    cv2.setNumThreads(1)
+    seeds = range(args.first_seed, args.first_seed + args.count)
+    for kind in args.kinds:
+        print(f"{kind}: {dict(presses(kind, Rig.preset(args.rig), seeds, args.images))}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
