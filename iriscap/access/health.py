@@ -66,10 +66,12 @@ def check(store: Store, clock: Clock) -> Health:
 
 def repair(store: Store) -> Repaired:
     found = store.damage()
-    store.repair()
-    with store.writing():
+    may_have_lost = any(each.person_id is None for each in store.damage(deep=False))
+    with store.repairing() as lost_state:
+        if lost_state and Terms.of(store).groups is None:
+            Terms(groups=()).keep(store)  # It may have left a site, so it admits nobody who is limited.
         store.drop(OWN_BACKUPS)  # They may hold what has just been given up.
         note(store, "repair", reason=f"Faults found: {len(found)}.")
     ids = [each.person_id for each in store.damage() if each.person_id]
     dealt_with = tuple(each.record for each in found if each.person_id not in ids)
-    return Repaired(dealt_with, tuple(store.people.name_of(id) or id for id in ids))
+    return Repaired(dealt_with, tuple(store.people.name_of(id) or id for id in ids), may_have_lost)

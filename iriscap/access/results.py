@@ -124,6 +124,8 @@ class Repaired:
     """What was damaged, and has been written afresh from its spare copy or else dropped."""
     still_damaged: tuple[str, ...]
     """The names, or else the ids, of those who need a restore or a removal."""
+    may_have_lost: bool
+    """Whether people or removals may be gone without a trace, so that a restore should follow."""
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from iriscap.store.damage import Damage
 from iriscap.store.database import Database
 from iriscap.store.head import Heads
 from iriscap.store.keyring import Keyring
-from iriscap.store.records import Line, dump, load, name_digest
+from iriscap.store.records import Line, dump, load, name_digest, new_id
 from iriscap.store.sealing import Broken, Seal
 
 KEPT_LINES = 50_000
@@ -87,7 +87,7 @@ class Audit:
     def forget(self, digest: str) -> bool:
         """Take a name out of every line. False if no line had it."""
         with self._db.writing():
-            for slot in (slots := self._slots(self._seal.tag(digest))):
+            for slot in (slots := self._whole(self._slots(self._seal.tag(digest)))):
                 self._db.rows("DELETE FROM names WHERE slot = ?", slot)
                 self._keyring.destroy(slot)
             return bool(slots)
@@ -102,21 +102,22 @@ class Audit:
                 self._db.rows("UPDATE log SET attempt = ?, turn = ? WHERE number = ?", *values)
             else:
                 self._db.rows("DELETE FROM log WHERE number = ?", row[0])
-        for (slot,) in self._db.rows("SELECT slot FROM names"):
-            try:
-                self._name(slot)
-            except Broken:
-                self._db.rows("DELETE FROM names WHERE slot = ?", slot)
+        slots = [slot for (slot,) in self._db.rows("SELECT slot FROM names")]
+        for slot in set(slots) - (whole := set(self._whole(slots))):
+            self._db.rows("DELETE FROM names WHERE slot = ?", slot)
         self.recount()
-        return {slot for (slot,) in self._db.rows("SELECT slot FROM names")}
+        return whole
 
-    def recount(self) -> None:
-        """Tell the head what the log holds."""
-        last, turns = self.last_number, [0, 0]
+    def recount(self) -> bool:
+        """Tell the head what the log holds. Returns whether every line opens."""
+        last, turns, whole = self.last_number, [0, 0], True
         for row in self._db.rows(_SELECT):
-            if line := self._line(row):
-                last, turns[line.is_attempt] = max(last, row[0]), row[1] if isinstance(row[1], int) else 0
+            if (line := self._line(row)) and isinstance(row[1], int):
+                last, turns[line.is_attempt] = max(last, row[0]), row[1]
+            else:
+                whole = False
         self._heads.update(lines=last, turns=tuple(turns))
+        return whole
 
     def _page_starts(self, after: int) -> range:
         return range(after + 1, self.last_number + 1, _PAGE)
@@ -158,13 +159,22 @@ class Audit:
     def _slots(self, tag: str) -> list[int]:
         return [slot for (slot,) in self._db.rows("SELECT rowid FROM names NOT INDEXED WHERE tag = ?", tag)]
 
+    def _whole(self, slots: list[int]) -> list[int]:
+        """Those whose name opens. A damaged row may point at someone else's key."""
+        whole = []
+        for slot in slots:
+            with suppress(Broken):
+                whole += [slot] * bool(self._name(slot))
+        return whole
+
     def _name_slot(self, name: str) -> int:
         tag = self._seal.tag(name_digest(name))
         indexed = [slot for (slot,) in self._db.rows("SELECT rowid FROM names WHERE tag = ?", tag)]
-        for slot in indexed or self._slots(tag):
-            with suppress(Broken):
-                if self._name(slot) == name:
-                    return int(slot)
+        for slot in self._whole(indexed) or self._whole(self._slots(tag)):
+            if self._name(slot) == name:
+                return slot
+        # A damaged row makes way, but stays, or its lines would pass for those of a forgotten name.
+        self._db.rows("UPDATE names SET tag = ? WHERE tag = ?", new_id(), tag)
         slot = self._keyring.add()
         sealed = self._keyring.seal(slot).close(name.encode(), "logged name")
         self._db.rows("REPLACE INTO names VALUES (?, ?, ?)", slot, tag, sealed)

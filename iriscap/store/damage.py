@@ -16,6 +16,7 @@ LAST_RESORT = (
     "If the register is past mending, stop the service, move the files named register.* out of the folder "
     "and run `iriscap restore BACKUP`. Then repeat every removal and enrolment made since that backup."
 )
+STRUCTURE = "the structure of the file"
 # Our statements are fixed and keep every constraint, so only a changed file can bring these.
 _SIGNS_OF_DAMAGE = (
     sqlite3.SQLITE_CORRUPT,
@@ -51,11 +52,11 @@ def faults(path: Path) -> Iterator[None]:
     except Broken as error:
         raise Damage(path, str(error)) from error
     except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged text.
-        raise Damage(path, "the structure of the file") from error
+        raise Damage(path, STRUCTURE) from error
     except (sqlite3.Error, OSError) as error:
         code = getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE
         if code in _SIGNS_OF_DAMAGE:
-            raise Damage(path, "the structure of the file") from error
+            raise Damage(path, STRUCTURE) from error
         hint = {
             sqlite3.SQLITE_IOERR: " Is the disk full or worn out?",
             sqlite3.SQLITE_NOTADB: f" {LAST_RESORT}",

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from iriscap.errors import DeviceFault
+from iriscap.store import schema
 from iriscap.store.creation import DATABASE_FILE, WAL_FILE
 from iriscap.store.damage import Damage as Damage
 from iriscap.store.damage import faults
@@ -47,6 +48,10 @@ class Database:
             raise DeviceFault(f"A change to {self.path} failed, and was undone.")
         return connection
 
+    @property
+    def format(self) -> int:
+        return int(self.value("PRAGMA user_version"))
+
     def rows(self, statement: str, *values: object) -> list[Any]:
         with self.lock, faults(self.path):
             return self.connection.execute(statement, values).fetchall()
@@ -62,6 +67,22 @@ class Database:
         """The first column of the first row, or None."""
         rows = self.rows(statement, *values)
         return rows[0][0] if rows else None
+
+    def unsound_tables(self) -> set[str]:
+        """Those that are malformed, at odds with their indexes or their definition, or not there."""
+        unsound = set()
+        for table, columns in {**schema.tables_of(self.format), "sqlite_schema": ["sql"]}.items():
+            try:
+                self.rows(f"SELECT {', '.join(columns)} FROM {table} LIMIT 1")
+                # The samples would make this a long transaction. With the schema, the free pages are checked.
+                if (
+                    table != "samples"
+                    and self.value("SELECT * FROM pragma_integrity_check(?)", table) != "ok"
+                ):
+                    unsound.add(table)
+            except Damage:
+                unsound.add(table)
+        return unsound
 
     def reading(self) -> AbstractContextManager[None]:
         """See one state of the register throughout. Keep it short: erasure waits for readers."""

@@ -12,6 +12,8 @@ from iriscap.store.sealing import Broken, Seal
 
 TABLES = ("head", "spare_head")
 PLACE = "head"
+LARGEST_COUNT = 2**48
+"""A larger number in a row is damage, and would leave no room to count on."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,10 @@ class Head:
     turns: tuple[int, int] = (0, 0)
     """How many other lines, and how many attempts, the log has been given."""
     state: Mapping[str, str] = field(default_factory=dict)
-    """Small records as JSON. An empty one was found damaged in a register of format 1."""
+    """Small records as JSON."""
+    lost_state: bool = False
+    was_damaged: bool = False
+    """These two say what the migration from format 1 found, until a repair."""
 
 
 class Heads:

@@ -6,7 +6,7 @@ copy of what it sealed unreadable.
 """
 
 from iriscap.store.database import Database
-from iriscap.store.head import Heads
+from iriscap.store.head import LARGEST_COUNT, Heads
 from iriscap.store.sealing import Broken, Seal, new_key
 
 
@@ -40,6 +40,13 @@ class Keyring:
     def destroy(self, slot: int) -> None:
         self._db.rows("UPDATE keys SET sealed = zeroblob(length(sealed)) WHERE slot = ?", slot)
         self._db.erase_on_commit()
+
+    def last_slot(self) -> int:
+        """For a register without a head."""
+        in_use = "SELECT slot FROM keys UNION SELECT slot FROM people UNION SELECT slot FROM names"
+        return int(
+            self._db.value(f"SELECT coalesce(max(slot), 0) FROM ({in_use}) WHERE slot < ?", LARGEST_COUNT)
+        )
 
     def keep_only(self, slots: set[int]) -> None:
         for (slot,) in self._db.rows("SELECT slot FROM keys"):

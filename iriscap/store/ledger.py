@@ -12,13 +12,10 @@ from itertools import takewhile
 from typing import Any
 
 from iriscap.store.database import Database
-from iriscap.store.head import Heads
+from iriscap.store.head import LARGEST_COUNT, Heads
 from iriscap.store.keyring import Keyring
 from iriscap.store.records import Person, Removal, dump, load
 from iriscap.store.sealing import Broken, Seal
-
-_MOST_CHANGES = 2**48
-"""A larger number is damage, and would leave no room to count on."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,7 +179,7 @@ def _numbered(entries: Iterable[Entry], last_change: int) -> list[Entry]:
     for entry in entries:
         if (
             isinstance(entry.change, int)
-            and 0 < entry.change < _MOST_CHANGES
+            and 0 < entry.change < LARGEST_COUNT
             and entry.change not in by_change
         ):
             by_change[entry.change] = entry

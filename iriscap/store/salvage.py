@@ -22,8 +22,7 @@ def copy_readable(source: sqlite3.Connection) -> sqlite3.Connection:
     copy.execute("PRAGMA secure_delete = ON")
     copy.execute("BEGIN")
     schema.migrate(copy, to=schema.format_of(source))
-    for (table,) in copy.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall():
-        columns = [name for _, name, *_ in copy.execute(f"PRAGMA table_info({table})")]
+    for table, columns in schema.tables_of(schema.format_of(source)).items():
         # SQLite takes the last value given for a row's number, which may also be a column.
         insert = (
             f"INSERT OR IGNORE INTO {table} ({', '.join(columns)}, rowid) VALUES ({'?, ' * len(columns)}?)"

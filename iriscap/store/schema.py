@@ -1,6 +1,7 @@
 """The stored format. Format N is what the first N migrations make; a released migration never changes."""
 
 import sqlite3
+from contextlib import closing
 
 APPLICATION_ID = int.from_bytes(b"IRIS", "big")
 
@@ -38,6 +39,14 @@ MIGRATIONS: list[tuple[str, ...]] = [
 
 def format_of(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def tables_of(format: int) -> dict[str, list[str]]:
+    """Each with its columns."""
+    with closing(sqlite3.connect(":memory:")) as blank:
+        migrate(blank, to=format)
+        names = blank.execute("SELECT name FROM sqlite_schema WHERE type = 'table'").fetchall()
+        return {name: [row[1] for row in blank.execute(f"PRAGMA table_info({name})")] for (name,) in names}
 
 
 def migrate(connection: sqlite3.Connection, to: int | None = None) -> None:

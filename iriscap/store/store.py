@@ -1,7 +1,7 @@
-"""Everything that one register keeps: opening it, scanning it and repairing it."""
+"""Everything that one register keeps, and the one scan and one repair for all of it."""
 
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +10,7 @@ from iriscap.errors import DeviceFault
 from iriscap.store import head, schema
 from iriscap.store.audit import Audit
 from iriscap.store.creation import DATABASE_FILE, KEY_CHECK, create_if_absent, leave_trace
-from iriscap.store.damage import LAST_RESORT, Damage, faults
+from iriscap.store.damage import LAST_RESORT, STRUCTURE, Damage, faults
 from iriscap.store.database import Database
 from iriscap.store.head import Head, Heads
 from iriscap.store.keyring import Keyring
@@ -26,6 +26,7 @@ _PROOFS_OF_KEY = (
     "SELECT sealed, 'key ' || slot FROM keys",
 )
 """Sealed bytes with their place. Any one will do, so that no damaged row passes for a wrong key."""
+_LOST_STATE = "its waits, or its terms in a site"
 
 
 class Store(Database):
@@ -49,9 +50,12 @@ class Store(Database):
                 raise
 
     def recall(self, key: str, kind: type[T]) -> T | None:
-        if (text := self._heads.get().state.get(key)) == "":
-            raise self._lost_state(key)
-        return None if text is None else load(kind, text.encode())
+        now = self._heads.get()
+        if key in now.state:
+            return load(kind, now.state[key].encode())
+        if now.lost_state:
+            raise Damage(self.path, _LOST_STATE)
+        return None
 
     def keep(self, key: str, record: object) -> None:
         with self.writing():
@@ -74,13 +78,15 @@ class Store(Database):
                 yield from self._person(id, deep)
             if deep:
                 yield from self.audit.scan()
-                yield from self._flaws()
+                yield from (Damage(self.path, flaw) for flaw in self._flaws())
             # Last, so that they include whoever was removed while the scan ran.
             yield from self.people.removals(since)
             if lost := self.people.lost:
                 yield Damage(
                     self.path, f"{lost} of its people and removals, without a trace of who they were"
                 )
+            if self._heads.get().was_damaged:
+                yield Damage(self.path, "parts from before an upgrade, which may have cost people or lines")
         except Damage as damage:
             yield damage
 
@@ -88,84 +94,54 @@ class Store(Database):
         """What the scan finds wrong, each thing once."""
         return list({each.record: each for each in self.scan(deep=deep) if isinstance(each, Damage)}.values())
 
-    def repair(self) -> None:
-        """Write the file afresh from all that is whole. A damaged person stays, to be mended or removed."""
-        self._require_account()
+    @contextmanager
+    def repairing(self) -> Iterator[bool]:
+        """Write the file afresh from all that is whole, along with whatever the block writes.
+
+        Gives whether records of state were lost. A damaged person stays, to be mended or removed.
+        """
+        has_head = bool(self._heads.copies())
+        if not has_head and self.unsound_tables() & {"ledger", "removals", "people", "keys"}:
+            raise DeviceFault(f"Too little of {self.path} can be read to repair it. {LAST_RESORT}")
         with self.rebuilding(), self.writing():
-            try:
-                old = self._heads.get()
-            except Damage:
-                self._heads.put(old := Head(slots=self._last_slot()))
-            self._heads.update(state={key: text for key, text in old.state.items() if text})
+            if not has_head:
+                self._heads.put(Head(slots=self._keyring.last_slot(), lost_state=True))
+            lost_state = self._heads.get().lost_state
+            self._heads.update(lost_state=False, was_damaged=False)
             self._ledger.rewrite()
             self._keyring.keep_only(self.people.drop_strays() | self.audit.drop_damaged())
+            yield lost_state
 
-    def _require_account(self) -> None:
-        """Without a head, nothing would tell a repair what it had lost."""
-        try:
-            for table in () if self._heads.copies() else ("ledger", "removals", "people", "keys"):
-                self.rows(f"SELECT * FROM {table}")
-        except Damage:
-            raise DeviceFault(f"Too little of {self.path} can be read to repair it. {LAST_RESORT}") from None
-
-    def _person(self, id: str, with_samples: bool) -> list[PersonRecord | Damage]:
+    def _person(self, id: str, deep: bool) -> list[PersonRecord | Damage]:
         """Nothing for someone who has just been removed."""
         try:
             with self.reading():
                 person = self.people.get(id)
-                return (
-                    [PersonRecord(person, self.people.samples(id) if with_samples else [])] if person else []
-                )
+                return [PersonRecord(person, self.people.samples(id) if deep else [])] if person else []
         except Damage as damage:
             return [damage]
 
-    def _flaws(self) -> list[Damage]:
-        """Damage that has cost nothing yet, or only a record of state."""
-        flaws = [self._lost_state(key) for key, text in self._heads.get().state.items() if not text]
-        try:
-            with self.reading():
-                if self._heads.copies() != [self._heads.get()] * len(head.TABLES):
-                    flaws.append(Damage(self.path, "one copy of the head"))
-                if not self._ledger.is_whole():
-                    flaws.append(Damage(self.path, "one copy of the list of people and removals"))
-            # The samples have been read already, and would make this a long transaction.
-            for (table,) in self.rows(
-                "SELECT name FROM sqlite_schema WHERE type = 'table' AND name != 'samples'"
-            ):
-                self._require_sound(table)
-            self._require_sound("sqlite_schema")  # This also checks the list of free pages.
-        except Damage as damage:
-            flaws.append(damage)
-        return flaws
-
-    def _require_sound(self, table: str) -> None:
-        if self.value("SELECT * FROM pragma_integrity_check(?)", table) != "ok":
-            raise Damage(self.path, "the structure of the file")
-
-    def _lost_state(self, key: str) -> Damage:
-        return Damage(self.path, f"the record of its {key.partition(' ')[0]}")
-
-    def _last_slot(self) -> int:
-        """For a register without a head. A destroyed key counts, unless its number is absurd."""
-        slots = [slot for (slot,) in self.rows("SELECT rowid FROM keys")]
-        return max((slot for slot in slots if slot <= len(slots) or self._keyring.has(slot)), default=0)
+    def _flaws(self) -> list[str]:
+        """Damage that is nobody's and no line's."""
+        with self.reading():
+            now = self._heads.get()
+            signs = {
+                _LOST_STATE: now.lost_state,
+                "one copy of the head": self._heads.copies() != [now] * len(head.TABLES),
+                "one copy of the list of people and removals": not self._ledger.is_whole(),
+            }
+        signs[STRUCTURE] = bool(self.unsound_tables())
+        return [flaw for flaw, found in signs.items() if found]
 
     def _unlock(self) -> Seal:
         """Check the format and the key before anything is written."""
-        try:
-            found = (
-                self.value("PRAGMA user_version")
-                if self.value("PRAGMA application_id") == schema.APPLICATION_ID
-                else 0
-            )
-        except Damage:
-            found = 0
-        if found < 1:
+        ours = self.readable_rows("PRAGMA application_id") == [(schema.APPLICATION_ID,)]
+        if not ours or self.format < 1:
             raise DeviceFault(f"{self.path} is damaged, or is not an iriscap register. {LAST_RESORT}")
-        if found > len(schema.MIGRATIONS):
+        if self.format > len(schema.MIGRATIONS):
             raise DeviceFault(
-                f"{self.path} has format {found}, newer than this iriscap reads ({len(schema.MIGRATIONS)}). "
-                f"Upgrade iriscap. If no later one ever opened it, it is damaged. {LAST_RESORT}"
+                f"{self.path} has format {self.format}, newer than this iriscap reads. Upgrade iriscap. "
+                f"If no later one ever opened the file, it is damaged. {LAST_RESORT}"
             )
         if (key := find_key(self.folder)) is None:
             raise DeviceFault(
@@ -178,41 +154,37 @@ class Store(Database):
                 with suppress(Broken):
                     seal.open(sealed, str(place))
                     return seal
-        raise DeviceFault(
-            f"{KEY_FILE} is the wrong key for {self.path}, or one of them is damaged. {LAST_RESORT}"
-        )
+        raise DeviceFault(f"{KEY_FILE} is the wrong key for {self.path}, or one is damaged. {LAST_RESORT}")
 
     def _prepare(self) -> None:
+        """Migrate an older format: in place, or on a copy if the file is unsound or cannot be written."""
         if self.writable:
             leave_trace(self.folder)
             self.start_writing()
-        if self.value("PRAGMA user_version") == len(schema.MIGRATIONS):
+        if self.format == len(schema.MIGRATIONS):
             return
+        with self.alone():
+            unsound = self.unsound_tables()
+            if not self.writable:
+                self.use_copy()
+            with self.rebuilding() if unsound and self.writable else nullcontext(), self.writing():
+                if self.format == 1:
+                    self._leave_format_1(unsound)
+                schema.migrate(self.connection)
         if not self.writable:
-            self.use_copy()
-            self._migrate()
             self.rows("PRAGMA query_only = ON")
-            return
-        try:
-            self._migrate()
-        except Damage:
-            with self.rebuilding():
-                self._migrate()
 
-    def _migrate(self) -> None:
-        with self.writing():
-            from_first = schema.format_of(self.connection) == 1
-            state = self._state_of_format_1() if from_first else {}
-            schema.migrate(self.connection)
-            if from_first:
-                self._heads.put(Head(slots=self._last_slot(), state=state))
-                self._ledger.rewrite()
-                self.audit.recount()
-
-    def _state_of_format_1(self) -> dict[str, str]:
-        state = {}
-        for key, sealed in self.rows("SELECT key, sealed FROM state NOT INDEXED WHERE key != ?", KEY_CHECK):
-            state[str(key)] = ""
-            with suppress(Broken):
+    def _leave_format_1(self, unsound: set[str]) -> None:
+        """It had no account of its records. Damage must stay in sight, and not be accounted for as whole."""
+        state, lost_state = {}, "state" in unsound
+        for key, sealed in self.rows("SELECT key, sealed FROM state WHERE key != ?", KEY_CHECK):
+            try:
                 state[key] = self.seal.open(sealed, f"state {key}").decode()
-        return state
+            except Broken:
+                lost_state = True
+        schema.migrate(self.connection, to=2)
+        self._heads.put(Head(slots=self._keyring.last_slot(), state=state, lost_state=lost_state))
+        self._ledger.rewrite()
+        log_is_whole = self.audit.recount()
+        removals_are_whole = all(removal.name_digest for removal in self.people.removals())
+        self._heads.update(was_damaged=bool(unsound) or not (log_is_whole and removals_are_whole))

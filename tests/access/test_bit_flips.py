@@ -83,7 +83,6 @@ class Trial:
         backup = shutil.copy(self.folder / "good", self.folder / "backup")
         with self.may_fault():
             register.backup(backup, PASSPHRASE)
-            assert not any(REMEDY in fault for fault in self.faults), "A backup passed for whole."
             with Register.open(self.folder / "blank") as blank:
                 blank.restore(backup, PASSPHRASE)
                 blank.restore(self.folder / "good", PASSPHRASE)

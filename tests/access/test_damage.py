@@ -95,12 +95,14 @@ def test_a_removal_that_is_lost_twice_over_is_noticed(register, folder, backup):
         with pytest.raises(DeviceFault, match="without a trace"):
             reopened.restore(backup, PASSPHRASE)
         assert not reopened.identify(fresh(2))
-        assert "without a trace" in reopened.repair().dealt_with[-1]
+        assert reopened.repair().may_have_lost
         with pytest.raises(BadInput, match="lacks"):
             reopened.backup(backup, PASSPHRASE)
 
 
 def test_a_repair_does_without_both_heads(register, backup):
+    Terms(groups=("lobby",)).keep(register.store)
+    register.set_groups("visitor-2", ["lab"])
     for table in ("head", "spare_head"):
         damage(register, table)
     for call in (
@@ -114,6 +116,13 @@ def test_a_repair_does_without_both_heads(register, backup):
     enrol(register, 4)
     assert names(register) == ["visitor-1", "visitor-2", "visitor-4"] and register.check().problems == ()
     assert register.identify(fresh(1)) and len(register.log(name="visitor-3")) == 2
+    assert not register.identify(fresh(2))
+
+
+def test_a_damaged_name_stays_in_sight_when_its_person_comes_again(register):
+    register.store.rows("UPDATE keys SET sealed = zeroblob(60) WHERE slot = (SELECT min(slot) FROM names)")
+    assert register.identify(fresh(1)) and register.log()[-1].name == "visitor-1"
+    assert "a name in the log" in register.check().problems[0]
 
 
 def test_a_ruined_page_of_the_file_costs_one_person(register, folder, backup):

@@ -62,9 +62,7 @@ def test_damage_in_format_1_is_still_reported_after_the_migration(first, table):
         )
     with Register.open(first) as register:
         assert len(register.store.people) == 2 and len(register.store.people.removals_of("removed")) == 2
-        assert bool(register.check().problems) is (
-            table != "removals"
-        )  # Its id and its name's tag are enough.
+        assert register.check().problems
         register.repair()
         register.restore(first / "backup", "the fixture's passphrase")
         assert len(register.people()) == 2 and register.check().problems == ()
