@@ -25,12 +25,18 @@ def of(register: Register) -> Report:
         )
     membership = Membership.of(folder)
     text, facts = _of_this_reader(membership, terms.contact.age_s(register.clock) if terms.contact else None)
+    detail, more = of_stations(register)
+    hold_up = terms.hold_up and f"It is not in step now. {terms.hold_up}"
+    text, facts = (
+        "\n".join(filter(None, [text, hold_up, detail])),
+        facts | more | {"hold_up": terms.hold_up or None},
+    )
     if not membership.me.station:
         return text, facts
     with Link(register.store) as link:
         readers = admin.status(link)
         revoked = [of_revocation(each) for each in admin.still_deciding(link)]
-    rows = [("Reader", "Role", "Groups", "Last contact", "Lag")]
+    rows = [("Reader", "Role", "Groups", "Last in step", "Lag")]
     for each in readers:
         role, groups = "station" if each.station else "door", ", ".join(each.groups) or "-"
         rows.append((each.name, role, groups, _ago(each.last_contact_s), str(each.lag)))
@@ -38,11 +44,24 @@ def of(register: Register) -> Report:
     return "\n\n".join([text, table(rows), *(each for each, _ in revoked)]), facts
 
 
+def of_stations(register: Register) -> Report:
+    """How far "in step" reaches: nobody can know what a station has done since it last reached the server."""
+    terms = Terms.of(register.store)
+    stations = terms.contact.stations if terms.contact else {}
+    text = [f"It has all that station {name} had done by {_shown(time)}." for name, time in stations.items()]
+    strangers = [register.store.people.name_of(id) or id for id in terms.strangers]
+    text += [f"It does not admit {name}, of whom the site has lost every record." for name in strangers]
+    return "\n".join(text), {
+        "stations": {name: _iso(time) for name, time in stations.items()},
+        "strangers": strangers,
+    }
+
+
 def of_revocation(revoked: Revocation) -> Report:
     contact, until = revoked.last_contact, revoked.decides_until
     text = (
         f"{revoked.name} is revoked, and may not know it: its last contact was at {_shown(contact)}. "
-        f"Unless it was connected, it may go on deciding until {_shown(until)}, with the people it had."
+        f"If it cannot reach the server, it may go on deciding until {_shown(until)}, with the people it had."
     )
     return text, {"name": revoked.name, "last_contact": _iso(contact), "decides_until": _iso(until)}
 

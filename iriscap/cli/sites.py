@@ -4,30 +4,31 @@ from typing import TYPE_CHECKING
 
 from iriscap.cli.output import warn
 from iriscap.cli.progress import progress_bar
-from iriscap.errors import Error
 
 if TYPE_CHECKING:
     from iriscap.access import Register
+    from iriscap.site.sync import Standing
     from iriscap.store import Store
 
 
-def sync_site(register: "Register") -> None:
+def sync_site(register: "Register", thorough: bool = False) -> "Standing":
+    """Get in step, or fail with what holds it up."""
     from iriscap.site.link import Link
     from iriscap.site.sync import sync
 
     with Link(register.store) as link, progress_bar("Getting in step") as show:
-        sync(register, link, show)
+        standing = sync(register, link, show, thorough=thorough)
+    standing.require_in_step()
+    return standing
 
 
-def tell_site(register: "Register") -> None:
-    """After a change, since a station need not run the service. Nothing happens outside a site."""
-    from iriscap.access.terms import MEMBERSHIP_FILE
+def tell_site(register: "Register", name: str | None = None) -> None:
+    """After a change, to the person with this name if it is given. Fails unless the change is in force."""
+    from iriscap.site import publish
 
-    if (register.store.folder / MEMBERSHIP_FILE).exists():
-        try:
-            sync_site(register)
-        except Error as error:
-            warn(f"The doors do not know yet: the service or `iriscap site sync` will tell them. {error}")
+    with progress_bar("Telling the site") as show:
+        if hold_up := publish(register, name, show):
+            warn(f"The server has this change, but the site is not in step. {hold_up}")
 
 
 def warn_of_doorless(store: "Store") -> None:

@@ -26,7 +26,7 @@ from iriscap.service.wire import Facts, Failure
 from iriscap.sim import Person, Print, Screen, Subject
 from iriscap.sim.device import Simulator
 from iriscap.sim.faults import Fault
-from iriscap.site import SiteSync
+from iriscap.site import SiteSync, publish
 from iriscap.site.groups import doubt_about
 
 log = logging.getLogger("iriscap")
@@ -118,6 +118,7 @@ class Api:
     def remove(self, name: str, forget: bool = False) -> results.Removed:
         """Erase a person. `forget` also takes their name out of the log."""
         self._register.remove(name, forget)
+        publish(self._register)
         return results.Removed(removed=name, forgotten=forget)
 
     def log(self, name: str | None = None, last: Annotated[int, Field(ge=1, le=10**6)] = 100) -> results.Log:
@@ -144,6 +145,7 @@ class Api:
         finally:
             self._pending.remove(pending)
             pending.ended.set()
+        publish(self._register, name)
         return results.Stored.model_validate(enrolled.as_dict() | _if_any(warning=warning))
 
     def cancel(self, name: str) -> results.Cancelled:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from iriscap.access.changes import note
 from iriscap.access.names import clean_name, clean_names
-from iriscap.errors import BadInput
+from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import replacing
 from iriscap.site import audit, entries
 from iriscap.site.keys import Keys, new_secret, public_key, wrap
@@ -45,7 +45,7 @@ def init(store: Store, url: str, name: str, ask_password: Callable[[], str | Non
     require_no_site(store)
     address, user, password = parse_url(url)
     keys = Keys((new_secret(),), new_secret())
-    with connect(address, user, password or ask_password()) as connection, faults():
+    with faults(), connect(address, user, password or ask_password()) as connection:
         if one(connection, "SELECT to_regnamespace('iriscap') IS NOT NULL"):
             raise BadInput("That database already holds a site. Ask one of its stations for an invitation.")
         try:
@@ -79,6 +79,8 @@ def invite(
             raise BadInput(f"The site already has a reader named {name}.")
         member, password, key = _new_member(link.connection, link.membership.keys, name, station, groups)
         chain = _publish(link, replace(roster, members=(*roster.members, member)))
+        if station:
+            link.report(member.role)  # It has done nothing yet, so no door need wait for it.
         with replacing(path) as file:
             file.write(
                 dump(Membership(link.membership.offline_hours, address, member.role, password, key, chain))
@@ -96,7 +98,7 @@ def set_groups(link: Link, name: str, groups: Iterable[str]) -> None:
 
 def revoke(link: Link, name: str) -> Revocation | None:
     """Drop a reader's role, and replace the keys that it knew. None if it is past deciding alone."""
-    with _amending(link, f"Revoked {clean_name(name)} and rotated the keys.") as roster:
+    with _amending(link, f"Revoked {clean_name(name)} and rotated the keys.", urgent=True) as roster:
         gone = roster.named(clean_name(name))
         if gone == link.membership.me:
             raise BadInput("A station cannot revoke itself: do it from another.")
@@ -105,6 +107,12 @@ def revoke(link: Link, name: str) -> Revocation | None:
         link.connection.execute("SELECT iriscap.drop_reader(%s)", [gone.role])
         members = tuple(each for each in roster.members if each != gone)
         _rotate(link, replace(roster, members=members, revoked=revoked))
+    with faults():
+        if one(link.connection, "SELECT to_regrole(%s) IS NOT NULL", gone.role):  # A dump did not list it.
+            raise DeviceFault(
+                f"{gone.name} is revoked and the keys are rotated, but it can still log in to the server. "
+                f"Have the database's owner run: DROP ROLE {gone.role}"
+            )
     return revocation
 
 
@@ -134,9 +142,13 @@ def status(link: Link) -> list[ReaderStatus]:
 
 
 @contextmanager
-def _amending(link: Link, what: str) -> Iterator[Roster]:
+def _amending(link: Link, what: str, urgent: bool = False) -> Iterator[Roster]:
     with link.turn():
         with link.writing():
+            # A station that has yet to check the server may have a newer roster, from which this would fork.
+            others = [each for each in link.membership.roster.stations if each != link.membership.me]
+            if not urgent and (awaited := link.manifest.awaited(others)):
+                raise DeviceFault(" ".join(awaited))
             yield link.membership.roster
         note(link.store, "site", reason=what)
         with link.reading():  # Takes up the new roster.

@@ -29,7 +29,7 @@ def send(link: Link) -> None:
     for page in link.store.audit.after(link.cursor.logged):  # It passes over a damaged line.
         with link.connection.transaction():
             link.connection.cursor().executemany(statement, [row(line) for _, line in page])
-        link.advance(replace(link.cursor, logged=page[-1][0]))
+        link.advance(logged=page[-1][0])
     if membership.me.station:
         link.connection.execute(
             f"DELETE FROM iriscap.audit WHERE received < now() - %s * interval '1 day' AND NOT {_IS_LIMIT}",
@@ -44,7 +44,7 @@ def tell_offline_hours(link: Link) -> None:
         sealed = membership.keys.seal.close(dump(float(membership.offline_hours)), f"limit {membership.role}")
         statement = "INSERT INTO iriscap.audit (id, epoch, line) VALUES (%s, %s, %s)"
         link.connection.execute(statement, [f"limit {new_id()}", membership.roster.epoch, sealed])
-        link.advance(replace(link.cursor, offline_hours=membership.offline_hours))
+        link.advance(offline_hours=membership.offline_hours)
 
 
 def offline_hours(link: Link, role: str) -> float | None:

@@ -1,4 +1,4 @@
-"""Keeping a resident register in step with its site."""
+"""Keeping a register in step with its site: all the time, or once after a change."""
 
 import logging
 import threading
@@ -6,8 +6,9 @@ import time
 from typing import Self
 
 from iriscap.access import Register
-from iriscap.access.terms import MEMBERSHIP_FILE, count_time_offline
-from iriscap.errors import Error
+from iriscap.access.results import Progress
+from iriscap.access.terms import HOUR_S, count_time_offline, in_site
+from iriscap.errors import DeviceFault, Error
 
 CHECK_IN_S = 30.0
 POLL_S = 0.1
@@ -17,15 +18,43 @@ RETRY_S = 2.0
 _log = logging.getLogger(__name__)
 
 
+def publish(register: Register, name: str | None = None, progress: Progress | None = None) -> str:
+    """Send a station's changes to its site now. Outside a site it does nothing.
+
+    Raises DeviceFault unless the server has them all, or if another station has overruled the last change to
+    the person with this `name`. Returns what else keeps the site from being in step, if anything.
+    """
+    if not in_site(register.store):
+        return ""
+    from iriscap.site.link import Link
+    from iriscap.site.sync import sync
+
+    unsent = (
+        "The doors do not know yet. The change is kept here, and the service or `iriscap site sync` sends it."
+    )
+    try:
+        with Link(register.store) as link:
+            standing = sync(register, link, progress)
+    except DeviceFault as fault:
+        raise DeviceFault(f"{unsent} {fault}") from fault
+    if not standing.sent:
+        raise DeviceFault(f"The doors have every change that this station can read. {standing.hold_up}")
+    for line in register.log(name=name, last=1) if name else ():
+        if line.outcome == "withdrawn":
+            raise DeviceFault(f"The change to {name} was withdrawn. {line.reason}")
+    return standing.hold_up
+
+
 class SiteSync:
-    """A thread that runs inside a `with` block. It idles while the reader belongs to no site."""
+    """A thread that keeps a register in step while a `with` block runs. Outside a site it idles."""
 
     def __init__(self, register: Register) -> None:
         self._register = register
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._run, name="site", daemon=True)
+        self._counted = time.monotonic()
         self.problem: str | None = None
-        """Why the last round failed, if it did."""
+        """Why the last round did not end in step, if it did not."""
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -33,42 +62,45 @@ class SiteSync:
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
-        self._thread.join(
-            timeout=5
-        )  # A dead network must not hold up a shutdown. Any round can be cut short.
+        # A dead network must not hold up a shutdown. Any round can be cut short.
+        self._thread.join(timeout=5)
 
     def _run(self) -> None:
-        counted = time.monotonic()
         while not self._stopping.is_set():
             try:
-                if (self._register.store.folder / MEMBERSHIP_FILE).exists():
-                    if time.monotonic() - counted > CHECK_IN_S:
-                        count_time_offline(self._register.store, self._register.clock)
-                        counted = time.monotonic()
+                if in_site(self._register.store):
+                    self._count_time_offline()
                     self._stay_in_step()
+                else:
+                    self.problem = None
             except Exception as error:  # The door outlives whatever the link does.
-                if str(error) != self.problem:
-                    _log.warning(
-                        "Not in step with the site: %s", error, exc_info=not isinstance(error, Error)
-                    )
-                self.problem = str(error)
+                self._note(str(error), unexpected=not isinstance(error, Error))
             self._stopping.wait(RETRY_S)
 
     def _stay_in_step(self) -> None:
         from iriscap.site.link import Link
         from iriscap.site.server import listen, notified
-        from iriscap.site.sync import has_unpushed, sync
+        from iriscap.site.sync import sync
 
         store = self._register.store
         with Link(store) as link:
             listen(link.connection)
             while not self._stopping.is_set():
-                sync(self._register, link)
+                seen = store.people.last_change, store.audit.last_number
+                self._note(sync(self._register, link).hold_up or None)
+                self._count_time_offline()
                 self._register.warm()
-                self.problem = None
-                due = time.monotonic() + min(CHECK_IN_S, link.membership.offline_hours * 3600 / 3)
-                while not (
-                    self._stopping.is_set() or notified(link.connection, POLL_S) or has_unpushed(link)
-                ):
-                    if time.monotonic() > due or link.cursor.logged < store.audit.last_number:
+                due = time.monotonic() + min(CHECK_IN_S, link.membership.offline_hours * HOUR_S / 3)
+                while not (self._stopping.is_set() or notified(link.connection, POLL_S)):
+                    if time.monotonic() > due or seen != (store.people.last_change, store.audit.last_number):
                         break
+
+    def _count_time_offline(self) -> None:
+        if self.problem and time.monotonic() - self._counted > CHECK_IN_S:
+            count_time_offline(self._register.store, self._register.clock)
+            self._counted = time.monotonic()
+
+    def _note(self, problem: str | None, unexpected: bool = False) -> None:
+        if problem and problem != self.problem:
+            _log.warning("Not in step with the site: %s", problem, exc_info=unexpected)
+        self.problem = problem

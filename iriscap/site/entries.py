@@ -56,11 +56,20 @@ def read_entry(connection: Connection, membership: Membership, id: str) -> Entry
 
 def read_body(connection: Connection, id: str, entry: Entry) -> Body:
     sealed = one(connection, "SELECT body FROM iriscap.records WHERE id = %s", id) or b""
-    # Every door knows the body's key, so only the signed digest shows that a station wrote it.
-    if hashlib.sha256(sealed).hexdigest() != entry.body_digest:
-        raise Broken("its samples are not those that were signed")
+    _require_signed_body(hashlib.sha256(sealed).digest(), entry)
     samples, encoder, *codes = unpack(Seal(bytes.fromhex(entry.body_key)).open(sealed, f"body {id}"))
     return Body(load_samples(samples), encoder.decode(), codes)
+
+
+def check_body(connection: Connection, id: str, entry: Entry) -> None:
+    """Raises Broken as `read_body` would, but moves no samples."""
+    _require_signed_body(one(connection, "SELECT sha256(body) FROM iriscap.records WHERE id = %s", id), entry)
+
+
+def _require_signed_body(digest: bytes | None, entry: Entry) -> None:
+    """Every door knows the body's key, so only the signed digest shows that a station wrote it."""
+    if digest != bytes.fromhex(entry.body_digest):
+        raise Broken("its samples are not those that were signed")
 
 
 def write_person(connection: Connection, keys: Keys, person: Person, body: Body) -> None:
@@ -68,6 +77,19 @@ def write_person(connection: Connection, keys: Keys, person: Person, body: Body)
     plain = pack([dump_samples(body.samples), body.encoder.encode(), *body.codes])
     sealed = Seal(bytes.fromhex(key)).close(plain, f"body {person.id}")
     _write(connection, keys, person.id, Entry(person, None, key, hashlib.sha256(sealed).hexdigest()), sealed)
+
+
+def write_edit(connection: Connection, keys: Keys, id: str, entry: Entry) -> None:
+    """A person's samples never change, so the body stays."""
+    connection.execute(
+        "UPDATE iriscap.records SET change = %s, header = %b, signature = %b WHERE id = %s",
+        [next_change(connection), *seal_header(keys, id, entry), id],
+    )
+
+
+def write_blank(connection: Connection, keys: Keys, id: str) -> None:
+    """Take the place of a record that is refused, since a station may not delete one."""
+    _write(connection, keys, id, Entry(), None)
 
 
 def write_removal(connection: Connection, keys: Keys, removal: Removal) -> None:

@@ -22,6 +22,8 @@ class Joined:
     merged: tuple[str, ...]
     withdrawn: tuple[str, ...]
     """This reader's people whom the site already has, or has removed."""
+    hold_up: str
+    """Why it is not yet in step, and so admits nobody. Empty if it is."""
 
 
 def join(
@@ -56,16 +58,16 @@ def join(
         if station.me.station:
             # If this is cut short, the site's people are here with none of its terms.
             SUSPENDED.keep(store)
-            sync(register, link, progress)
+            if not (standing := sync(register, link, progress)).sent:
+                standing.require_in_step()
 
     membership.keep(store)
     note(store, "site", reason="Joined.")
     with Link(store) as link:
-        sync(register, link, progress)
+        hold_up = sync(register, link, progress).hold_up
     merged = sorted(name for id, name in names.items() if store.people.get(id))
-    return Joined(
-        membership.me.name, len(store.people), tuple(merged), tuple(sorted({*names.values()} - {*merged}))
-    )
+    withdrawn = sorted({*names.values()} - {*merged})
+    return Joined(membership.me.name, len(store.people), tuple(merged), tuple(withdrawn), hold_up)
 
 
 def hand_over(register: Register) -> None:
@@ -73,10 +75,12 @@ def hand_over(register: Register) -> None:
     try:
         if not Membership.of(register.store.folder).me.station:
             return
-        with Link(register.store) as link:
-            sync(register, link)
     except Revoked:
         return
+    try:
+        with Link(register.store) as link:
+            if not (standing := sync(register, link)).sent:
+                standing.require_in_step()
     except DeviceFault as fault:
         raise DeviceFault(
             f"The site may lack this station's last changes: --force leaves all the same. {fault}"

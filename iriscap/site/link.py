@@ -5,13 +5,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Self
 
-from iriscap.access.terms import SUSPENDED
+from iriscap.access.terms import SUSPENDED, Terms, in_site
 from iriscap.errors import DeviceFault
-from iriscap.site.membership import Membership, Revoked, site_folder
+from iriscap.site import manifest
+from iriscap.site.manifest import Manifest, Report
+from iriscap.site.membership import Membership, Revoked, site_lock
 from iriscap.site.roster import Chain, SignedRoster, extended
-from iriscap.site.server import Connection, as_member, connect, next_change
+from iriscap.site.server import Connection, as_member, log_in, next_change, one, wake_readers
 from iriscap.store import Store
-from iriscap.store.files import locked
+from iriscap.store.records import new_id
 from iriscap.store.sealing import Broken
 
 CURSOR = "site cursor"
@@ -26,6 +28,10 @@ class Cursor:
     logged: int = 0
     offline_hours: float = 0.0
     """The limit that the server has been told."""
+    generation: str = ""
+    """Of the manifest, under which `pulled` was counted."""
+    comparing: bool = True
+    """Whether this reader has yet to compare all that it holds with the server."""
 
 
 class Link:
@@ -34,9 +40,15 @@ class Link:
         self.store = store
         self.own = borrowed is None
         self.membership = borrowed or Membership.of(store.folder)
-        self.connection = connect(self.membership.address, self.membership.role, self.membership.password)
         self.cursor = Cursor()
-        self._alone = False
+        self.manifest = Manifest()
+        self.next_scan = 0.0
+        """When a round should next look for damage in the register, by the monotonic clock."""
+        self._signed = False
+        """Whether the server's manifest is one to go by."""
+        self._writing = False
+        with self._recording_faults():
+            self.connection = log_in(self.membership)
 
     def __enter__(self) -> Self:
         return self
@@ -47,42 +59,87 @@ class Link:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """Use the link. The service and a command take turns, as they share a cursor and a membership."""
-        with locked(site_folder(self.store.folder)):
-            try:
-                with as_member():
-                    self._resume()
-                    yield
-            except Revoked:
-                if self.own:
-                    SUSPENDED.keep(self.store)
-                raise
+        with site_lock(self.store), self._recording_faults(), as_member():
+            self._resume()
+            yield
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """See the records and the roster that signs them at one moment."""
-        with self.connection.transaction():
-            if not self._alone:
-                self.connection.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-                self._follow_rosters()
+        """See the records, the roster that signs them and the manifest at one moment."""
+        if self._writing:
+            yield
+            return
+        with self._snapshot(""):
             yield
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """A transaction on the server, alone among stations."""
+        """A transaction on the server, alone among stations, which ends by signing a new manifest."""
         self.membership.keys.require_station()
-        with self.connection.transaction():
-            self.connection.execute("SELECT FROM iriscap.head FOR UPDATE")
-            self._follow_rosters()
-            self._alone = True
+        with self._snapshot("LOCK TABLE iriscap.head IN EXCLUSIVE MODE"):
+            roster = self.membership.roster
+            before = self.manifest.hold_ups(roster)
+            if not self.server_is_whole():
+                self.start_generation()
+            elif not self.manifest.generation:
+                self._start_first_generation()
+            self._writing = True
             try:
                 yield
             finally:
-                self._alone = False
+                self._writing = False
+            manifest.write(self.connection, self._followed(), self.manifest)
+            if self.manifest.hold_ups(roster) != before:
+                wake_readers(self.connection)
 
-    def advance(self, cursor: Cursor) -> None:
+    def server_is_whole(self) -> bool:
+        """Whether the server holds just what the manifest says. Ask before writing anything."""
+        if not (self._signed and self.manifest.generation):
+            return self._signed
+        return self.manifest.fingerprint == manifest.fingerprint(self.connection, self.membership)
+
+    def start_generation(self) -> None:
+        """The server has lost something: have every station check it, and every door wait until they have."""
+        execute = self.connection.execute
+        # Damage may have numbered a record outside the range that readers go through.
+        execute(
+            "UPDATE iriscap.head SET change = greatest(change, (SELECT max(change) FROM iriscap.records))"
+        )
+        for (id,) in execute("SELECT id FROM iriscap.records WHERE change < 1").fetchall():
+            execute(
+                "UPDATE iriscap.records SET change = %s WHERE id = %s", [next_change(self.connection), id]
+            )
+        write_rosters(self.connection, self.membership.rosters)
+        self._follow(Manifest(new_id()))
+
+    def report(self, role: str, hold_up: str = "") -> None:
+        """Vouch for a station as of the start of this transaction."""
+        report = Report(one(self.connection, "SELECT now()"), hold_up)
+        self.manifest = replace(self.manifest, reports=self.manifest.reports | {role: report})
+
+    def advance(self, **changes: object) -> None:
+        cursor = replace(self.cursor, **changes)  # type: ignore[arg-type]
         if self.own and cursor != self.cursor:
             self.store.keep(CURSOR, cursor)
         self.cursor = cursor
+
+    def start_over(self, **changes: object) -> None:
+        """Read every record again, and compare everything here with them."""
+        self.advance(pulled=0, comparing=True, **changes)
+
+    @contextmanager
+    def _recording_faults(self) -> Iterator[None]:
+        """Keep the reason for `iriscap site status`. A reader that is revoked stops deciding."""
+        try:
+            yield
+        except DeviceFault as fault:
+            if self.own and in_site(self.store):
+                with self.store.writing():
+                    terms = Terms.of(self.store)
+                    noted = replace(SUSPENDED if isinstance(fault, Revoked) else terms, hold_up=str(fault))
+                    if noted != terms:
+                        noted.keep(self.store)
+            raise
 
     def _resume(self) -> None:
         if self.own:
@@ -90,27 +147,53 @@ class Link:
                 raise DeviceFault("This reader has joined its site afresh.")
             self.membership = membership
             self.cursor = self.store.recall(CURSOR, Cursor) or Cursor()
-        statement = """SELECT extract(epoch FROM pg_postmaster_start_time()) || ' ' || tableoid, change,
-                       (SELECT coalesce(max(version), 0) FROM iriscap.rosters) FROM iriscap.head"""
-        ((server, change, roster_version),) = self.connection.execute(statement)
+        statement = """SELECT extract(epoch FROM pg_postmaster_start_time()) || ' ' || tableoid, change
+                       FROM iriscap.head"""
+        ((server, change),) = self.connection.execute(statement)
         if server != self.cursor.server or change < self.cursor.pulled:
-            self.advance(Cursor(server, logged=self.cursor.logged))
-        if roster_version < self.membership.roster.version:
-            if not self.membership.me.station:
-                raise DeviceFault("The site's server has gone back in time. A station's next sync mends it.")
-            with self.writing():
-                write_rosters(self.connection, self.membership.rosters)
+            self.start_over(server=server, offline_hours=0.0)
 
-    def _follow_rosters(self) -> None:
+    @contextmanager
+    def _snapshot(self, lock: str) -> Iterator[None]:
+        with self.connection.transaction():
+            self.connection.execute(f"SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; {lock}")
+            if (followed := self._followed()) != self.membership:
+                self.membership = followed
+                if self.own:
+                    followed.keep(self.store)
+            found = manifest.read(self.connection, self.membership)
+            self._signed = False
+            if found and self._has_our_roster() and (found.generation or not self.cursor.generation):
+                self._follow(found)
+            yield
+
+    def _has_our_roster(self) -> bool:
+        newest = one(self.connection, "SELECT coalesce(max(version), 0) FROM iriscap.rosters")
+        return bool(newest >= self.membership.roster.version)
+
+    def _follow(self, found: Manifest) -> None:
+        self.manifest, self._signed = found, True
+        if found.generation != self.cursor.generation:
+            # A server that has lost records has lost audit lines too.
+            logged = 0 if self.cursor.generation else self.cursor.logged
+            self.start_over(generation=found.generation, logged=logged, offline_hours=0.0)
+
+    def _start_first_generation(self) -> None:
+        """Nothing is known to be lost, so each station counts as heard when it last checked in."""
+        rows = self.connection.execute("SELECT role, coalesce(last_contact, now()) FROM iriscap.readers")
+        stations = {station.role for station in self.membership.roster.stations}
+        self._follow(Manifest(new_id(), {role: Report(time) for role, time in rows if role in stations}))
+
+    def _followed(self) -> Membership:
+        """The membership, with the newer rosters that the server has."""
         chain = self.membership.rosters
         statement = "SELECT body, signature FROM iriscap.rosters WHERE version > %s ORDER BY version"
         for body, signature in self.connection.execute(statement, [self.membership.roster.version]):
             with suppress(Broken):
                 chain = extended(chain, SignedRoster(body.decode(errors="replace"), signature.hex()))
-        if chain != self.membership.rosters:
-            self.membership = replace(self.membership, rosters=chain)
-            if self.own:
-                self.membership.keep(self.store)
+        return (
+            self.membership if chain == self.membership.rosters else replace(self.membership, rosters=chain)
+        )
 
 
 def write_rosters(connection: Connection, chain: Chain) -> None:

@@ -1,11 +1,13 @@
 """What makes a reader a member: one private file. An invitation is that file, before it is put in place."""
 
 import math
-from dataclasses import dataclass, field
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from iriscap.access.terms import MEMBERSHIP_FILE, SUSPENDED, Contact, Terms
+from iriscap.access.terms import HOUR_S, MEMBERSHIP_FILE, SUSPENDED, Terms, in_site
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened
 from iriscap.site.keys import Keys, unwrap
@@ -15,13 +17,15 @@ from iriscap.store.files import locked, make_folder, write_private
 from iriscap.store.records import dump, load
 
 DEFAULT_OFFLINE_HOURS = 72.0
+LOCK_PATIENCE_S = 30.0
+"""Long enough for a round that meets a silent server to give up."""
 LONGEST_SHOWN_HOURS = 1e7
 """A limit may be any number, but a date must have a year of four digits."""
 
 
 class Revoked(DeviceFault):
     def __str__(self) -> str:
-        return "This reader has been revoked from its site."
+        return "The site no longer knows this reader: it has been revoked, or the server has lost its role."
 
 
 @dataclass(frozen=True)
@@ -77,33 +81,37 @@ class Membership:
         return Membership.read(folder / MEMBERSHIP_FILE)
 
     def keep(self, store: Store) -> None:
-        write_private(site_folder(store.folder) / Path(MEMBERSHIP_FILE).name, dump(self))
+        write_private(_folder(store) / Path(MEMBERSHIP_FILE).name, dump(self))
         self.keep_terms(store)
 
-    def keep_terms(self, store: Store, contact: Contact | None = None) -> None:
-        """Write into the register what binds all of its callers. Without `contact`, the last one stands."""
+    def keep_terms(self, store: Store, **changes: Any) -> None:
+        """Write into the register what binds all of its callers."""
         with store.writing():
-            Terms(
-                self.me.station, self.me.groups, self.offline_hours * 3600, contact or Terms.of(store).contact
-            ).keep(store)
+            terms = replace(Terms.of(store), offline_limit_s=self.offline_hours * HOUR_S, **changes)
+            replace(terms, may_enrol=self.me.station, groups=self.me.groups).keep(store)
 
 
 def require_no_site(store: Store) -> None:
-    if (store.folder / MEMBERSHIP_FILE).exists():
+    if in_site(store):
         raise BadInput("This reader already belongs to a site: run `iriscap site leave` first.")
 
 
 def leave(store: Store) -> None:
     """The door keeps its groups, so that leaving opens it to nobody whom it refused."""
-    with locked(site_folder(store.folder)):
-        groups = Terms.of(store).groups
+    with site_lock(store):
+        terms = Terms.of(store)
         with store.writing():  # If this is cut short, the reader refuses to decide.
             SUSPENDED.keep(store)
             store.drop("site *")
         (store.folder / MEMBERSHIP_FILE).unlink(missing_ok=True)
-        Terms(groups=groups).keep(store)
+        Terms(groups=terms.groups, strangers=terms.strangers).keep(store)
 
 
-def site_folder(folder: Path) -> Path:
-    make_folder(path := (folder / MEMBERSHIP_FILE).parent)
+def site_lock(store: Store) -> AbstractContextManager[None]:
+    """Held by whichever of the service and a command is using the membership."""
+    return locked(_folder(store), LOCK_PATIENCE_S)
+
+
+def _folder(store: Store) -> Path:
+    make_folder(path := (store.folder / MEMBERSHIP_FILE).parent)
     return path

@@ -44,6 +44,10 @@ class Roster:
     members: tuple[Member, ...]
     revoked: tuple[Revocation, ...] = ()
 
+    @property
+    def stations(self) -> list[Member]:
+        return [member for member in self.members if member.station]
+
     def named(self, name: str) -> Member:
         for member in self.members:
             if member.name == name:

@@ -1,34 +1,66 @@
 """Reaching the server: over TLS unless it is on this machine, and never waiting for ever."""
 
 import ipaddress
+import re
+import ssl
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Any, TypeAlias
+from typing import Any, TypeVar, cast
 
 from iriscap.errors import BadInput, DeviceFault
-from iriscap.site.membership import Address, Revoked
+from iriscap.site.membership import Address, Membership, Revoked
 from iriscap.store.sealing import Broken
 
 try:
     import psycopg
     from psycopg import sql as sql
+    from psycopg.abc import PQGen
     from psycopg.conninfo import conninfo_to_dict, make_conninfo
 except ImportError as error:
     raise BadInput("A site needs psycopg: install iriscap with its `site` extra.") from error
 
-Connection: TypeAlias = psycopg.Connection[tuple[Any, ...]]
-
-_PATIENCE: dict[str, Any] = {
+SILENCE_S = 15.0
+"""How long the server may say nothing while it owes an answer. Longer than it waits for a lock."""
+_TCP_SETTINGS: dict[str, Any] = {
     "connect_timeout": 5,
     "keepalives_idle": 10,
     "keepalives_interval": 3,
     "keepalives_count": 3,
     "tcp_user_timeout": 20_000,
-    # The second frees the head row if a station dies while it holds it.
-    "options": "-c statement_timeout=60s -c idle_in_transaction_session_timeout=60s -c synchronous_commit=on",
 }
+# Set after connecting, since PgBouncer refuses start-up options. The idle limit frees the stations' lock
+# when one of them dies while it holds it.
+_SESSION_SETTINGS = """SET lock_timeout = '10s'; SET statement_timeout = '60s';
+                       SET idle_in_transaction_session_timeout = '60s'; SET synchronous_commit = on"""
+
+_UNKNOWN_LOGIN = re.compile(r'(password|SASL) authentication failed|role "\w+" does not exist')
+
+T = TypeVar("T")
+
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    """Gives up on a silent server. TCP cannot, since the kernel of a stalled server still answers."""
+
+    def wait(self, gen: PQGen[T], *args: Any, **kwargs: Any) -> T:
+        return super().wait(self._unless_silent(gen), *args, **kwargs)
+
+    def _unless_silent(self, operation: PQGen[T]) -> PQGen[T]:
+        """psycopg resumes an operation ten times a second, and says whether the socket was ready."""
+        heard = time.monotonic()
+        try:
+            wanted = next(operation)
+            while True:
+                if ready := (yield wanted):
+                    heard = time.monotonic()
+                elif time.monotonic() - heard > SILENCE_S:
+                    self.pgconn.finish()
+                    raise psycopg.OperationalError(f"timed out, with no answer for {SILENCE_S:g} s.")
+                wanted = operation.send(ready)
+        except StopIteration as finished:
+            return cast(T, finished.value)
 
 
 def parse_url(url: str) -> tuple[Address, str | None, str | None]:
@@ -49,6 +81,10 @@ def parse_url(url: str) -> tuple[Address, str | None, str | None]:
 
 def tls_mode(address: Address) -> str:
     settings = conninfo_to_dict(address.conninfo)
+    if settings.get("sslrootcert") == "system":
+        if settings.get("sslmode", "verify-full") != "verify-full":
+            raise BadInput("A public authority vouches for anyone, so sslrootcert=system needs verify-full.")
+        return "verify-full"
     hosts = str(settings.get("hostaddr") or settings.get("host") or "").split(",")
     if all(map(_on_this_machine, hosts)):
         return str(settings.get("sslmode", "prefer"))
@@ -68,13 +104,47 @@ def _on_this_machine(host: str) -> bool:
 
 
 def connect(address: Address, user: str | None, password: str | None) -> Connection:
-    with faults(), NamedTemporaryFile("w") as authority:
+    """Raises psycopg's errors."""
+    with NamedTemporaryFile("w") as authority:
         settings: dict[str, Any] = {"user": user, "password": password, "sslmode": tls_mode(address)}
         if address.authority:
             authority.write(address.authority)
             authority.flush()
             settings["sslrootcert"] = authority.name
-        return psycopg.connect(make_conninfo(address.conninfo, **_PATIENCE, **settings), autocommit=True)
+        elif conninfo_to_dict(address.conninfo).get("sslrootcert") == "system":
+            # The OpenSSL inside psycopg's wheel would look in a folder of the machine that built it.
+            settings["sslrootcert"] = ssl.get_default_verify_paths().cafile
+        conninfo = make_conninfo(address.conninfo, **_TCP_SETTINGS, **settings)
+        connection = Connection.connect(conninfo, autocommit=True)
+    connection.execute(_SESSION_SETTINGS)
+    return connection
+
+
+def log_in(member: Membership) -> Connection:
+    """Raises Revoked if the server is there, and no longer knows this member."""
+    with faults():
+        try:
+            return connect(member.address, member.role, member.password)
+        except psycopg.OperationalError as error:
+            if _is_unknown_login(member, error):
+                raise Revoked from error
+            raise
+
+
+def _is_unknown_login(member: Membership, error: psycopg.OperationalError) -> bool:
+    """libpq gives no error code at login, so this goes by the server's words.
+
+    If they name the role in another language, it asks whether a wrong password brings the very same words.
+    """
+    if _UNKNOWN_LOGIN.search(str(error)):
+        return True
+    if not (error.pgconn and error.pgconn.used_password and member.role in str(error)):
+        return False
+    try:
+        connect(member.address, member.role, "wrong on purpose").close()
+    except psycopg.OperationalError as refusal:
+        return str(refusal) == str(error)
+    return False
 
 
 @contextmanager
@@ -113,7 +183,11 @@ def notified(connection: Connection, within_s: float) -> bool:
         return bool(list(connection.notifies(timeout=within_s, stop_after=1)))
 
 
-def next_change(connection: Connection) -> int:
-    """Also wakes every reader, once the transaction commits."""
+def wake_readers(connection: Connection) -> None:
+    """Once the transaction commits."""
     connection.execute("NOTIFY iriscap")
+
+
+def next_change(connection: Connection) -> int:
+    wake_readers(connection)
     return int(one(connection, "UPDATE iriscap.head SET change = change + 1 RETURNING change"))

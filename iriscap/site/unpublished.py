@@ -6,13 +6,14 @@ from iriscap.access import Register
 from iriscap.access.matcher import DUPLICATE_RATE
 from iriscap.match import Gallery
 from iriscap.site.server import Connection
-from iriscap.store.database import Damage
+from iriscap.store.damage import Damage
 from iriscap.template import Template
 
 
-def unknown_to(connection: Connection, ids: list[str]) -> set[str]:
-    rows = connection.execute("SELECT id FROM iriscap.records WHERE id = ANY(%s)", [ids]) if ids else ()
-    return set(ids) - {id for (id,) in rows}
+def unknown_to(connection: Connection, ids: list[str], or_removed: bool = False) -> set[str]:
+    """The ids of which the server has no record. Only a person's record has a body."""
+    statement = "SELECT id FROM iriscap.records WHERE id = ANY(%s) AND (body IS NOT NULL OR NOT %s)"
+    return set(ids) - {id for (id,) in (connection.execute(statement, [ids, or_removed]) if ids else ())}
 
 
 class Unpublished:

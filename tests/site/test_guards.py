@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import pytest
 from cryptography import x509
@@ -73,8 +74,8 @@ def test_a_doors_keys_with_write_access_enrol_nobody(site):
         entries.write_person(
             owner, own_keys, person, entries.Body(outside.store.people.samples(person.id), "", [])
         )
-    site.sync(door, site.station)
-    assert "no station signed it" in door.log()[-1].reason
+    assert "no station signed it" in site.sync(door).hold_up
+    assert not site.sync(site.station, door).hold_up
     admin.rotate(site.link())
     assert names(door) == names(site.station) == names(site.add("door-2")) == []
 
@@ -117,7 +118,7 @@ def test_a_revoked_reader_is_shut_out_and_its_keys_open_nothing(site):
         sync.sync(revoked, link)
     with pytest.raises(DeviceFault, match="not in step"):
         revoked.identify(fresh(1))
-    with pytest.raises(DeviceFault, match="authentication failed"):
+    with pytest.raises(DeviceFault, match="revoked"):
         site.link(revoked)
     ((id, header),) = site.sql("SELECT id, header FROM iriscap.records")
     with pytest.raises(Broken):
@@ -166,7 +167,7 @@ def certificate():
     return builder.sign(key, hashes.SHA256()).public_bytes(pem), private
 
 
-def test_an_invitation_carries_the_servers_certificate(site, postgres):
+def test_an_invitation_carries_the_servers_certificate(site, postgres, monkeypatch):
     public, private = certificate()
     right, wrong = postgres.write("right.crt", public), postgres.write("wrong.crt", certificate()[0])
     postgres.stop()
@@ -175,3 +176,15 @@ def test_an_invitation_carries_the_servers_certificate(site, postgres):
     assert site.link(site.add("door-1", url=f"{url}{right}")).connection.pgconn.ssl_in_use
     with pytest.raises(DeviceFault, match="certificate verify failed"):
         site.add("door-2", url=f"{url}{wrong}")
+
+    # psycopg's own OpenSSL does not know where the system keeps its authorities. Python's does.
+    monkeypatch.setattr(server.ssl, "get_default_verify_paths", lambda: SimpleNamespace(cafile=str(right)))
+    assert site.link(site.add("door-3", url=f"{url}system")).connection.pgconn.ssl_in_use
+    with pytest.raises(BadInput, match="needs verify-full"):
+        server.parse_url(f"{site.url}?sslmode=verify-ca&sslrootcert=system")
+
+
+def test_time_limits_are_set_without_the_start_up_options_that_poolers_refuse(site):
+    connection = site.link().connection
+    assert connection.info.options == ""
+    assert server.one(connection, "SHOW idle_in_transaction_session_timeout") == "1min"

@@ -80,7 +80,7 @@ def test_a_station_is_mended_by_its_site_and_not_by_an_older_backup(site, tmp_pa
     site.sync(site.station)
     site.station.store.rows("UPDATE people SET sealed = zeroblob(99)")
     assert "site sync" in site.station.restore(tmp_path / "backup", PASSPHRASE).skipped["visitor-1"]
-    assert sync.mend(site.link()) == ["visitor-1"]
+    assert site.sync(site.station, thorough=True).mended == ("visitor-1",)
     assert site.station.person("visitor-1").groups == ("lab",)
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from iriscap import BadInput, DeviceFault, Register
 from iriscap.access import terms, timekeeping
+from iriscap.outputs.cards import set_card
 from tests.access.visitors import PASSPHRASE, ManualClock, enrol, eyes, fresh, names
 
 pytest.importorskip("psycopg", reason="a site needs the `site` extra")
@@ -137,6 +138,21 @@ def test_two_stations_edits_of_one_person_end_the_same(site):
     assert site.station.person("visitor-1").groups == other.person("visitor-1").groups == ("store",)
 
 
+def test_card_edits_at_one_station_undo_no_narrowing_at_another(site):
+    enrol(site.station, 1)
+    site.sync(site.station)
+    other, door = site.add("other", station=True), site.add("door-1")
+    site.station.set_groups("visitor-1", ["lab"])
+    for number in (7, 8):
+        set_card(other, "visitor-1", number)
+    site.sync(site.station, other, site.station, door)
+    assert {
+        (each.person("visitor-1").groups, each.person("visitor-1").card)
+        for each in (site.station, other, door)
+    } == {(("lab",), 8)}
+    assert not door.identify(fresh(1))
+
+
 def test_a_slow_commit_is_not_overtaken_and_missed(site, monkeypatch):
     other, door = site.add("other", station=True), site.add("door-1")
     enrol(site.station, 1)
@@ -241,16 +257,12 @@ def test_a_server_restored_from_an_old_dump_is_mended(site):
     enrol(site.station, 1)
     door = site.add("door-1")
     site.sync(site.station, door)
-    tables = ("head", "records", "rosters")
-    site.sql(";".join(f"CREATE TABLE old_{name} AS TABLE iriscap.{name}" for name in tables))
+    load_dump = site.dump()
     site.station.remove("visitor-1")
     enrol(site.station, 2)
     admin.rotate(site.link())
     site.sync(site.station, door)
-    site.sql(
-        ";".join(f"TRUNCATE iriscap.{name}; INSERT INTO iriscap.{name} TABLE old_{name}" for name in tables)
-    )
-    with pytest.raises(DeviceFault, match="back in time"):
-        site.sync(door)
+    load_dump()
+    assert "it was restored" in site.sync(door).hold_up
     site.sync(site.station, door)
     assert names(door) == names(site.add("door-2")) == ["visitor-2"]

@@ -1,4 +1,5 @@
 import json
+import sqlite3
 from datetime import datetime, timedelta
 
 import pytest
@@ -6,6 +7,7 @@ from typer.testing import CliRunner
 
 from iriscap import DeviceFault, Register
 from iriscap.cli.main import app
+from iriscap.store.people import People
 from tests.access.visitors import PASSPHRASE, enrol, fresh
 
 pytestmark = pytest.mark.long
@@ -68,7 +70,7 @@ def test_a_removal_that_the_doors_have_not_got_says_so(site, postgres, run):
     enrol(site.station, 1)
     postgres.stop()
     try:
-        assert "The doors do not know yet" in run("station", "people remove visitor-1")
+        assert "The doors do not know yet" in run("station", "people remove visitor-1", status=4)
     finally:
         postgres.start()
 
@@ -137,3 +139,42 @@ def test_status_shows_until_when_a_revoked_door_may_go_on_deciding(site, run):
     assert "door-1 is revoked, and may not know it" in run("second", "site status")
     assert "knows of no removal or revocation since" in run("door-1", "site status")
     assert datetime.fromisoformat(run("door-1", "site status --json")["decides_until"]) > until
+
+
+def test_a_door_says_how_far_it_is_in_step_or_what_holds_it_up(site, run):
+    enrol(site.station, 1)
+    site.sync(site.station)
+    site.add("door-1")
+    assert "It has all that station station had done by" in run("door-1", "site sync")
+    site.sql("DELETE FROM iriscap.records")
+    assert "In step" not in run("door-1", "site sync", status=4)
+    assert "restored, damaged" in run("door-1", "site status --json")["hold_up"]
+    assert "admits nobody" in run("door-2", f"site join {site.invite('door-2')}", status=4)
+    run("station", "site sync")
+    run("door-1", "site sync")
+    assert run("door-1", "site status --json")["hold_up"] is None
+
+
+def test_a_change_that_another_station_overrules_is_a_failure(site, run):
+    enrol(site.station, 1)
+    site.sync(site.station)
+    site.add("other", station=True)
+    run("station", "people groups visitor-1 lobby")
+    assert "its change stands" in run("other", "people groups visitor-1 lab", status=4)
+    run("other", "people groups visitor-1 lab")
+    assert site.add("door-1").person("visitor-1").groups == ("lab",)
+
+
+@pytest.mark.parametrize("full_at", ["put", "put_codes"])
+def test_a_restore_that_meets_a_full_disk_can_be_run_again(site, run, monkeypatch, full_at):
+    def no_room(*_):
+        raise sqlite3.OperationalError("database or disk is full")
+
+    enrol(site.station, 1)
+    run("station", "backup backup")
+    with monkeypatch.context() as full:
+        full.setattr(People, full_at, no_room)
+        assert "full" in run("card", "restore backup", status=4)
+    run("card", "restore backup")
+    run("card", "site sync")
+    assert site.open("card").identify(fresh(1))

@@ -45,6 +45,6 @@ def _change(name: str, number: int | None, as_json: bool) -> None:
 
     with open_register(must_exist=True) as register:
         person = set_card(register, name, number, Config.load().osdp)
-        tell_site(register)
+        tell_site(register, name)
     text = f"{person.name} has {'no card' if number is None else f'card {number}'}."
     report(text, {"name": person.name, "card": number}, as_json)

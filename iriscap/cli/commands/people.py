@@ -113,7 +113,7 @@ def groups(
     with open_register(sim, must_exist=True) as register:
         if groups or every_door:
             register.set_groups(name, groups or ())
-            tell_site(register)
+            tell_site(register, name)
         person = register.person(name)
         doubt = doubt_about(register.store, person.groups)
     text = f"{person.name} is limited to: {', '.join(person.groups)}."

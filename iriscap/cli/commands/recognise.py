@@ -89,11 +89,9 @@ def enrol(
                 facts: dict[str, Any] = enrolled.as_dict() | {"sources": list(map(asdict, enrolled.sources))}
                 if doubt := doubt_about(register.store, groups or ()):
                     facts["warning"] = doubt
+                tell_site(register, name)
         else:
             facts = ask("enrol", sim, _Coach(), name=name, groups=groups or ())
-        if not sim and not client.is_running():
-            with open_register() as register:
-                tell_site(register)
     if "warning" in facts:
         warn(facts["warning"])
     eyes = "one eye" if facts["eyes"] == 1 else "two eyes" if from_files else "both eyes"

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, report
+from iriscap.cli.output import AsJson, Status, report
 from iriscap.cli.progress import progress_bar
-from iriscap.cli.registers import log_table, open_register
+from iriscap.cli.registers import MOST_LINES, log_table, open_register
 from iriscap.cli.sites import sync_site, warn_of_doorless
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ Groups = Annotated[list[str] | None, typer.Option("--group", help="A group that 
 def _link() -> Iterator["Link"]:
     from iriscap.site.link import Link
 
-    with open_register() as register, Link(register.store) as link:
+    with open_register(create=False) as register, Link(register.store) as link:
         yield link
 
 
@@ -98,22 +98,21 @@ def join(
         f"Joined as {joined.reader}. People: {joined.people}, of whom merged from here: {len(joined.merged)}."
     ]
     text += [f"Withdrew {name}, whom the site already has or has removed." for name in joined.withdrawn]
-    report("\n".join(text), asdict(joined), as_json)
+    if joined.hold_up:
+        text.append(f"It admits nobody until it is in step. {joined.hold_up}")
+    report("\n".join(text), asdict(joined), as_json, Status.DEVICE_FAULT if joined.hold_up else Status.DONE)
 
 
 @site.command()
 def sync(as_json: AsJson = False) -> None:
-    """Get in step once. The service does so by itself. This also mends damaged people."""
-    from iriscap.site.link import Link
-    from iriscap.site.sync import mend
+    """Get in step once, checking and mending every record. The service keeps in step by itself."""
+    from iriscap.cli.site_status import of_stations
 
-    with open_register() as register:
-        with Link(register.store) as link:
-            mended = mend(link)
-        sync_site(register)
-        people = len(register.store.people)
-    text = [f"In step with the site. People: {people}.", *(f"Mended {name}." for name in mended)]
-    report("\n".join(text), {"people": people, "mended": mended}, as_json)
+    with open_register(create=False) as register:
+        mended = sync_site(register, thorough=True).mended
+        people, (detail, facts) = len(register.store.people), of_stations(register)
+    text = [f"In step with the site. People: {people}.", detail, *(f"Mended {name}." for name in mended)]
+    report("\n".join(filter(None, text)), {"people": people, "mended": mended, **facts}, as_json)
 
 
 @site.command()
@@ -121,14 +120,14 @@ def status(as_json: AsJson = False) -> None:
     """Show each reader's last contact and lag. A door shows its own, and needs no server for it."""
     from iriscap.cli import site_status
 
-    with open_register() as register:
+    with open_register(create=False) as register:
         text, facts = site_status.of(register)
     report(text, facts, as_json)
 
 
 @site.command()
 def log(
-    last: Annotated[int, typer.Option("--last", "-n", min=1, help="How many lines.")] = 1000,
+    last: Annotated[int, typer.Option("--last", "-n", min=1, max=MOST_LINES, help="How many lines.")] = 1000,
     as_json: AsJson = False,
 ) -> None:
     """At a station: show the newest audit lines of all readers."""
@@ -184,10 +183,9 @@ def rotate(as_json: AsJson = False) -> None:
 @site.command("offline-limit")
 def offline_limit(hours: float, as_json: AsJson = False) -> None:
     """Set how many hours this reader may decide without contact. Readers that it invites inherit it."""
-    from iriscap.site.membership import Membership, site_folder
-    from iriscap.store.files import locked
+    from iriscap.site.membership import Membership, site_lock
 
-    with open_register() as register, locked(site_folder(register.store.folder)):
+    with open_register() as register, site_lock(register.store):
         replace(Membership.of(register.store.folder), offline_hours=hours).keep(register.store)
     report(f"This reader may decide alone for {hours:g} h.", {"offline_hours": hours}, as_json)
 
