@@ -1,7 +1,7 @@
-"""Time and memory of the console with a full register: `python -m tools.bench_console [PEOPLE]`.
+"""Time and memory of the service and its console with a full register: `python -m tools.bench_console [PEOPLE]`.
 
 Each rig is served by a process of its own, whose frames come from files, so that the figures hold none of the
-simulator's drawing. This process is the browser: it signs in, enrols, watches, lists and presses.
+simulator's drawing. This process is the browser: it puts the service through every kind of job.
 """
 
 import json
@@ -9,11 +9,14 @@ import os
 import subprocess
 import sys
 import time
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from iriscap import Reader
+from iriscap.reader import warm
 from iriscap.config import Config
+from iriscap.service import client
 from iriscap.service import run as service
 from iriscap.service.console import password
 from iriscap.service.console.settings import Endpoint
@@ -21,12 +24,15 @@ from tools.bench_service import filmed_rigs, play_film
 
 PASSWORD = "for a benchmark"
 VIEWS = 20
+LOADED_BY_A_DOOR = ("cli.main", "site.sync", "outputs.osdp", "outputs.mqtt")
 
 
 def serve(rig_name: str, folder: Path) -> None:
     def open_reader() -> Reader:
         return play_film(Reader.simulated(Config(rig=rig_name), folder=folder, paced=True), folder)
 
+    for module in LOADED_BY_A_DOOR:
+        import_module(f"iriscap.{module}")
     service.run(open_reader, Endpoint(port=0))
 
 
@@ -53,6 +59,8 @@ def browse(url: str, process: Path) -> str:
         web.get("/api/people").raise_for_status()
         list_ms = processor_ms() - watched_ms
         assert all(web.post("/api/press").json()["matched"] for _ in range(5))
+        web.post("/api/self_test", json={}).raise_for_status()
+        Path(client.call("record", bursts=3)["file"]).unlink()
         web.post("/api/remove", json={"name": "visitor-1"}).raise_for_status()
     peak_mb = int((process / "status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
     view_ms = (watched_ms - start_ms) / VIEWS
@@ -60,6 +68,7 @@ def browse(url: str, process: Path) -> str:
 
 
 def main(people: int) -> None:
+    warm()  # As the installer does: a process that compiles the kernels needs far more memory.
     with TemporaryDirectory() as folder:
         os.environ["IRISCAP_HOME"] = folder
         password.store(PASSWORD)
