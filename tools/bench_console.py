@@ -1,4 +1,4 @@
-"""Time and memory of the service and its console with a full register: `python -m tools.bench_console [PEOPLE]`.
+"""Time and memory of the service with a full register: `python -m tools.bench_console [PEOPLE]`.
 
 Each rig is served by a process of its own, whose frames come from files, so that the figures hold none of the
 simulator's drawing. This process is the browser: it puts the service through every kind of job.
@@ -14,8 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from iriscap import Reader
-from iriscap.reader import warm
 from iriscap.config import Config
+from iriscap.reader import warm
 from iriscap.service import client
 from iriscap.service import run as service
 from iriscap.service.console import password

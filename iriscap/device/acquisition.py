@@ -9,7 +9,7 @@ from typing import TypeVar
 from iriscap.capture import Findings, examine
 from iriscap.config import Config
 from iriscap.device import exposure, faults
-from iriscap.device.bursts import FRAME_TIMEOUT_S, BurstSource, take_burst
+from iriscap.device.bursts import FRAME_TIMEOUT_S, BurstSource, burst_of, take_frames
 from iriscap.device.camera import Camera, Frame, Settings, camera_faults
 from iriscap.device.illuminator import Illuminator, Light
 from iriscap.device.timers import Timers
@@ -92,7 +92,8 @@ class Imager:
             with illuminator.lit(Light.OFF):
                 burst = camera.take_burst(illuminator)
         else:
-            burst = take_burst(camera, illuminator, self.clock, rig.lit_rows, interrupted)
+            frames = take_frames(camera, illuminator, self.clock, rig.lit_rows, interrupted)
+            burst = burst_of(frames) if frames else None
         self.when_alive()
         return Capture(burst, examine(burst.frames, rig)) if burst else None
 

@@ -41,28 +41,14 @@ def lost_between(earlier: Frame, later: Frame) -> int:
     return round((later.timestamp_ns - earlier.timestamp_ns) / later.period_ns) - 1
 
 
-def take_burst(
-    camera: Camera,
-    illuminator: Illuminator,
-    clock: Timers,
-    rows: tuple[int, int],
-    interrupted: Callable[[], bool] = lambda: False,
-) -> Burst | None:
-    """Five frames with the right lights, or None if one was lost or the exposure changed among them."""
-    if not (frames := lit_frames(camera, illuminator, clock, rows, interrupted)):
-        return None
-    images = tuple(frame.pixels() for frame in frames)
-    return Burst(images, tuple(frame.timestamp_ns for frame in frames), frames[0].exposure_us, frames[0].gain)
-
-
-def lit_frames(
+def take_frames(
     camera: Camera,
     illuminator: Illuminator,
     clock: Timers,
     rows: tuple[int, int],
     interrupted: Callable[[], bool] = lambda: False,
 ) -> list[Frame] | None:
-    """The frames of a burst, whose pixels have not been asked for yet."""
+    """Five frames with the right lights, or None if one was lost or the exposure changed among them."""
     kept: list[Frame] = []
     previous = None
     with illuminator.lit(SEQUENCE[0]):
@@ -79,6 +65,11 @@ def lit_frames(
                 return kept
             _switch_after_next(frame, len(kept), illuminator, clock, rows)
     return None
+
+
+def burst_of(frames: list[Frame]) -> Burst:
+    images = tuple(frame.pixels() for frame in frames)
+    return Burst(images, tuple(frame.timestamp_ns for frame in frames), frames[0].exposure_us, frames[0].gain)
 
 
 def _follows(previous: Frame, frame: Frame) -> bool:

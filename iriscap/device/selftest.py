@@ -228,7 +228,7 @@ def _lens_scale(imager: Imager) -> Check:
 def _register(register: Register) -> Iterator[Check]:
     health = register.check()
     measured = " ".join(health.problems) or f"{health.people} enrolled, and every record is whole"
-    yield Check.of("register", not health.problems, measured, "mend the cause, or run `iriscap restore`")
+    yield Check.of("register", not health.problems, measured, "mend the cause, or run `iriscap repair`")
     if health.last_backup is None:
         fresh, measured = not health.people, "none has been made"
     else:

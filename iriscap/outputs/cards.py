@@ -8,7 +8,6 @@ from iriscap.access.changes import note
 from iriscap.access.terms import Terms
 from iriscap.config import CARD_FIELDS, OsdpOptions
 from iriscap.errors import BadInput
-from iriscap.outputs.wiegand import require_fit
 from iriscap.store import Person, Store
 from iriscap.store.database import Damage
 
@@ -51,7 +50,7 @@ def set_card(register: Register, name: str, number: int | None, panel: OsdpOptio
         Terms.of(store).require_station()
         person = register.person(name)
         if number is not None:
-            require_fit(number, panel.card_bits if panel else max(CARD_FIELDS))
+            _require_fit(number, panel.card_bits if panel else max(CARD_FIELDS))
             for other in store.people:
                 if other.card == number and other.id != person.id:
                     raise BadInput(f"Card {number} belongs to {other.name}.")
@@ -59,3 +58,19 @@ def set_card(register: Register, name: str, number: int | None, panel: OsdpOptio
         store.people.put(person)
         note(store, "card", person.name, "Taken away." if number is None else "Given.")
     return person
+
+
+def _require_fit(number: int, bits: int) -> None:
+    _, number_bits = CARD_FIELDS[bits]
+    if not 0 <= number < 2**number_bits:
+        raise BadInput(f"A {bits}-bit card has a number from 0 to {2**number_bits - 1}.")
+
+
+def card_data(facility: int, number: int, bits: int) -> bytes:
+    """A Wiegand card: parity, facility, number and parity, first bit first, padded to whole bytes."""
+    _require_fit(number, bits)
+    facility_bits, number_bits = CARD_FIELDS[bits]
+    payload = f"{facility:0{facility_bits}b}{number:0{number_bits}b}"
+    half = (len(payload) + 1) // 2  # Of an odd length, both halves take the middle bit.
+    even, odd = payload[:half].count("1") % 2, 1 - payload[-half:].count("1") % 2
+    return (int(f"{even}{payload}{odd}", 2) << -bits % 8).to_bytes((bits + 7) // 8)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import cycle
 
-from iriscap.device.bursts import lit_frames
+from iriscap.device.bursts import take_frames
 from iriscap.device.camera import Frame, Settings
 from iriscap.device.illuminator import Illuminator
 from iriscap.sim.device import Simulator
@@ -29,7 +29,7 @@ class Replay:
         return self._pacer.read(timeout_s)
 
     def take_burst(self, illuminator: Illuminator) -> Burst | None:
-        in_time = lit_frames(self._pacer, illuminator, self._simulator.clock, self._simulator.rig.lit_rows)
+        in_time = take_frames(self._pacer, illuminator, self._simulator.clock, self._simulator.rig.lit_rows)
         return next(self._bursts) if in_time else None
 
     def close(self) -> None:

@@ -8,7 +8,7 @@ import pytest
 
 from iriscap.config import Config, LightLimits
 from iriscap.device import Light, Settings
-from iriscap.device.bursts import SEQUENCE, label, take_burst
+from iriscap.device.bursts import SEQUENCE, burst_of, label, take_frames
 from iriscap.device.illuminator import GpioLights, Illuminator
 from iriscap.optics import PRESETS, Rig
 from iriscap.sim.camera import Delivery
@@ -35,7 +35,8 @@ class Stream:
 
     def burst(self):
         self.clock.sleep(self.illuminator.rest_s())
-        return take_burst(self.camera, self.illuminator, self.clock, self.rig.lit_rows)
+        frames = take_frames(self.camera, self.illuminator, self.clock, self.rig.lit_rows)
+        return frames and burst_of(frames)
 
 
 def random_stream(rng):

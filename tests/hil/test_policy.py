@@ -110,6 +110,13 @@ def test_two_people_never_share_one_enrolment(make_bench):
     assert not bench.reader.verify("visitor-2")
 
 
+def test_groups_outside_a_site_are_refused_before_any_capture(make_bench):
+    bench = make_bench()
+    with pytest.raises(BadInput, match="site"):
+        bench.reader.enrol("visitor-1", groups=["lab"])
+    assert bench.pulses("right_led") == []
+
+
 def test_a_cancel_during_the_confirming_capture_stores_nobody(make_bench):
     bench, steps = make_bench(), []
     with pytest.raises(BadInput, match="nobody was enrolled"):

@@ -7,8 +7,8 @@ import pytest
 
 from iriscap import DeviceFault
 from iriscap.config import Config
+from iriscap.outputs.cards import card_data
 from iriscap.outputs.output import FRESH_S
-from iriscap.outputs.wiegand import card_data
 from tests.access.visitors import ManualClock
 from tests.outputs.helpers import DENIAL, KEY, PATIENCE_S, grant, take, until
 from tests.outputs.panels import MemoryWire, Terminal, control_panel, next_card, next_number, osdp

@@ -61,7 +61,8 @@ def test_the_commands_go_through_the_service_and_only_a_press_calls_back(reader,
 
 def test_doctor_and_record_use_the_camera_that_the_service_holds(reader, service_home, tmp_path):
     assert iriscap("doctor")[0] == 0
-    assert iriscap("record", tmp_path / "visit.zip", "--bursts", 1)[0] == 0
+    for bursts in (2, 1):  # A recording may replace an earlier one.
+        assert iriscap("record", tmp_path / "visit.zip", "--bursts", bursts)[0] == 0
     assert len(read_recording(tmp_path / "visit.zip").bursts) == 1
     assert not list(service_home.glob("*.zip"))
 

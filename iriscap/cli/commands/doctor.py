@@ -55,8 +55,9 @@ def record(
 ) -> None:
     """Save bursts with their timing, for `iriscap inspect` and `iriscap run --replay`."""
     from iriscap.formats.files import replacing
+    from iriscap.formats.ours import FileKind
 
-    with replacing(file) as target:
+    with replacing(file, FileKind.RECORDING) as target:
         facts = ask("record", sim, bursts=bursts)
         recorded = Path(facts["file"])
         try:

@@ -55,8 +55,12 @@ def run(
     service.run(lambda: open_reader(sim, config, replay), console)
 
 
-@commands.command()
-def present(
+@commands.command("present", help="Choose who stands before the reader of `iriscap run --sim`.")
+@commands.command(
+    "press", help="Press the button of `iriscap run --sim`. Without options, whoever stands there stays."
+)
+def present_or_press(
+    context: typer.Context,
     person: Who = None,
     nobody: Nobody = False,
     artefact: Picture = None,
@@ -65,42 +69,26 @@ def present(
     distance_mm: Distance = None,
     as_json: AsJson = False,
 ) -> None:
-    """Choose who stands before the reader of `iriscap run --sim`."""
-    facts = _present(person, nobody, artefact, glasses, sunlight, distance_mm)
-    who = f"{f'A {artefact.value} of person' if artefact else 'Person'} {facts['person']}"
-    report(f"{'Nobody' if nobody else who} is before the reader.", facts, as_json)
-
-
-@commands.command()
-def press(
-    person: Who = None,
-    nobody: Nobody = False,
-    artefact: Picture = None,
-    glasses: Glasses = False,
-    sunlight: Sunlight = False,
-    distance_mm: Distance = None,
-    as_json: AsJson = False,
-) -> None:
-    """Press the button of `iriscap run --sim`. Without options, whoever stands there stays."""
-    if person is not None or nobody or artefact or glasses or sunlight or distance_mm is not None:
-        _present(person, nobody, artefact, glasses, sunlight, distance_mm)
-    report_decision(_call("press"), as_json)
-
-
-def _present(
-    person: int | None,
-    nobody: bool,
-    artefact: Artefact | None,
-    glasses: bool,
-    sunlight: bool,
-    distance_mm: float | None,
-) -> dict[str, Any]:
     if nobody and person is not None:
         raise BadInput("Give --person or --nobody, not both.")
-    conditions = {"glasses": glasses, "sunlight": float(sunlight), "distance_mm": distance_mm}
-    return _call(
-        "present", person=None if nobody else person or 0, artefact=artefact and artefact.value, **conditions
-    )
+    pressing = context.info_name == "press"
+    if (
+        not pressing
+        or person is not None
+        or nobody
+        or artefact
+        or glasses
+        or sunlight
+        or distance_mm is not None
+    ):
+        subject = {"person": None if nobody else person or 0, "artefact": artefact and artefact.value}
+        facts = _call(
+            "present", **subject, glasses=glasses, sunlight=float(sunlight), distance_mm=distance_mm
+        )
+    if pressing:
+        report_decision(_call("press"), as_json)
+    who = f"{f'A {artefact.value} of person' if artefact else 'Person'} {facts['person']}"
+    report(f"{'Nobody' if nobody else who} is before the reader.", facts, as_json)
 
 
 def _call(method: str, **arguments: Any) -> dict[str, Any]:
