@@ -1,6 +1,6 @@
 """Everything that the stages learn from one burst, whether or not it ends in an eye."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from iriscap.capture.frames import Frames, Pixel, Point
 from iriscap.capture.glints import Pair
@@ -11,9 +11,9 @@ from iriscap.optics import Rig
 from iriscap.values import Circle, Eye
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Sighting:
-    """Something that the cascade took for an eye. The stages fill it in, until one of them refuses it."""
+    """Something that looks like an eye, with what the stages measured until one of them refused it."""
 
     centre: Point
     shift: Shift
@@ -36,9 +36,14 @@ class Sighting:
     def reason(self) -> Reason | None:
         return self.retry.reason if self.retry else None
 
+    def refused(self, retry: Retry) -> "Sighting":
+        return replace(self, retry=retry.with_traceback(None))  # Its traceback would keep the frames alive.
+
 
 @dataclass(frozen=True, eq=False)
 class Findings:
+    """What `examine` makes of a burst."""
+
     frames: Frames = field(repr=False)
     rig: Rig = field(repr=False)
     eyes: list[Eye]

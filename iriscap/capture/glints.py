@@ -9,10 +9,10 @@ from math import dist, inf
 
 import numpy as np
 
+from iriscap.capture.candidates import FAINTEST_GLINT, SITE_REACH_MM
 from iriscap.capture.frames import Frames, Pixel, Point, around
 from iriscap.capture.limits import Limits
 from iriscap.capture.registration import Shift
-from iriscap.capture.sites import FAINTEST_GLINT, SITE_REACH_MM
 from iriscap.capture.spots import Spot, find_spots
 from iriscap.iris.morphology import dilated, opened
 from iriscap.kernel import kernel

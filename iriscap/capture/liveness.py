@@ -1,4 +1,4 @@
-"""Is it a living eye? Its glint must follow the LEDs as a cornea's does."""
+"""Is it a living eye? Its glint must follow the LEDs as a cornea's does. `relief.py` has the other half."""
 
 import math
 from collections.abc import Sequence
@@ -6,31 +6,33 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from iriscap.capture.exposure import mean
 from iriscap.capture.frames import DARK, RIGHT, Frames, around
-from iriscap.capture.glints import Pair
-from iriscap.capture.light import mean
-from iriscap.capture.limits import SPACING_ERROR_PX
-from iriscap.capture.registration import Shift
+from iriscap.capture.glints import Pair, is_two_still_dots
+from iriscap.capture.limits import SPACING_ERROR_PX, Limits
+from iriscap.capture.registration import Patch, Shift
 from iriscap.errors import Reason, Retry
 from iriscap.iris.morphology import dilated
-from iriscap.optics import CORNEA_RADII_MM, IRIS_DIAMETERS_MM, Rig
+from iriscap.optics import CORNEA_RADII_MM, IRIS_DIAMETERS_MM, IRIS_RADIUS_MM, Rig
 from iriscap.values import BURST_LIGHTS, Circle
 
-LEAST_LED_SHARE = 0.05
-LEAST_USEFUL_LED_SHARE = 0.15
+# The limits below were chosen on simulated visits and forgeries, and on prints strewn with glare.
+LEAST_LED_SHARE, LEAST_USEFUL_LED_SHARE = 0.05, 0.15
+"""Of the light on the eye. Below the first it shines by itself, and below the second it is in the sun."""
 LEAST_BLINK = 0.25
 """Of a glint's contrast: by how much it must outshine the same spot whenever its LED is off."""
 FURTHEST_GLINT = 0.45
 """From the centre of the iris, in its radii: further than any gaze at the camera puts it."""
-FURTHEST_GLINT_IN_CLUTTER = 0.24
+FURTHEST_GLINT_IN_CLUTTER, FURTHEST_GLINT_IN_GLARE, FURTHEST_WIDE_GLINT_IN_GLARE = 0.24, 0.33, 0.18
+"""From the centre of the pupil, in iris radii."""
 MOST_CLUTTER = 2
-FURTHEST_GLINT_IN_GLARE = 0.33
-FURTHEST_WIDE_GLINT_IN_GLARE = 0.18
+"""How many other spots near a pair may come and go with an LED."""
 WIDEST_SHARP_GLINT = 0.075
 """In iris radii, about 0.45 mm. Blur can make a glint wider, but most wider spots are glare."""
 LEAST_GLARE = 0.005
 """Of the square of the iris's radius."""
 CIRCLE_ERROR = 1.04
+"""The factor by which the iris's radius may be off."""
 
 
 def led_share(frames: Frames, iris: Circle) -> float:
@@ -45,6 +47,23 @@ def check_lit_by_leds(share: float) -> None:
         raise Retry(Reason.NOT_LIVE, "the LED's share of the light", share, LEAST_LED_SHARE)
     if share < LEAST_USEFUL_LED_SHARE:
         raise Retry(Reason.TOO_BRIGHT, "the LED's share of the light", share, LEAST_USEFUL_LED_SHARE)
+
+
+def could_be_misalignment(
+    frames: Frames, pair: Pair, shift: Shift, patches: tuple[Patch, Patch], limits: Limits
+) -> bool:
+    """A registration that is a few pixels out turns white dots into a pair, and glare can put it out."""
+    if pair.spacing < limits.working_spacings[0]:
+        return False  # It can give a hint, but never an eye.
+    if shift.dazzled and is_two_still_dots(frames, pair, shift, limits):
+        return True
+    return not patches[0].rules_out(patches[1], shift, pair.spacing)
+
+
+def could_lie_on(iris: Circle, pair: Pair, scale: float) -> bool:
+    """Whether a pair is over an iris, and the scale that its spacing gives roughly suits that iris."""
+    size = scale * IRIS_RADIUS_MM / iris.radius
+    return math.dist(pair.middle, (iris.x, iris.y)) < iris.radius and 3 / 4 < size < 4 / 3
 
 
 def check_sequence(frames: Frames, pair: Pair, shifts: Sequence[Shift]) -> None:

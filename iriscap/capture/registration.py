@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from iriscap.capture.correlation import LARGEST_SIDE, Scores, correlations, inside, vertex
-from iriscap.capture.frames import WHITE, Pixel, Point, around, cut
-from iriscap.capture.light import clipped_share, mean
+from iriscap.capture.exposure import clipped_share, mean
+from iriscap.capture.frames import WHITE, Frames, Pixel, Point, around, cut
 from iriscap.capture.limits import Limits
 from iriscap.iris.morphology import eroded, opened
 from iriscap.kernel import kernel
@@ -19,11 +19,15 @@ from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey
 
 LEAST_LIKENESS = 0.6
+"""Below this squared correlation, two patches do not show the same open eye."""
 
 _WORSE_FIT = 3
+"""How many times worse a rival alignment must fit to be ruled out."""
 _LEAST_CLEAR = 0.45
-_GLARE_FRINGE = 8
+"""The share of a patch that must be free of glare."""
+_GLARE_FRINGE_PX = 8
 _COARSE = 4
+"""The first search is on every fourth pixel."""
 
 
 class Shift(NamedTuple):
@@ -69,7 +73,7 @@ class Patch:
         self.clear: Grey | None = None
         """255 wherever no glare is near; None if that is everywhere."""
         if clipped_share(cores):
-            self.clear = eroded((cores < WHITE) * np.uint8(255), glare_side + _GLARE_FRINGE)
+            self.clear = eroded((cores < WHITE) * np.uint8(255), glare_side + _GLARE_FRINGE_PX)
             iris = min(cv2.mean(self.matt, self.clear)[0] or iris, iris)
         # Cut off below the iris's level, the pupil alone counts: not highlights, nor each LED's shading.
         self.fine = _softened(self.matt, int(2 * iris + int(self.middle.min())) // 3)
@@ -131,6 +135,15 @@ class Patch:
         if np.count_nonzero(counted) < _LEAST_CLEAR * self.middle.size:
             return np.zeros((3, 3))
         return correlations(self.fine, other.fine, counted, margin, (x, y), 1)
+
+
+def register_burst(frames: Frames, patch: Patch, to_left: Shift, limits: Limits) -> list[Shift]:
+    """From the second frame to each of the five. The dark frame is taken to lie between its neighbours."""
+    x, y = round(to_left.x), round(to_left.y)
+    to_first = patch.shift_to(Patch(frames.first, patch.site, limits))
+    onward = patch.shift_to(Patch(frames.last, (patch.site[0] + x, patch.site[1] + y), limits))
+    to_dark = Shift(to_left.x / 2, to_left.y / 2, 0)
+    return [to_first, STILL, to_dark, to_left, onward._replace(x=onward.x + x, y=onward.y + y)]
 
 
 @kernel

@@ -18,7 +18,7 @@ from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames
 from iriscap.capture.registration import Shift
 from iriscap.errors import Reason, Retry
 from iriscap.kernel import helper, kernel
-from iriscap.optics import IRIS_DIAMETER_MM
+from iriscap.optics import IRIS_RADIUS_MM
 from iriscap.values import Circle, Grey
 
 Grid: TypeAlias = NDArray[np.float64]
@@ -134,7 +134,7 @@ def measure_relief(frames: Frames, shifts: Sequence[Shift], iris: Circle, led_an
 
 def _blocks(frames: Frames, shifts: Sequence[Shift], iris: Circle) -> NDArray[np.float64]:
     """The mean of each block around the eye, in each frame."""
-    side = max(round(_BLOCK_MM * 2 * iris.radius / IRIS_DIAMETER_MM), 1)
+    side = max(round(_BLOCK_MM * iris.radius / IRIS_RADIUS_MM), 1)
     rows, columns = (2 * points + 2 for points in _GRID_SHAPE)
     blocks = np.full((len(frames), rows, columns), float(_OUTSIDE))
     for frame, shift, means in zip(frames, shifts, blocks, strict=True):

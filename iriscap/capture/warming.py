@@ -3,16 +3,16 @@
 import numpy as np
 
 from iriscap import iris
-from iriscap.capture.boundaries import pupil_seen, weighed
-from iriscap.capture.cascade import stages_passed
+from iriscap.capture.anatomy import pupil_seen, weighed
+from iriscap.capture.candidates import glint_candidates
+from iriscap.capture.composite import composite
 from iriscap.capture.focus import edge_width_mm
 from iriscap.capture.frames import Frames
 from iriscap.capture.glints import find_pair
+from iriscap.capture.haar import stages_passed
 from iriscap.capture.limits import limits_of
-from iriscap.capture.portrait import portrait
 from iriscap.capture.registration import STILL, Patch
 from iriscap.capture.relief import measure_relief
-from iriscap.capture.sites import Blocks, glint_sites
 from iriscap.optics import Rig
 from iriscap.values import Circle
 
@@ -22,12 +22,13 @@ def warm() -> None:
     frames = Frames(*np.zeros((5, 64, 64), np.uint8))
     frames.right[30:34, 36:40] = frames.left[30:34, 24:28] = 200
     limits, site = limits_of(Rig.preset("park2008")), (32, 32)
-    glint_sites(Blocks.of(frames.right, limits.cell), limits)
+    glint_candidates(frames.right, (0, 64), limits)
     patch = Patch(frames.right, site, limits)
     patch.shift_to(patch)
-    edge_width_mm(patch, find_pair(frames, site, STILL, limits), limits.scale)
+    find_pair(frames, site, STILL, limits)
+    edge_width_mm(patch, 0, limits.scale)
     stages_passed(frames.right, site, limits.scale)
-    portrait(frames, [STILL] * len(frames), site, 8, less_ambient=False)
+    composite(frames, [STILL] * len(frames), site, 8, less_ambient=False)
     measure_relief(frames, [STILL] * len(frames), Circle(*site, 8), 1.0)
     pupil_seen(frames.right, Circle(*site, 8))
     weighed(frames.right, Circle(*site, 8), Circle(*site, 16))

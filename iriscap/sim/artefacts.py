@@ -11,7 +11,18 @@ from iriscap.errors import BadInput
 from iriscap.optics import GLINT_FLUX_MM2, virtual_size_mm
 from iriscap.sim.arguments import check_ranges
 from iriscap.sim.reflections import in_cornea, in_mirror, in_sheet
-from iriscap.sim.subject import RESTING, EyeShape, Floats, Highlight, Layer, Light, Look, Point, Subject, View
+from iriscap.sim.subject import (
+    RESTING,
+    EyeShape,
+    Floats,
+    Highlight,
+    Illumination,
+    Layer,
+    Look,
+    Point,
+    Subject,
+    View,
+)
 
 PAINTED_SPACING_MM = virtual_size_mm(50, 300)
 """Painted glints stand where a cornea would put them at 300 mm."""
@@ -136,7 +147,7 @@ class Screen(_Picture):
         highlights = in_sheet(view)
         if self.video:
             right, left = _VIDEO_LIGHTS[(math.floor(view.time_s / VIDEO_FRAME_S + 0.5) + view.seed) % 5]
-            filmed = replace(view, light=Light(right, left, 0))
+            filmed = replace(view, light=Illumination(right, left, 0))
             for eye in self.eyes(view.look):
                 highlights += in_mirror(filmed, eye.apex_mm, eye.cornea_radius_mm, GLINT_FLUX_MM2 / 10)
         return highlights

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.sim.reflections import on_rim
-from iriscap.sim.sensor import LENS_SIGMA_PX, overlap
+from iriscap.sim.sensor import LENS_SIGMA_PX, pixels_around
 from iriscap.sim.subject import EyeShape, Layer, Look, Point, Subject
 from iriscap.values import Grey
 
@@ -20,7 +20,6 @@ DETAIL_REACH_MM = 30
 RIM_WIDTH_MM = 1.6
 RIM = 45
 _COARSE = 4
-_LARGE_PX = 8_000_000
 
 
 @dataclass(frozen=True)
@@ -36,25 +35,15 @@ class Placement:
 
     def window(self, eye: EyeShape, reach_mm: Point, shape: tuple[int, ...]) -> tuple[slice, slice]:
         """The rows and columns of an image that lie around an eye."""
-        centre = self((eye.iris.x, eye.iris.y))
-        across, down = (round(mm * abs(self.scale)) for mm in reach_mm)
-        return (
-            overlap(round(centre.imag) - down, 2 * down, shape[0]),
-            overlap(round(centre.real) - across, 2 * across, shape[1]),
-        )
+        reach = reach_mm[0] * abs(self.scale), reach_mm[1] * abs(self.scale)
+        return pixels_around(self((eye.iris.x, eye.iris.y)), reach, shape)
 
 
+@lru_cache(maxsize=3)  # Enough for the lids of a blink.
 def paint(
     subject: Subject, look: Look, place: Placement, shape: tuple[int, int], blur_px: float, glasses: bool
 ) -> Grey:
     """`blur_px` is the diameter of the blur circle."""
-    cached = _last_three if math.prod(shape) < _LARGE_PX else _last_one
-    return cached(subject, look, place, shape, blur_px, glasses)
-
-
-def _paint(
-    subject: Subject, look: Look, place: Placement, shape: tuple[int, int], blur_px: float, glasses: bool
-) -> Grey:
     # The backdrop is smooth, so it can be turned at a quarter of the size.
     coarse = Placement((place.origin + 0.5 + 0.5j) / _COARSE - (0.5 + 0.5j), place.scale / _COARSE)
     backdrop = subject.backdrop()
@@ -76,9 +65,6 @@ def _paint(
             _draw_rim(window, eye, local)
         canvas[rows, columns] = cv2.GaussianBlur(window, (0, 0), math.hypot(LENS_SIGMA_PX, blur_px / 4))
     return canvas
-
-
-_last_one, _last_three = lru_cache(maxsize=1)(_paint), lru_cache(maxsize=3)(_paint)
 
 
 def _draw_rim(image: Grey, eye: EyeShape, place: Placement) -> None:

@@ -17,7 +17,7 @@ from iriscap.sim.patterns import Dirt, Room, Speckle
 from iriscap.sim.reflections import GLINTS_HIDDEN_BELOW_OPENNESS, in_glasses
 from iriscap.sim.sensor import Lighting, add_picture, add_spot, expose, smear_kernel
 from iriscap.sim.shading import lighting
-from iriscap.sim.subject import SKIN, Floats, Highlight, Light, Look, Point, Subject, View
+from iriscap.sim.subject import SKIN, Floats, Highlight, Illumination, Look, Point, Subject, View
 from iriscap.values import BURST_LIGHTS, Circle, Grey, Span
 
 NOMINAL_SKIN = 135
@@ -198,7 +198,7 @@ class Scene:
     def _highlights(self, subject: Subject, rig: Rig, time_s: float, by_row: Floats) -> list[Highlight]:
         look = self._look(time_s)
         row = int(np.clip(self._placement(rig, time_s).origin.imag, 0, rig.height - 1))
-        light = Light(float(by_row[0, row]), float(by_row[1, row]), self._ambient - ROOM_LIGHT)
+        light = Illumination(float(by_row[0, row]), float(by_row[1, row]), self._ambient - ROOM_LIGHT)
         view = View(
             look, light, self._distance(rig), rig.led_spacing_mm, rig.led_diameter_mm, time_s, self.seed
         )

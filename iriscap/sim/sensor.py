@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.kernel import kernel
-from iriscap.sim.subject import Floats
+from iriscap.sim.subject import Floats, Point
 from iriscap.values import Grey
 
 BLACK = 4
@@ -76,8 +76,8 @@ def add_spot(frame: Grey, centre: complex, diameter: float, smear: complex, flux
     reach = math.ceil(0.65 * diameter + abs(smear) / 2) + 3
     left, top = round(centre.real) - reach, round(centre.imag) - reach
     size = 2 * reach + 1
-    rows, columns = overlap(top, size, frame.shape[0]), overlap(left, size, frame.shape[1])
-    if rows.start >= rows.stop or columns.start >= columns.stop:
+    rows, columns = pixels_around(centre, (reach, reach), frame.shape)
+    if frame[rows, columns].size == 0:
         return
     fine = np.zeros((size * _SUPERSAMPLING,) * 2, np.uint8)
     middle = (centre - complex(left, top) + 0.5 + 0.5j) * _SUPERSAMPLING - (0.5 + 0.5j)
@@ -102,8 +102,7 @@ def add_picture(
 ) -> None:
     """Add a square picture of grey levels, blurred by a circle and dragged along a line, with its noise."""
     reach = math.ceil(width / 2 + blur + abs(smear)) + 2
-    rows = overlap(round(centre.imag) - reach, 2 * reach, frame.shape[0])
-    columns = overlap(round(centre.real) - reach, 2 * reach, frame.shape[1])
+    rows, columns = pixels_around(centre, (reach, reach), frame.shape)
     window = frame[rows, columns]
     if window.size == 0:
         return
@@ -119,9 +118,13 @@ def add_picture(
     window[:] = np.clip(window + light + spread * rng.standard_normal(light.shape) + 0.5, 0, 255)
 
 
-def overlap(start: int, length: int, limit: int) -> slice:
-    """The part of a run of pixels that lies inside an image."""
-    return slice(min(max(start, 0), limit), max(min(start + length, limit), 0))
+def pixels_around(centre: complex, reach: Point, shape: tuple[int, ...]) -> tuple[slice, slice]:
+    """The rows and columns of an image that lie within reach of a point, across and down."""
+    rows, columns = (
+        slice(*(min(max(round(at) + end, 0), size) for end in (-round(by), round(by) + 1)))
+        for at, by, size in zip((centre.imag, centre.real), reach[::-1], shape, strict=True)
+    )
+    return rows, columns
 
 
 @cache

@@ -54,7 +54,7 @@ class EyeShape:
 
 
 @dataclass(frozen=True)
-class Light:
+class Illumination:
     """The strength of each source, where 1 shows skin at the nominal grey level."""
 
     right: float
@@ -79,7 +79,7 @@ class View:
     """One moment of a scene, as far as reflections depend on it."""
 
     look: Look
-    light: Light
+    light: Illumination
     distance_mm: float
     led_spacing_mm: float
     led_diameter_mm: float

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from iriscap import Reason, Rig
-from iriscap.capture import cascade, examine
+from iriscap.capture import examine, haar
 from iriscap.sim import Person, Print, Scene, Screen
 from iriscap.values import BURST_LIGHTS
 from tools.crude_bursts import shade
@@ -155,5 +155,5 @@ def test_the_cascade_alone_turns_away_a_valid_pair_on_something_that_is_no_eye(e
     board = np.where(((rows - int(y)) // 100 + (columns - int(x)) // 100) % 2, 230, 10).astype(np.uint8)
     frames = painted(np.where(np.hypot(columns - x, rows - y) < 150, picture, board), (x, y))
     assert examine(frames, PARK).retry.reason is Reason.NO_EYE
-    monkeypatch.setattr(cascade, "stages_passed", lambda *_: cascade.SURE)
+    monkeypatch.setattr(haar, "stages_passed", lambda *_: haar.SURE)
     assert len(examine(frames, PARK).eyes) == 1

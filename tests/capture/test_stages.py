@@ -4,11 +4,11 @@ import pytest
 from pytest import approx
 
 from iriscap import Rig
+from iriscap.capture.candidates import reduce_blocks
 from iriscap.capture.focus import edge_width_mm
 from iriscap.capture.frames import cut
 from iriscap.capture.limits import limits_of
 from iriscap.capture.registration import Patch
-from iriscap.capture.sites import Blocks
 from iriscap.capture.spots import find_spots
 from iriscap.iris.morphology import dilated, eroded, opened
 from iriscap.sim import Person
@@ -21,7 +21,7 @@ EYE, SITE = Person(1).eye_image(), (320, 250)
 def test_reducing_keeps_each_blocks_peak_and_mean(cell):
     image = np.random.default_rng(0).integers(256, size=(50, 83), dtype=np.uint8)
     blocks = image[: 50 // cell * cell, : 83 // cell * cell].reshape(50 // cell, cell, -1, cell)
-    peak, mean, *_ = Blocks.of(image, cell)
+    peak, mean, *_ = reduce_blocks(image, cell)
     assert np.array_equal(peak, blocks.max((1, 3)))
     assert np.abs(mean - blocks.mean((1, 3))).max() <= 0.51
 
@@ -49,7 +49,7 @@ def test_registration_ignores_gain_and_glare(shift, glare):
 
 def test_the_focus_measure_follows_blur_and_not_brightness():
     def width(image):
-        return edge_width_mm(Patch(image, SITE, LIMITS), None, 18.3)
+        return edge_width_mm(Patch(image, SITE, LIMITS), 0, 18.3)
 
     blurred = [cv2.GaussianBlur(EYE, (0, 0), sigma) for sigma in (0.5, 2, 4)]
     sharp, soft, lost = map(width, blurred)

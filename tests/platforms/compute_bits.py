@@ -8,7 +8,8 @@ import numpy as np
 
 import iriscap
 from iriscap import match
-from iriscap.capture import correlation, portrait, sites
+from iriscap.capture import candidates as glint_candidates
+from iriscap.capture import composite, correlation
 from iriscap.iris import candidates, gabor, lids, morphology
 from iriscap.match import scores, screening
 
@@ -34,6 +35,6 @@ computed = {
 if platform.machine() == "aarch64":
     match.warm()
     kernels = (scores._score, screening._screen, gabor._respond, candidates._score_rims, lids._best_parabola)
-    kernels += (morphology._extremes, sites._reduce, correlation._correlate, portrait._blend)
+    kernels += (morphology._extremes, glint_candidates._reduce, correlation._correlate, composite._blend)
     computed["assembly"] = {kernel.__name__: "".join(kernel.inspect_asm().values()) for kernel in kernels}
 print(json.dumps(computed))

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from iriscap.capture.frames import WHITE
+from iriscap.capture.frames import WHITE, Point, around
+from iriscap.capture.limits import Limits
 from iriscap.kernel import kernel
 from iriscap.optics import Rig
 from iriscap.values import Grey
@@ -10,11 +11,14 @@ from iriscap.values import Grey
 EYE_LEVEL = 85
 """The best mean for pupil and iris together: skin and sclera then stay clear of white."""
 SKIN_LEVEL = 135
+"""The best level for the brighter part of the band, while no eye is seen."""
+SKIN_REACH_MM = 17.7
 BRIGHTEST_SKIN = 170
 """The highest upper quartile around an eye. Relief needs skin that is not clipped, however dark the iris."""
 SOMEONE_THERE = 6
 """The least that an LED adds to the band when it has more than a far wall to light."""
 WIDEST_STEP = 4
+"""The greatest factor by which one burst may change the exposure."""
 
 
 def band_sample(frame: Grey, rig: Rig) -> Grey:
@@ -30,23 +34,25 @@ def clipped_share(image: Grey) -> float:
     return _tally(image.ravel())[1] / image.size
 
 
-def someone_there(lit: Grey, dark: Grey) -> bool:
-    return mean(lit) - mean(dark) >= SOMEONE_THERE
+def skin_level(frame: Grey, eye: Point, limits: Limits) -> int:
+    return _quantile(around(frame, eye, limits.pixels(SKIN_REACH_MM))[::16, ::16], 0.75)
 
 
-def exposure_factor(lit: Grey, dark: Grey, eye: tuple[float, Grey] | None) -> float:
-    """From samples of the band under an LED and under none, and any eye's level and surroundings."""
+def exposure_factor(lit: Grey, dark: Grey, eye: tuple[float, int] | None) -> float:
+    """From samples of the band under an LED and under none, and the levels of any eye and its skin."""
     if eye is not None:
-        skin = np.sort(eye[1][::16, ::16], axis=None, kind="stable")
-        factor = min(EYE_LEVEL / max(eye[0], 1), BRIGHTEST_SKIN / max(int(skin[len(skin) * 3 // 4]), 1))
-    elif someone_there(lit, dark) or mean(lit) > SKIN_LEVEL:
-        levels = np.sort(lit[:, ::8], axis=None, kind="stable")
-        factor = SKIN_LEVEL / max(int(levels[len(levels) * 4 // 5]), 1)
+        factor = min(EYE_LEVEL / max(eye[0], 1), BRIGHTEST_SKIN / max(eye[1], 1))
+    elif mean(lit) - mean(dark) >= SOMEONE_THERE or mean(lit) > SKIN_LEVEL:
+        factor = SKIN_LEVEL / max(_quantile(lit[:, ::8], 0.8), 1)
     else:
         return 1.0
     if clipped_share(lit) > 0.5:  # A clipped level understates the light.
         factor /= 2
     return min(max(factor, 1 / WIDEST_STEP), WIDEST_STEP)
+
+
+def _quantile(image: Grey, share: float) -> int:
+    return int(np.sort(image, axis=None, kind="stable")[int(image.size * share)])
 
 
 @kernel

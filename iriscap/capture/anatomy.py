@@ -38,7 +38,7 @@ _JUST = np.array([0.04, 0.07, 0.1, 0.13])
 
 
 @dataclass(frozen=True)
-class Boundaries:
+class EyeCircles:
     """Contrasts are shares of the brighter side's grey level."""
 
     pupil: Circle
@@ -54,12 +54,12 @@ class Boundaries:
         return self.pupil_contrast >= CLEAR_PUPIL and min(self.limbus_contrasts) >= CLEAR_LIMBUS
 
 
-def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
+def find_circles(image: Grey, near: Point, iris_radius: float) -> EyeCircles:
     """The clearest iris of any size, with a second look among the likely sizes if that is in doubt.
 
     A search among likely sizes alone would find a circle that agrees with the glints, whatever they were.
     """
-    found: list[Boundaries] = []
+    found: list[EyeCircles] = []
     for span in (POSSIBLE_IRIS, LIKELY_IRIS):
         least, most = (iris_radius * factor for factor in span)
         pupils = (
@@ -83,7 +83,7 @@ def find_boundaries(image: Grey, near: Point, iris_radius: float) -> Boundaries:
     return max(found, key=lambda each: (each.clear, min(each.limbus_contrasts)))
 
 
-def check_anatomy(found: Boundaries, *, doubtful: bool) -> None:
+def check_anatomy(found: EyeCircles, *, doubtful: bool) -> None:
     for metric, value, least in (
         ("pupil contrast", found.pupil_contrast, _LEAST_PUPIL[doubtful]),
         ("limbus contrast", sum(found.limbus_contrasts) / 2, _LEAST_LIMBUS[doubtful]),
@@ -104,7 +104,7 @@ def pupil_seen(image: Grey, pupil: Circle) -> float:
     return float(np.mean(inside <= black + (iris - black) / 3))
 
 
-def weighed(image: Grey, pupil: Circle, iris: Circle) -> Boundaries:
+def weighed(image: Grey, pupil: Circle, iris: Circle) -> EyeCircles:
     def step(circle: Circle, directions: Directions, depths: Ratios) -> float:
         inside, outside = _either_side(image, *_placed(circle), directions, depths)
         return 1 - float(sorted((inside / outside).tolist())[-1 - len(directions) // 2])
@@ -113,7 +113,7 @@ def weighed(image: Grey, pupil: Circle, iris: Circle) -> Boundaries:
     # The pupil is set against the near half of the iris, so that one edge cannot serve as both boundaries.
     depths = _JUST * min(2, (iris.radius / pupil.radius - 1) / (2 * _JUST[-1]))
     limbus = step(iris, _RIGHT, _JUST), step(iris, _LEFT, _JUST)
-    return Boundaries(pupil, iris, step(pupil, _AROUND, depths), limbus, 1 - ring[2] / ring[-3])
+    return EyeCircles(pupil, iris, step(pupil, _AROUND, depths), limbus, 1 - ring[2] / ring[-3])
 
 
 def _placed(circle: Circle) -> tuple[complex, float]:

@@ -3,9 +3,6 @@
 Averaging a frame down would erase a glint, so each block keeps its brightest pixel as well as its mean.
 """
 
-import sys
-from typing import NamedTuple
-
 import cv2
 import numpy as np
 
@@ -19,63 +16,49 @@ from iriscap.values import Grey
 
 SITE_REACH_MM = 3.5
 """A site stands for every glint this near to it."""
-FAINTEST_GLINT = 24
-FAINTEST_PUPIL = 8
+FAINTEST_GLINT, FAINTEST_PUPIL = 24, 8
+"""In grey levels above, and below, their surroundings."""
+MOST_GLINTS, MOST_PUPILS = 10, 6
+_WIDEST_BLOCK = 128
+"""The sum of a column of a block must fit in 16 bits."""
 
 
-class Blocks(NamedTuple):
-    """Some rows of a frame, as the brightest pixel and the mean of each whole block."""
-
-    peak: Grey
-    mean: Grey
-    cell: int
-    top: int
-
-    @classmethod
-    def of(cls, frame: Grey, cell: int, rows: tuple[int, int] = (0, sys.maxsize)) -> "Blocks":
-        image = frame[rows[0] : rows[1]]
-        cell = min(cell, *image.shape, 128)
-        peak, mean = np.empty((2, image.shape[0] // cell, image.shape[1] // cell), np.uint8)
-        _reduce(image, cell, peak, mean)
-        return cls(peak, mean, cell, rows[0])
-
-
-def glint_sites(blocks: Blocks, limits: Limits) -> list[Pixel]:
+def glint_candidates(frame: Grey, rows: tuple[int, int], limits: Limits) -> list[Pixel]:
     """Points that stand out from the pupil-sized patch around them, the starkest first."""
-    peak, mean, cell, top = blocks
+    peak, mean, cell = reduce_blocks(frame[rows[0] : rows[1]], limits.cell)
     ground = np.asarray(cv2.blur(mean, (_cells(PUPIL_DIAMETERS_MM[0], limits),) * 2), np.uint8)
     unlit = opened(ground, limits.widest_glint // limits.cell + 2)
     skin = dilated(unlit, _cells(SITE_REACH_MM, limits))
     starkness = _starkness(peak.ravel(), ground.ravel(), skin.ravel()).reshape(peak.shape)
-    return _best_sites(starkness, cell, top, 10, FAINTEST_GLINT, limits)
+    return _best_sites(starkness, cell, rows[0], MOST_GLINTS, FAINTEST_GLINT, limits)
 
 
-def pupil_sites(frame: Grey, limits: Limits) -> list[Pixel]:
+def pupil_candidates(frame: Grey, limits: Limits) -> list[Pixel]:
     """Dark patches anywhere in the frame that are as black as a pupil, the deepest first."""
-    blocks = Blocks.of(frame, 2 * limits.cell)
-    sites = _best_sites(_depths(blocks.mean, limits), blocks.cell, 0, 6, FAINTEST_PUPIL, limits)
-    return [site for site in sites if is_flat_and_dark(frame, site, limits)]
+    return [
+        site for site in dark_discs(frame, (0, len(frame)), limits) if is_flat_and_dark(frame, site, limits)
+    ]
 
 
-def darkest_patch(blocks: Blocks, limits: Limits) -> Pixel | None:
-    """Where a pupil is likeliest to be, however blurred."""
-    halved = Blocks.of(blocks.mean, 2)
-    sites = _best_sites(
-        _depths(halved.mean, limits), halved.cell * blocks.cell, blocks.top, 1, FAINTEST_PUPIL, limits
-    )
-    return sites[0] if sites else None
-
-
-def _depths(mean: Grey, limits: Limits) -> Grey:
-    """How far each double block lies below the ground both to its sides and above and below it."""
+def dark_discs(frame: Grey, rows: tuple[int, int], limits: Limits) -> list[Pixel]:
+    """Patches that lie below the ground both to their sides and above and below them, the deepest first."""
+    _, mean, cell = reduce_blocks(frame[rows[0] : rows[1]], 2 * limits.cell)
     narrowest, widest = (_cells(diameter / 2, limits) for diameter in PUPIL_DIAMETERS_MM)
-    unlit = opened(mean, narrowest)
-    solid = cv2.blur(unlit, (narrowest, narrowest))  # Lashes fade, and a pupil does not.
+    solid = cv2.blur(opened(mean, narrowest), (narrowest, narrowest))  # Lashes fade, and a pupil does not.
     across, down = (
         cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones(shape, np.uint8))
         for shape in ((1, widest + 2), (widest + 2, 1))
     )
-    return np.asarray(cv2.blur(cv2.subtract(cv2.min(across, down), solid), (3, 3)))
+    depths = np.asarray(cv2.blur(cv2.subtract(cv2.min(across, down), solid), (3, 3)), np.uint8)
+    return _best_sites(depths, cell, rows[0], MOST_PUPILS, FAINTEST_PUPIL, limits)
+
+
+def reduce_blocks(image: Grey, cell: int) -> tuple[Grey, Grey, int]:
+    """The brightest pixel and the mean of each whole block, and the side that the blocks were given."""
+    cell = min(cell, *image.shape, _WIDEST_BLOCK)
+    peak, mean = np.empty((2, image.shape[0] // cell, image.shape[1] // cell), np.uint8)
+    _reduce(image, cell, peak, mean)
+    return peak, mean, cell
 
 
 def is_flat_and_dark(frame: Grey, site: Pixel, limits: Limits) -> bool:

@@ -24,8 +24,10 @@ PLAUSIBLE = 10
 """An eye with its surroundings hidden may get no further than this, and then needs other evidence."""
 
 _SIDE = 20
+"""Of the cascade's window, in its own pixels."""
 _ONE = 1 << 16
 _SAMPLE_MM = 0.25
+"""The frame is sampled this finely, and a window's pixel is the sum of a few samples each way."""
 _FIRST_SAMPLES, _SAMPLES = 132, 168
 # Each window's pixel size in samples, and its offset from the candidate in half pixels: likeliest first.
 _WINDOWS = np.array(
@@ -44,17 +46,11 @@ class _Cascade(NamedTuple):
     """A threshold, the votes below and above it, and three rectangles: four corners and a weight each."""
 
 
-def stages_passed(frame: Grey, centre: Point, pixels_per_mm: float, enough: int = SURE) -> int:
-    """How far into the cascade the best window around a point gets, up to `enough` stages."""
+def stages_passed(frame: Grey, centre: Point, pixels_per_mm: float) -> int:
+    """How far into the cascade the best window around a point gets, up to `SURE` stages."""
     stages, stumps = _cascade()
     return _deepest(
-        frame,
-        float(centre[0]),
-        float(centre[1]),
-        _SAMPLE_MM * pixels_per_mm,
-        _WINDOWS,
-        stages[:enough],
-        stumps,
+        frame, float(centre[0]), float(centre[1]), _SAMPLE_MM * pixels_per_mm, _WINDOWS, stages[:SURE], stumps
     )
 
 

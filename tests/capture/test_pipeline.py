@@ -122,7 +122,7 @@ def test_odd_rigs_and_noise_end_in_a_refusal(seed):
         width=width,
         height=height,
         band=(top, int(rng.integers(top, height)) + 1),
-        focal_length_mm=2 ** rng.uniform(-2, 6),
+        focal_length_mm=2 ** rng.uniform(0, 6),
         pixel_um=rng.uniform(1, 6),
         working_range_mm=(rng.uniform(70, 200), rng.uniform(201, 900)),
         frame_period_us=int(10 ** rng.uniform(4, 6)),

@@ -1,4 +1,4 @@
-"""The best picture of one eye that a burst can give."""
+"""The best picture of one eye that a burst can give: lit by one LED alone, with ambient light taken off."""
 
 import math
 from collections.abc import Sequence
@@ -7,17 +7,18 @@ import cv2
 import numpy as np
 
 from iriscap.capture.correlation import LARGEST_SIDE, correlations, inside, vertex
+from iriscap.capture.exposure import clipped_share
 from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames, Pixel, Point, around, cut
-from iriscap.capture.light import clipped_share
 from iriscap.capture.registration import Shift
 from iriscap.errors import Reason, Retry
 from iriscap.kernel import kernel
-from iriscap.optics import IRIS_DIAMETER_MM
+from iriscap.optics import IRIS_RADIUS_MM
 from iriscap.values import Grey
 
 REACH = (2.0, 1.6)
 """Across and down, in iris radii: room for a larger iris than expected, off the glints, and its margin."""
 GLARE_THAT_MATTERS = 0.002
+"""The left LED's frames are used if they have this much less of the iris clipped than the right LED's."""
 
 _DETAIL_MM = 0.12
 """The size of the pixels on which the dark frame is registered."""
@@ -31,7 +32,7 @@ _PARTS = 8
 """Of a pixel: how finely the dark frame is placed."""
 
 
-def portrait(
+def composite(
     frames: Frames, shifts: Sequence[Shift], centre: Point, iris_radius: float, *, less_ambient: bool
 ) -> tuple[Grey, Pixel]:
     """The mean of one LED's two frames, aligned with the second frame, and where its top left pixel lies."""
@@ -65,7 +66,7 @@ def _shift_to_dark(
 
     A mirrored room may be all that the dark frame shows, so the pupil is no guide here.
     """
-    scale = 2 * iris_radius / IRIS_DIAMETER_MM
+    scale = iris_radius / IRIS_RADIUS_MM
     step = max(round(_DETAIL_MM * scale), 1)
     margin = math.ceil(_LONGEST_JERK_MM * scale / step)
     side = min(round(2 * iris_radius / step) + 2 * margin, LARGEST_SIDE)

@@ -1,0 +1,105 @@
+"""Why there is no pair of glints: a hint for the visitor, or a forgery. Nothing here passes an eye."""
+
+from dataclasses import replace
+
+from iriscap.capture import gates, haar, liveness
+from iriscap.capture.anatomy import EyeCircles, check_anatomy, find_circles, pupil_seen
+from iriscap.capture.candidates import dark_discs, is_flat_and_dark
+from iriscap.capture.exposure import clipped_share
+from iriscap.capture.findings import Sighting
+from iriscap.capture.focus import WIDEST_EDGE_MM, edge_width_mm
+from iriscap.capture.frames import Frames, Pixel
+from iriscap.capture.limits import limits_of
+from iriscap.capture.registration import Patch, Shift, register_burst
+from iriscap.capture.stopwatch import Stopwatch
+from iriscap.errors import Reason, Retry
+from iriscap.optics import IRIS_RADIUS_MM, Rig
+from iriscap.values import Circle, Grey
+
+UNKNOWN_SCALES = (1.0, 0.7, 1.4)
+"""Times the scale at the ideal distance: with the cascade's own range, every distance that visitors try."""
+
+
+def circles_at(frame: Grey, rig: Rig, site: Pixel) -> EyeCircles | None:
+    """The pupil and the iris at a dark disc, if both the cascade and their contrast show an eye."""
+    scale = _scale_of_eye_at(frame, rig, site)
+    if scale is None:
+        return None
+    try:
+        found = find_circles(frame, site, scale * IRIS_RADIUS_MM)
+        check_anatomy(found, doubtful=True)
+    except Retry:
+        return None
+    return found
+
+
+def missing_glints(frames: Frames, rig: Rig, patch: Patch, shift: Shift, found: EyeCircles) -> Sighting:
+    """An eye without glints is called a forgery only when no innocent cause is left."""
+    scale = found.iris.radius / IRIS_RADIUS_MM
+    seen = Sighting(patch.site, shift, patch.level, pupil=found.pupil, iris=found.iris)
+    try:
+        gates.check_open(pupil_seen(frames.right, found.pupil))
+        seen = replace(
+            seen,
+            distance_mm=rig.pixels_per_mm(1) / scale,
+            speed_mm_s=gates.speed_mm_s(shift, 2, scale, rig),
+            edge_mm=edge_width_mm(patch, 0, scale),
+        )
+        gates.check_all(frames, rig, seen)
+        gates.check_steady(register_burst(frames, patch, shift, limits_of(rig)), scale, rig)
+        liveness.check_lit_by_leds(liveness.led_share(frames, found.iris))
+        gates.check_glare(frames, patch.site, shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
+    except Retry as retry:
+        return seen.refused(retry)
+    return seen.refused(Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2))
+
+
+def blink(frames: Frames, rig: Rig, patch: Patch, shift: Shift) -> Sighting | None:
+    """An open eye that is gone two frames later, though no glare hides it."""
+    limits = limits_of(rig)
+    if shift.trusted or shift.dazzled or not is_flat_and_dark(frames.right, patch.site, limits):
+        return None
+    if haar.stages_passed(frames.right, patch.site, limits.scale) < haar.SURE:
+        return None
+    return Sighting(patch.site, shift, patch.level, retry=gates.lost_between_frames(shift))
+
+
+def hidden_eye(frames: Frames, rig: Rig, site: Pixel, watch: Stopwatch) -> Sighting | None:
+    """An eye that only the cascade can make out, if light or movement is the reason."""
+    limits = limits_of(rig)
+    patch = Patch(frames.right, site, limits)
+    shift = patch.shift_to(Patch(frames.left, site, limits))
+    watch.lap("registration")
+    try:
+        gates.check_exposure(frames, site, limits.scale)
+        gates.check_glare(frames, site, shift, limits.scale, gates.GLARE_THAT_HIDES_A_PUPIL)
+        gates.check_motion(shift, gates.speed_mm_s(shift, 2, limits.scale, rig))
+    except Retry as retry:
+        if any(_scale_of_eye_at(frame, rig, site) for frame in (frames.right, frames.left)):
+            return Sighting(site, shift, patch.level).refused(retry)
+    return None
+
+
+def why_no_eye(frames: Frames, rig: Rig, lit_band: Grey) -> Retry:
+    """Too much light, or so much blur that an eye is only a dark smudge; or else nobody."""
+    share, limits = clipped_share(lit_band), limits_of(rig)
+    if share > gates.MOST_CLIPPED_EYE:
+        return Retry(Reason.TOO_BRIGHT, "share of the band that is clipped", share, gates.MOST_CLIPPED_EYE)
+    # Only a camera that focuses itself can be this blurred in range. Before others, the smudge is a nostril.
+    smudges = dark_discs(frames.right, rig.band, limits) if rig.focus_mm is None else []
+    for site in smudges[:1]:
+        edge_mm = edge_width_mm(Patch(frames.right, site, limits), 0, limits.scale)
+        # The background is always blurred, but the LEDs do not light it.
+        share = liveness.led_share(frames, Circle(*site, limits.scale * IRIS_RADIUS_MM))
+        if (
+            edge_mm > WIDEST_EDGE_MM
+            and share >= liveness.LEAST_USEFUL_LED_SHARE
+            and haar.stages_passed(frames.right, site, limits.scale) >= haar.PLAUSIBLE
+        ):
+            return Retry(Reason.OUT_OF_FOCUS, gates.EDGE_WIDTH, edge_mm, WIDEST_EDGE_MM)
+    return Retry(Reason.NO_EYE, "eyes", 0, 1)
+
+
+def _scale_of_eye_at(frame: Grey, rig: Rig, site: Pixel) -> float | None:
+    scales = (factor * limits_of(rig).scale for factor in UNKNOWN_SCALES)
+    return next((scale for scale in scales if haar.stages_passed(frame, site, scale) == haar.SURE), None)
