@@ -1,6 +1,6 @@
 """Sources to encoded samples, and eyes to stored samples and back."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -76,14 +76,10 @@ def encode_sources(
             is_file = isinstance(source, str | PathLike)
             label = str(source) if is_file else f"{said.name.lower() if said else 'sample'} {number}"
             for picture, side, face_id in _pictures_in(source):
-                if said and side and side is not said:
-                    raise BadInput(
-                        f"{label} is given as {said.name.lower()}, but holds a {side.name.lower()} eye."
-                    )
+                if said:
+                    side, face_id = _as_said(said, side, label), named_together
                 try:
-                    sample = EncodedSample(
-                        analyse(picture), label, said or side, named_together if said else face_id
-                    )
+                    sample = EncodedSample(analyse(picture), label, side, face_id)
                     if enrolable:
                         sample.quality.require_enrolable()
                     samples.append(sample)
@@ -97,13 +93,18 @@ def encode_sources(
     return samples, skipped
 
 
-def _pictures_in(source: Source) -> Iterator[tuple[Grey | Eye, Side, str | None]]:
+def _pictures_in(source: Source) -> list[tuple[Grey | Eye, Side, str | None]]:
     """Each with its side and its face's id. An ISO record is of one person."""
     if isinstance(source, Eye):
-        yield source, Side.UNKNOWN, source.face_id
-    else:
-        record_id = new_id()
-        yield from ((each.image, each.side, record_id) for each in read_described(source))
+        return [(source, Side.UNKNOWN, source.face_id)]
+    record_id = new_id()
+    return [(each.image, each.side, record_id) for each in read_described(source)]
+
+
+def _as_said(said: Side, recorded: Side, label: str) -> Side:
+    if recorded not in (said, Side.UNKNOWN):
+        raise BadInput(f"{label} is given as {said.name.lower()}, but holds a {recorded.name.lower()} eye.")
+    return said
 
 
 def sample_of(eye: Eye, part: int) -> Sample:

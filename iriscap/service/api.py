@@ -93,10 +93,10 @@ class Api:
             problem = error.errors()[0]
             raise BadInput(f"{method}: {'.'.join(map(str, problem['loc']))}: {problem['msg']}") from error
 
-    def status(self) -> results.ReaderStatus:
+    def status(self) -> results.ServiceStatus:
         """What the reader is doing, its rig, and how long until it identifies again."""
         simulated = self._reader.simulator is not None
-        return results.ReaderStatus(
+        return results.ServiceStatus(
             state=self._controller.state,
             fault=self._controller.fault,
             in_site=in_site(self._register.store),

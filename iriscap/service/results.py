@@ -28,7 +28,7 @@ class Simulation(Presented, InjectedFaults):
     pass
 
 
-class ReaderStatus(BaseModel):
+class ServiceStatus(BaseModel):
     state: State
     fault: str | None
     in_site: bool

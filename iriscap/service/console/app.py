@@ -53,7 +53,7 @@ class Session(BaseModel):
     token: str
 
 
-class Standing(BaseModel):
+class SignInState(BaseModel):
     locked: bool
     signed_in: bool
 
@@ -86,10 +86,10 @@ def _session_routes(sessions: Sessions) -> APIRouter:
     routes = APIRouter(prefix="/session", tags=["session"])
 
     @routes.get("", operation_id="standing")
-    def standing(request: Request) -> Standing:
+    def standing(request: Request) -> SignInState:
         """The console is locked while it has no password."""
         signed_in = sessions.admits(token_of(request.headers))
-        return Standing(locked=password.stored() is None, signed_in=signed_in)
+        return SignInState(locked=password.stored() is None, signed_in=signed_in)
 
     @routes.post("", operation_id="sign_in", responses={"4XX": {"model": Failed}})
     def sign_in(credentials: Credentials, request: Request) -> Session:

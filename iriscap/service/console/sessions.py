@@ -33,7 +33,7 @@ class _Session:
 
 
 @dataclass
-class _Failures:
+class _WrongPasswords:
     record: bytes
     count: int = 0
     last_s: float = 0.0
@@ -45,7 +45,7 @@ class Sessions:
     def __init__(self, now_s: Callable[[], float] = time.monotonic) -> None:
         self._now_s = now_s
         self._sessions: dict[bytes, _Session] = {}
-        self._failures: dict[bool, _Failures] = {}
+        self._failures: dict[bool, _WrongPasswords] = {}
         self._one_at_a_time = threading.Lock()
 
     def sign_in(self, attempt: str, client: str) -> str:
@@ -78,11 +78,11 @@ class Sessions:
         with self._one_at_a_time:
             self._sessions.pop(_key(token), None)
 
-    def _failures_of(self, client: str, record: bytes) -> _Failures:
+    def _failures_of(self, client: str, record: bytes) -> _WrongPasswords:
         """The whole network shares one count, as addresses are cheap. It cannot shut out an SSH tunnel."""
         is_local = ip_address(client).is_loopback
         if is_local not in self._failures or self._failures[is_local].record != record:
-            self._failures[is_local] = _Failures(record)
+            self._failures[is_local] = _WrongPasswords(record)
         return self._failures[is_local]
 
     def _open(self, record: bytes) -> str:
