@@ -1,17 +1,13 @@
-"""What the store's scan means to a keeper: who is enrolled, the log, a self-check, and a repair."""
+"""What the store's scan means to a keeper: who is enrolled, a self-check, and a repair."""
 
-import logging
-
-from iriscap.access.backups import OWN_BACKUPS, last_backup
+from iriscap.access.backup import OWN_BACKUPS, last_backup
 from iriscap.access.changes import note
 from iriscap.access.results import Health, Repaired, Roll
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock
-from iriscap.errors import BadInput, DeviceFault
-from iriscap.store import Damage, Line, PersonRecord, Store
+from iriscap.errors import DeviceFault
+from iriscap.store import Damage, PersonRecord, Store
 from iriscap.store.records import IRIS
-
-log = logging.getLogger("iriscap")
 
 
 def roll(store: Store) -> Roll:
@@ -25,17 +21,6 @@ def roll(store: Store) -> Roll:
                 raise found
             damaged.append(store.people.name_of(found.person_id) or found.person_id)
     return Roll(sorted(people, key=lambda person: person.name.casefold()), damaged)
-
-
-def whole_lines(store: Store, name: str | None, last: int | None) -> list[Line]:
-    if last is not None and last < 0:
-        raise BadInput(f"last must be 0 or more, not {last}.")
-    found = (
-        list(store.audit.scan()) if name is None and last is None else store.audit.lines(name=name, last=last)
-    )
-    if damage := [each for each in found if isinstance(each, Damage)]:
-        log.warning("Left out as damaged: %s. Run `iriscap repair`.", Damage.of_all(damage).record)
-    return [each for each in found if isinstance(each, Line)]
 
 
 def check(store: Store, clock: Clock) -> Health:
@@ -72,6 +57,7 @@ def repair(store: Store) -> Repaired:
             Terms(groups=()).keep(store)  # It may have left a site, so it admits nobody who is limited.
         store.drop(OWN_BACKUPS)  # They may hold what has just been given up.
         note(store, "repair", reason=f"Faults found: {len(found)}.")
-    ids = [each.person_id for each in store.damage() if each.person_id]
-    dealt_with = tuple(each.record for each in found if each.person_id not in ids)
-    return Repaired(dealt_with, tuple(store.people.name_of(id) or id for id in ids), may_have_lost)
+    left = store.damage()
+    dealt_with = tuple(each.record for each in found if each.record not in [still.record for still in left])
+    names = tuple(store.people.name_of(id) or id for each in left if (id := each.person_id))
+    return Repaired(dealt_with, names, may_have_lost)

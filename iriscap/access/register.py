@@ -8,17 +8,19 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from iriscap.access import backups, health, lockout
-from iriscap.access.attempts import Attempt, judge
+from iriscap.access import audit, backup, health, lockout
 from iriscap.access.changes import note, order_removal, regroup
+from iriscap.access.decide import Attempt
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Repaired, Restored, Roll
-from iriscap.access.samples import Photos, Sources, eye_of
+from iriscap.access.samples import Photos, Sources, eye_of, listed
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock, SystemClock
 from iriscap.errors import BadInput, Retry
+from iriscap.formats.files import opened
 from iriscap.home import home
 from iriscap.store import Line, Person, Store
+from iriscap.store.archive import Archive
 from iriscap.store.records import IRIS
 from iriscap.values import FALSE_ACCEPT_RATES, Eye
 
@@ -39,7 +41,10 @@ def _log_progress(done: int, total: int) -> None:
 
 
 class Register:
-    """Safe across threads and processes. Listing, removing and logging load no image code."""
+    """People on disk, and the decisions about them. Get one from `Register.open`.
+
+    Threads may share it, it survives a fork, and several processes may open one folder.
+    """
 
     def __init__(self, store: Store, false_accept_rate: float, clock: Clock, progress: Progress) -> None:
         self.store = store
@@ -76,6 +81,7 @@ class Register:
         return self.store.people.id_of(clean_name(name)) is not None
 
     def close(self) -> None:
+        """Let go of the files. Leaving a `with` block does this too."""
         self.store.close()
 
     @property
@@ -172,7 +178,7 @@ class Register:
         person, objection = self.person(name), ""
         if ear is not None or face is not None:
             objection = self._likeness(person, ear, face, false_match_rate).reason
-        return judge(self, person, sources, bursts, objection)
+        return self._judge(person, sources, bursts, objection)
 
     def likeness(
         self,
@@ -184,14 +190,13 @@ class Register:
     ) -> Likeness:
         """Compare an ear or a face, or both, with a person's own. It admits nobody and clears no wait."""
         likeness = self._likeness(self.person(name), ear, face, false_match_rate)
-        note(
-            self.store, "likeness", likeness.name, likeness.reason, outcome="alike" if likeness else "unlike"
-        )
+        outcome = "alike" if likeness else "unlike"
+        note(self.store, "likeness", likeness.name, likeness.reason, outcome=outcome)
         return likeness
 
     def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
         """One attempt, 1:N. Otherwise as `verify`. Files have a wait apart from the reader's."""
-        return judge(self, None, sources, bursts)
+        return self._judge(None, sources, bursts)
 
     def refuse(self, name: str | None, retry: Retry) -> Decision:
         """Log an attempt whose capture ended in a Retry. Only a failed liveness check counts as a failure."""
@@ -219,9 +224,11 @@ class Register:
         return roll.people
 
     def roll(self) -> Roll:
+        """Everyone who is enrolled, in order of name, with those whose record is damaged apart."""
         return health.roll(self.store)
 
     def person(self, name: str) -> Person:
+        """One person's record. Raises BadInput if nobody has this name."""
         if (person := self.store.people.named(name := clean_name(name))) is None:
             raise _not_enrolled(name)
         return person
@@ -260,7 +267,7 @@ class Register:
 
     def log(self, *, name: str | None = None, last: int | None = None) -> list[Line]:
         """The audit log, oldest first: all of it, or one person's lines, or the last few."""
-        return health.whole_lines(self.store, None if name is None else clean_name(name), last)
+        return audit.whole_lines(self.store, None if name is None else clean_name(name), last)
 
     def check(self) -> Health:
         """Read and authenticate every record, and try a write."""
@@ -278,8 +285,11 @@ class Register:
         files: Mapping[str, Path] | None = None,
         progress: Progress | None = None,
     ) -> int:
-        """Write people, removals, the log and the labelled `files` to one file. Returns how many people."""
-        return backups.back_up(self.store, Path(path), passphrase, files or {}, progress)
+        """Write people, removals, the log and the labelled `files` to one file. Returns how many people.
+
+        On damage, or if the file holds people whom this register lacks, it raises and the file stays.
+        """
+        return backup.back_up(self.store, Path(path), passphrase, files or {}, progress)
 
     def restore(
         self,
@@ -291,9 +301,18 @@ class Register:
         progress: Progress | None = None,
     ) -> Restored:
         """Add a backup's people, all or none. Whoever was removed here stays out, unless in `bring_back`."""
-        from iriscap.access.restoring import restore
+        from iriscap.access.restore import Restoration
 
-        return restore(self, Path(path), passphrase, files or {}, set(clean_names(bring_back)), progress)
+        names = set(clean_names(bring_back))
+        with opened(path) as file:
+            archive = Archive(file, passphrase, progress)
+            return Restoration(self.store, self.codes, self.matcher, archive, files or {}, names).run()
+
+    def _judge(self, claimed: Person | None, sources: Sources, bursts: int, objection: str = "") -> Decision:
+        given = list(listed(sources))
+        files = any(isinstance(source, str | PathLike) for source in given)
+        attempt = Attempt(self.store, self.clock, claimed, files)
+        return attempt.judge(self.codes, self.matcher, given, bursts, objection)
 
     def _attempt(self, name: str | None) -> Attempt:
         return Attempt(self.store, self.clock, None if name is None else self.person(name))

@@ -13,6 +13,8 @@ Progress = Callable[[int, int], None]
 
 
 class Outcome(Enum):
+    """How an attempt ended."""
+
     ACCEPTED = "accepted"
     DENIED = "denied"
     LOCKED_OUT = "locked_out"
@@ -82,6 +84,8 @@ class EyeSources:
 
 @dataclass(frozen=True)
 class Enrolled:
+    """What an enrolment stored."""
+
     name: str
     eyes: int
     samples: int
@@ -95,6 +99,8 @@ class Enrolled:
 
 @dataclass(frozen=True)
 class Roll:
+    """Everyone who is enrolled."""
+
     people: list[Person]
     damaged: list[str]
     """The names of those whose record does not open, or its id where the name is lost too."""
@@ -102,6 +108,8 @@ class Roll:
 
 @dataclass(frozen=True)
 class Restored:
+    """What a restore did, by name."""
+
     people: tuple[str, ...]
     already_here: tuple[str, ...]
     skipped: dict[str, str]
@@ -130,6 +138,8 @@ class Repaired:
 
 @dataclass(frozen=True)
 class Health:
+    """What `Register.check` found. A register with no `problems` is whole and can decide."""
+
     people: int
     problems: tuple[str, ...]
     last_backup: datetime | None

@@ -15,6 +15,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from iriscap.errors import BadInput
 from iriscap.formats.ours import BACKUP_MAGIC as MAGIC
+from iriscap.store.records import Person, Sample, load_enrolment
 from iriscap.store.sealing import KEY_BYTES, Broken, Seal
 
 FORMAT = 1
@@ -87,6 +88,9 @@ class Archive:
             if part is Part.END:
                 return
             yield part, frame[1:]
+
+    def people(self) -> Iterator[tuple[Person, list[Sample]]]:
+        return (load_enrolment(content) for part, content in self if part is Part.PERSON)
 
     def _read(self, size: int) -> bytes:
         if len(data := self._file.read(size)) < size:

@@ -11,7 +11,7 @@ from iriscap.store.damage import Damage
 from iriscap.store.database import Database
 from iriscap.store.head import Heads
 from iriscap.store.keyring import Keyring
-from iriscap.store.records import Line, dump, load, name_digest, new_id
+from iriscap.store.records import Line, dump, name_digest, new_id
 from iriscap.store.sealing import Broken, Seal
 
 KEPT_LINES = 50_000
@@ -37,12 +37,9 @@ class Audit:
             head, attempt = self._heads.get(), line.is_attempt
             number, turns = head.lines + 1, (head.turns[0] + (not attempt), head.turns[1] + attempt)
             sealed = self._seal.close(dump(replace(line, name=None)), f"log line {number} {slot}")
-            self._db.rows(
-                "REPLACE INTO log VALUES (?, ?, ?, ?, ?)", number, attempt, turns[attempt], slot, sealed
-            )
-            self._db.rows(
-                "DELETE FROM log WHERE attempt = ? AND turn = ?", attempt, turns[attempt] - KEPT_LINES
-            )
+            self._db.put("log", number, attempt, turns[attempt], slot, sealed)
+            too_old = turns[attempt] - KEPT_LINES
+            self._db.rows("DELETE FROM log WHERE attempt = ? AND turn = ?", attempt, too_old)
             self._heads.update(lines=number, turns=turns)
 
     def lines(self, *, name: str | None = None, last: int | None = None) -> list[Line | Damage]:
@@ -62,7 +59,7 @@ class Audit:
 
     def scan(self) -> Iterator[Line | Damage]:
         """Every whole line, each damaged name, and at the end how many lines are damaged or missing."""
-        turns_at_start, seen = self._heads.get().turns, set()
+        newest, seen = self._heads.get().turns, set()
         for page in self._pages(0):
             for (_, turn, *_), item in page:
                 if isinstance(item, Line):
@@ -70,24 +67,20 @@ class Audit:
                 if isinstance(item, Line) or item.record == _A_NAME:
                     yield item
         # Lines that were added meanwhile have pushed out as many old ones.
-        kept = zip((False, True), turns_at_start, self._heads.get().turns, strict=True)
-        expected = {
-            (attempt, turn)
-            for attempt, last, now in kept
-            for turn in range(max(now - KEPT_LINES, 0) + 1, last + 1)
-        }
+        oldest = [max(turn - KEPT_LINES, 0) + 1 for turn in self._heads.get().turns]
+        expected = {(kind, turn) for kind in (0, 1) for turn in range(oldest[kind], newest[kind] + 1)}
         if missing := len(expected - seen):
             yield Damage(self._db.path, f"{missing} line{'s' * (missing > 1)} of the log")
 
     def name_tagged(self, tag: str) -> str | None:
-        with suppress(Broken, Damage):
-            return next(map(self._name, self._slots(tag)), None)
+        with suppress(Damage):
+            return next(iter(self._whole_names(self._slots(tag)).values()), None)
         return None
 
     def forget(self, digest: str) -> bool:
         """Take a name out of every line. False if no line had it."""
         with self._db.writing():
-            for slot in (slots := self._whole(self._slots(self._seal.tag(digest)))):
+            for slot in (slots := self._whole_names(self._slots(self._seal.tag(digest)))):
                 self._db.rows("DELETE FROM names WHERE slot = ?", slot)
                 self._keyring.destroy(slot)
             return bool(slots)
@@ -103,7 +96,7 @@ class Audit:
             else:
                 self._db.rows("DELETE FROM log WHERE number = ?", row[0])
         slots = [slot for (slot,) in self._db.rows("SELECT slot FROM names")]
-        for slot in set(slots) - (whole := set(self._whole(slots))):
+        for slot in set(slots) - (whole := set(self._whole_names(slots))):
             self._db.rows("DELETE FROM names WHERE slot = ?", slot)
         self.recount()
         return whole
@@ -152,32 +145,31 @@ class Audit:
 
     def _line(self, row: Any) -> Line | None:
         number, _, slot, sealed = row
-        with suppress(Broken):
-            return load(Line, self._seal.open(sealed, f"log line {number} {slot}"))
-        return None
+        return self._seal.record(Line, sealed, f"log line {number} {slot}")
 
-    def _slots(self, tag: str) -> list[int]:
-        return [slot for (slot,) in self._db.rows("SELECT rowid FROM names NOT INDEXED WHERE tag = ?", tag)]
+    def _slots(self, tag: str, how: str = "NOT INDEXED") -> list[int]:
+        return [slot for (slot,) in self._db.rows(f"SELECT rowid FROM names {how} WHERE tag = ?", tag)]
 
-    def _whole(self, slots: list[int]) -> list[int]:
-        """Those whose name opens. A damaged row may point at someone else's key."""
-        whole = []
+    def _whole_names(self, slots: list[int]) -> dict[int, str]:
+        """A damaged row is left out, since it may point at someone else's key."""
+        names = {}
         for slot in slots:
             with suppress(Broken):
-                whole += [slot] * bool(self._name(slot))
-        return whole
+                if name := self._name(slot):
+                    names[slot] = name
+        return names
 
     def _name_slot(self, name: str) -> int:
         tag = self._seal.tag(name_digest(name))
-        indexed = [slot for (slot,) in self._db.rows("SELECT rowid FROM names WHERE tag = ?", tag)]
-        for slot in self._whole(indexed) or self._whole(self._slots(tag)):
-            if self._name(slot) == name:
-                return slot
+        for how in ("", "NOT INDEXED"):  # The index is quick, and is believed only where it is right.
+            for slot, known in self._whole_names(self._slots(tag, how)).items():
+                if known == name:
+                    return slot
         # A damaged row makes way, but stays, or its lines would pass for those of a forgotten name.
         self._db.rows("UPDATE names SET tag = ? WHERE tag = ?", new_id(), tag)
         slot = self._keyring.add()
         sealed = self._keyring.seal(slot).close(name.encode(), "logged name")
-        self._db.rows("REPLACE INTO names VALUES (?, ?, ?)", slot, tag, sealed)
+        self._db.put("names", slot, tag, sealed)
         return slot
 
     def _name(self, slot: int) -> str | None:
@@ -186,6 +178,6 @@ class Audit:
             name = self._keyring.seal(slot).open(sealed, "logged name").decode()
             if self._seal.tag(name_digest(name)) == tag:  # Or else `forget` would not find it.
                 return name
-        if self._keyring.has(slot):
+        if self._keyring.find(slot):
             raise Broken(_A_NAME)
         return None

@@ -50,7 +50,8 @@ class Database:
 
     @property
     def format(self) -> int:
-        return int(self.value("PRAGMA user_version"))
+        with self.lock, faults(self.path):
+            return schema.format_of(self.connection)
 
     def rows(self, statement: str, *values: object) -> list[Any]:
         with self.lock, faults(self.path):
@@ -62,6 +63,10 @@ class Database:
             return self.rows(statement, *values)
         except Damage:
             return []
+
+    def put(self, table: str, *row: object) -> None:
+        """In the place of any row with the same key."""
+        self.rows(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(row))})", *row)
 
     def value(self, statement: str, *values: object) -> Any:
         """The first column of the first row, or None."""

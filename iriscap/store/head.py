@@ -1,14 +1,13 @@
 """The head: one sealed record that says what all the rest should hold. It is stored twice."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from iriscap.store.damage import Damage
 from iriscap.store.database import Database
-from iriscap.store.records import dump, load
-from iriscap.store.sealing import Broken, Seal
+from iriscap.store.records import dump
+from iriscap.store.sealing import Seal
 
 TABLES = ("head", "spare_head")
 PLACE = "head"
@@ -63,17 +62,11 @@ class Heads:
 
     def copies(self) -> list[Head]:
         """Those that are whole."""
-        sealed = [
-            each for table in TABLES for (each,) in self._db.readable_rows(f"SELECT sealed FROM {table}")
-        ]
-        opened = {}
-        for each in set(sealed):
-            with suppress(Broken):
-                opened[each] = load(Head, self._seal.open(each, PLACE))
-        return [opened[each] for each in sealed if each in opened]
+        rows = (row for table in TABLES for row in self._db.readable_rows(f"SELECT sealed FROM {table}"))
+        return [head for (sealed,) in rows if (head := self._seal.record(Head, sealed, PLACE))]
 
     def _write(self) -> None:
         sealed = self._seal.close(dump(replace(self._head, serial=self._head.serial + 1)), PLACE)
         for table in TABLES:
             self._db.rows(f"DELETE FROM {table}")
-            self._db.rows(f"INSERT INTO {table} VALUES (?)", sealed)
+            self._db.put(table, sealed)

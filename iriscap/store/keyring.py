@@ -5,6 +5,8 @@ rows are only appended, or overwritten at the same size, so they never move. Des
 copy of what it sealed unreadable.
 """
 
+from contextlib import suppress
+
 from iriscap.store.database import Database
 from iriscap.store.head import LARGEST_COUNT, Heads
 from iriscap.store.sealing import Broken, Seal, new_key
@@ -24,13 +26,11 @@ class Keyring:
         sealed = self._db.value("SELECT sealed FROM keys WHERE slot = ?", slot)
         return Seal(self._seal.open(sealed, f"key {slot}"))
 
-    def has(self, slot: int) -> bool:
-        """False for a key that was destroyed or is damaged."""
-        try:
-            self.seal(slot)
-        except Broken:
-            return False
-        return True
+    def find(self, slot: int) -> Seal | None:
+        """None for a key that was destroyed or is damaged."""
+        with suppress(Broken):
+            return self.seal(slot)
+        return None
 
     def renew(self, slot: int) -> None:
         """For a caller who is about to write afresh all that the key sealed."""

@@ -6,16 +6,15 @@ Every look-up is answered from memory, so that no answer depends on an index of 
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import takewhile
-from typing import Any
 
 from iriscap.store.database import Database
 from iriscap.store.head import LARGEST_COUNT, Heads
 from iriscap.store.keyring import Keyring
-from iriscap.store.records import Person, Removal, dump, load
-from iriscap.store.sealing import Broken, Seal
+from iriscap.store.records import Person, Removal, dump
+from iriscap.store.sealing import Seal
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +60,8 @@ class Ledger:
     def since(self, change: int) -> list[Entry]:
         """Oldest first."""
         with self._following():
-            return list(takewhile(lambda entry: entry.change > change, reversed(self._entries.values())))[
-                ::-1
-            ]
+            newest_first = reversed(self._entries.values())
+            return list(takewhile(lambda entry: entry.change > change, newest_first))[::-1]
 
     def next_change(self) -> int:
         return self._heads.get().changes + 1
@@ -76,10 +74,8 @@ class Ledger:
             if entry.removal:
                 sealed = self._seal.close(dump(entry.removal), f"removal {entry.id} {entry.tag}")
                 entry = replace(entry, mark=mark_of(sealed))
-                row = (entry.id, entry.tag, entry.change, sealed)
-                self._db.rows("REPLACE INTO removals VALUES (?, ?, ?, ?)", *row)
-            sealed = self._seal.close(dump(entry), f"entry {entry.change}")
-            self._db.rows("REPLACE INTO ledger VALUES (?, ?)", entry.change, sealed)
+                self._db.put("removals", entry.id, entry.tag, entry.change, sealed)
+            self._db.put("ledger", entry.change, self._seal.close(dump(entry), f"entry {entry.change}"))
             head = self._heads.get()
             self._followed = head.checksum ^ entry.mark ^ (earlier.mark if earlier else 0)
             changes = max(head.changes, entry.change)
@@ -95,8 +91,7 @@ class Ledger:
     def rewrite(self) -> None:
         """Write both copies afresh from whatever is left of them, and account for exactly that."""
         with self._db.writing():
-            self._reset(self._recovered())
-            entries = list(self._entries.values())
+            entries = self._recovered()
             for table in ("ledger", "removals"):
                 self._db.rows(f"DELETE FROM {table}")
             self._heads.update(entries=0, checksum=0)
@@ -128,33 +123,29 @@ class Ledger:
         if self._checksum != head.checksum or not head.entries:
             slots = {entry.slot for entry in entries.values()}
             for entry in self._from_rows():
-                known = entries.get(entry.id)
-                if not (known and known.removal) if entry.removal else not known and entry.slot not in slots:
+                if entry.removal:  # It overrules an entry from before the removal.
+                    is_missing = entry.id not in entries or not entries[entry.id].removal
+                else:
+                    is_missing = entry.id not in entries and entry.slot not in slots
+                if is_missing:
                     entries[entry.id] = entry
         return _numbered(entries.values(), head.changes)
 
-    def _stored(self, after: int = 0) -> Iterator[Entry]:
-        for change, sealed in self._db.readable_rows(
-            "SELECT change, sealed FROM ledger WHERE change > ?", after
-        ):
-            with suppress(Broken):
-                yield load(Entry, self._seal.open(sealed, f"entry {change}"))
+    def _stored(self, after: int = 0) -> list[Entry]:
+        rows = self._db.readable_rows("SELECT change, sealed FROM ledger WHERE change > ?", after)
+        opened = (self._seal.record(Entry, sealed, f"entry {change}") for change, sealed in rows)
+        return list(filter(None, opened))
 
     def _from_rows(self) -> Iterator[Entry]:
         """A row that does not open still counts, as a damaged person or as a removal by its id."""
-        for slot, id, tag, change, sealed in self._rows("people", "slot, id, tag, change, sealed"):
-            version = 0
-            with suppress(Broken):
-                version = load(Person, self._keyring.seal(slot).open(sealed, f"person {id} {tag}")).version
-            yield Entry(str(id), str(tag), change, mark_of(sealed), slot, version)
-        for id, tag, change, sealed in self._rows("removals", "id, tag, change, sealed"):
-            removal = Removal(str(id), name_digest="")
-            with suppress(Broken):
-                removal = load(Removal, self._seal.open(sealed, f"removal {id} {tag}"))
+        rows = self._db.rows("SELECT slot, id, tag, change, sealed FROM people")
+        for slot, id, tag, change, sealed in rows:
+            seal = self._keyring.find(slot)
+            person = seal.record(Person, sealed, f"person {id} {tag}") if seal else None
+            yield Entry(str(id), str(tag), change, mark_of(sealed), slot, person.version if person else 0)
+        for id, tag, change, sealed in self._db.rows("SELECT id, tag, change, sealed FROM removals"):
+            removal = self._seal.record(Removal, sealed, f"removal {id} {tag}") or Removal(str(id), "")
             yield Entry(str(id), str(tag), change, mark_of(sealed), removal=removal)
-
-    def _rows(self, table: str, columns: str) -> list[Any]:
-        return self._db.rows(f"SELECT {columns} FROM {table} NOT INDEXED")
 
     def _reset(self, entries: Iterable[Entry]) -> None:
         self._entries: dict[str, Entry] = {}
@@ -177,11 +168,8 @@ def _numbered(entries: Iterable[Entry], last_change: int) -> list[Entry]:
     """In order. An entry whose own number is damaged or taken counts as a new change."""
     by_change, unnumbered = dict[int, Entry](), []
     for entry in entries:
-        if (
-            isinstance(entry.change, int)
-            and 0 < entry.change < LARGEST_COUNT
-            and entry.change not in by_change
-        ):
+        is_sane = isinstance(entry.change, int) and 0 < entry.change < LARGEST_COUNT
+        if is_sane and entry.change not in by_change:
             by_change[entry.change] = entry
         else:
             unnumbered.append(entry)

@@ -2,42 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 
+from iriscap.store import records
 from iriscap.store.audit import Audit
 from iriscap.store.damage import Damage, faults
 from iriscap.store.database import Database
 from iriscap.store.keyring import Keyring
 from iriscap.store.ledger import Entry, Ledger, mark_of
-from iriscap.store.records import (
-    Person,
-    Removal,
-    Sample,
-    dump,
-    dump_samples,
-    load,
-    load_samples,
-    name_digest,
-    pack,
-    unpack,
-)
+from iriscap.store.records import Person, PersonRecord, Removal, Sample, dump, load, name_digest
 from iriscap.store.sealing import Broken, Seal
 
 _TABLES = ("people", "samples", "codes")
 
 
+@dataclass(eq=False)
 class People:
     """The ledger says who is here. Reading someone whose rows are changed or missing raises Damage."""
 
-    def __init__(
-        self, database: Database, seal: Seal, keyring: Keyring, ledger: Ledger, audit: Audit
-    ) -> None:
-        self._db, self._seal, self._keyring, self._ledger, self._audit = (
-            database,
-            seal,
-            keyring,
-            ledger,
-            audit,
-        )
+    _db: Database
+    _seal: Seal
+    _keyring: Keyring
+    _ledger: Ledger
+    _audit: Audit
 
     def __len__(self) -> int:
         return len(self.changed_since(0))
@@ -63,9 +50,8 @@ class People:
         return self.id_of_digest(name_digest(name))
 
     def id_of_digest(self, digest: str) -> str | None:
-        return next(
-            (entry.id for entry in self._ledger.tagged(self._seal.tag(digest)) if not entry.removal), None
-        )
+        entries = self._ledger.tagged(self._seal.tag(digest))
+        return next((entry.id for entry in entries if not entry.removal), None)
 
     def named(self, name: str) -> Person | None:
         with self._db.reading():
@@ -85,18 +71,25 @@ class People:
                 return self._record(entry).name
             return self._audit.name_tagged(entry.tag)
 
+    def knows(self, id: str) -> bool:
+        """As enrolled, whether whole or not, or as removed."""
+        return self._ledger.get(id) is not None
+
     def version_of(self, id: str) -> int:
         """Even if their record is damaged."""
         return entry.version if (entry := self._entry(id)) else 0
 
-    def is_damaged(self, id: str) -> bool:
-        """Reads their record and their samples."""
+    def read(self, id: str, with_samples: bool = True) -> PersonRecord | Damage | None:
+        """What a scan finds of one person."""
         try:
-            self.get(id)
-            self.samples(id)
-        except Damage:
-            return True
-        return False
+            with self._db.reading():
+                person = self.get(id)
+                return PersonRecord(person, self.samples(id) if with_samples else []) if person else None
+        except Damage as damage:
+            return damage
+
+    def is_damaged(self, id: str) -> bool:
+        return isinstance(self.read(id), Damage)
 
     def mend(self, person: Person, samples: Sequence[Sample]) -> None:
         """Store someone from another copy. A record that still opens here may be newer, so it stays."""
@@ -109,19 +102,18 @@ class People:
         """Add a person, or amend one. Without `samples`, those that are stored stay."""
         with self._db.writing():
             slot = known.slot if (known := self._entry(person.id)) else self._keyring.add()
-            if samples is not None and not self._keyring.has(slot):
+            if samples is not None and not self._keyring.find(slot):
                 self._keyring.renew(slot)
             seal, tag = self._keyring.seal(slot), self._seal.tag(name_digest(person.name))
             sealed = seal.close(dump(person), f"person {person.id} {tag}")
             entry = Entry(person.id, tag, self._ledger.next_change(), mark_of(sealed), slot, person.version)
             self._db.rows("DELETE FROM people WHERE slot = ?", slot)
-            self._db.rows(
-                "INSERT INTO people VALUES (?, ?, ?, ?, ?)", slot, person.id, tag, entry.change, sealed
-            )
+            row = (slot, person.id, tag, entry.change, sealed)
+            self._db.rows("INSERT INTO people VALUES (?, ?, ?, ?, ?)", *row)  # It must push out nobody's.
             self._ledger.add(entry)
             if samples is not None:
-                sealed = seal.close(dump_samples(samples), f"samples {person.id}")
-                self._db.rows("REPLACE INTO samples VALUES (?, ?)", slot, sealed)
+                sealed = seal.close(records.dump_samples(samples), f"samples {person.id}")
+                self._db.put("samples", slot, sealed)
                 self._db.rows("DELETE FROM codes WHERE slot = ?", slot)
 
     def samples(self, id: str) -> list[Sample]:
@@ -130,23 +122,22 @@ class People:
             if not entry:
                 return []
             sealed = self._db.value("SELECT sealed FROM samples WHERE slot = ?", entry.slot)
-            return load_samples(self._keyring.seal(entry.slot).open(sealed, f"samples {id}"))
+            return records.load_samples(self._keyring.seal(entry.slot).open(sealed, f"samples {id}"))
 
     def codes(self, id: str, trait: str, encoder: str) -> list[bytes] | None:
         """The cached codes, if this encoder made them and they are whole."""
+        statement = "SELECT sealed FROM codes WHERE slot = ? AND trait = ?"
         with self._db.reading(), suppress(Broken, Damage):
             if entry := self._entry(id):
-                sealed = self._db.value(
-                    "SELECT sealed FROM codes WHERE slot = ? AND trait = ?", entry.slot, trait
-                )
-                return unpack(self._keyring.seal(entry.slot).open(sealed, f"codes {id} {trait} {encoder}"))
+                seal, sealed = self._keyring.seal(entry.slot), self._db.value(statement, entry.slot, trait)
+                return records.unpack(seal.open(sealed, f"codes {id} {trait} {encoder}"))
         return None
 
     def put_codes(self, id: str, trait: str, encoder: str, codes: Sequence[bytes]) -> None:
         with self._db.writing():
             if entry := self._entry(id):
-                sealed = self._keyring.seal(entry.slot).close(pack(codes), f"codes {id} {trait} {encoder}")
-                self._db.rows("REPLACE INTO codes VALUES (?, ?, ?, ?)", entry.slot, trait, encoder, sealed)
+                seal, place = self._keyring.seal(entry.slot), f"codes {id} {trait} {encoder}"
+                self._db.put("codes", entry.slot, trait, encoder, seal.close(records.pack(codes), place))
 
     def remove(self, removal: Removal) -> None:
         """Erase the person, if they are here, and keep the removal."""
@@ -166,9 +157,8 @@ class People:
         return entry.removal if (entry := self._ledger.get(id)) else None
 
     def removals_of(self, name: str) -> list[Removal]:
-        return [
-            entry.removal for entry in self._ledger.tagged(self._seal.tag(name_digest(name))) if entry.removal
-        ]
+        entries = self._ledger.tagged(self._seal.tag(name_digest(name)))
+        return [entry.removal for entry in entries if entry.removal]
 
     def orders_against(self, name: str) -> tuple[str, ...]:
         return tuple(sorted({order for removal in self.removals_of(name) for order in removal.orders}))

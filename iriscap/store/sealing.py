@@ -4,12 +4,15 @@ import hmac
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
 from iriscap.errors import DeviceFault
+from iriscap.store.records import load
 
+T = TypeVar("T")
 KEY_FILE = "register.key"
 KEY_BYTES = 32
 _NONCE_BYTES = 12
@@ -41,6 +44,12 @@ class Seal:
             return self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], place.encode())
         except InvalidTag:
             raise Broken(place) from None
+
+    def record(self, kind: type[T], sealed: object, place: str) -> T | None:
+        """None if it does not open."""
+        with suppress(Broken):
+            return load(kind, self.open(sealed, place))
+        return None
 
     def tag(self, name_digest: str) -> str:
         """Stands for a name in an index, and says nothing of it without the key."""

@@ -74,8 +74,7 @@ class Store(Database):
         takes one short transaction after another, so that it holds up no door.
         """
         try:
-            for id in self.people.changed_since(since):
-                yield from self._person(id, deep)
+            yield from filter(None, (self.people.read(id, deep) for id in self.people.changed_since(since)))
             if deep:
                 yield from self.audit.scan()
                 yield from (Damage(self.path, flaw) for flaw in self._flaws())
@@ -111,15 +110,6 @@ class Store(Database):
             self._ledger.rewrite()
             self._keyring.keep_only(self.people.drop_strays() | self.audit.drop_damaged())
             yield lost_state
-
-    def _person(self, id: str, deep: bool) -> list[PersonRecord | Damage]:
-        """Nothing for someone who has just been removed."""
-        try:
-            with self.reading():
-                person = self.people.get(id)
-                return [PersonRecord(person, self.people.samples(id) if deep else [])] if person else []
-        except Damage as damage:
-            return [damage]
 
     def _flaws(self) -> list[str]:
         """Damage that is nobody's and no line's."""

@@ -42,7 +42,7 @@ def restore(
 ) -> None:
     """Add a backup's people to the register, and put back its configuration and calibration."""
     from iriscap.access import Register
-    from iriscap.access.backups import require_whole
+    from iriscap.access.backup import require_whole
     from iriscap.access.terms import MEMBERSHIP_FILE
     from iriscap.store.creation import traces_of_lost
 

@@ -22,7 +22,7 @@ def log(
     as_json: AsJson = False,
 ) -> None:
     """Show enrolments, removals and attempts, oldest first."""
-    from iriscap.access.spreadsheet import to_csv
+    from iriscap.access.audit import to_csv
     from iriscap.formats.files import replacing
 
     with open_register(sim, create=False) as register:

@@ -50,7 +50,7 @@ def remove(
     as_json: AsJson = False,
 ) -> None:
     """Erase a person's samples and codes. A damaged record that has lost its name goes by its id."""
-    from iriscap.access.backups import last_backup
+    from iriscap.access.backup import last_backup
 
     with open_register(sim, must_exist=True) as register:
         register.remove(name, forget)

@@ -5,7 +5,7 @@ import pytest
 
 from iriscap import BadInput
 from iriscap.access import changes
-from iriscap.access.spreadsheet import to_csv
+from iriscap.access.audit import to_csv
 from tests.access.visitors import enrol, eyes, fresh, on_disk
 
 

@@ -3,53 +3,23 @@
 import math
 from contextlib import suppress
 from dataclasses import replace
-from os import PathLike
 from typing import TYPE_CHECKING
 
 from iriscap.access.changes import note
 from iriscap.access.lockout import Lockout
 from iriscap.access.results import Decision, Outcome
-from iriscap.access.samples import Sources, listed
+from iriscap.access.samples import Sources
 from iriscap.access.terms import Terms, count_time_offline
 from iriscap.clock import Clock
 from iriscap.errors import BadInput, DeviceFault, Reason, Retry
 from iriscap.store import Person, Store
 
-if TYPE_CHECKING:
-    from iriscap.access.matcher import Finding
-    from iriscap.access.register import Register
+if TYPE_CHECKING:  # Listing and removing people must load no kernels.
+    from iriscap.access.codes import CodeCache
+    from iriscap.access.matcher import Finding, Matcher
 
+_FAULT = "The register could not decide: run `iriscap doctor`."
 _SOME_DAMAGED = "Some people are damaged, and were not searched: run `iriscap doctor`."
-
-
-def judge(
-    register: "Register", claimed: Person | None, sources: Sources, bursts: int, objection: str = ""
-) -> Decision:
-    """Verify a claimed person, or with None identify. An `objection` denies even the right eye."""
-    if bursts < 1:
-        raise BadInput(f"bursts must be 1 or more, not {bursts}.")
-    given = list(listed(sources))
-    files = any(isinstance(source, str | PathLike) for source in given)
-    attempt = Attempt(register.store, register.clock, claimed, files)
-    if (locked := attempt.locked_out()) is not None:
-        return locked
-    try:
-        probes = register.matcher.probes(given)
-        if claimed is None:
-            finding = register.matcher.identify(probes.templates, bursts)
-        else:
-            finding = register.matcher.verify(claimed.id, probes.templates, bursts)
-        if objection and finding.person_id:
-            finding = replace(finding, person_id=None, reason=objection)
-        if not finding.person_id and register.codes.unreadable:
-            finding = replace(finding, reason=f"{finding.reason} {_SOME_DAMAGED}")
-        return attempt.decide(finding, probes.live)
-    except Retry as retry:
-        attempt.refuse(retry)
-        raise
-    except DeviceFault:
-        attempt.note_fault()
-        raise
 
 
 class Attempt:
@@ -60,19 +30,45 @@ class Attempt:
         self._clock = clock
         self._claimed = claimed
         self._name = claimed.name if claimed else None
-        self._event = "verify" if claimed else "identify"
         self.lockout = Lockout(store, clock, claimed.id if claimed else None, files)
 
-    def locked_out(self) -> Decision | None:
+    def judge(
+        self, codes: "CodeCache", matcher: "Matcher", sources: Sources, bursts: int, objection: str
+    ) -> Decision:
+        """An `objection` denies even the right eye."""
+        if bursts < 1:
+            raise BadInput(f"bursts must be 1 or more, not {bursts}.")
+        if (locked := self._locked_out()) is not None:
+            return locked
+        try:
+            probes = matcher.probes(sources)
+            if self._claimed is None:
+                finding = matcher.identify(probes.templates, bursts)
+            else:
+                finding = matcher.verify(self._claimed.id, probes.templates, bursts)
+            if objection and finding.person_id:
+                finding = replace(finding, person_id=None, reason=objection)
+            if not finding.person_id and codes.unreadable:
+                finding = replace(finding, reason=f"{finding.reason} {_SOME_DAMAGED}")
+            return self._decide(finding, probes.live)
+        except Retry as retry:
+            self.refuse(retry)
+            raise
+        except DeviceFault:
+            with suppress(DeviceFault):  # Its own message can hold a name, so that stays out of the log.
+                self._logged(Decision(Outcome.DENIED, self._name, reason=_FAULT), "fault")
+            raise
+
+    def _locked_out(self) -> Decision | None:
         if not (wait_s := self.lockout.wait_s()):
             return None
         reason = f"Too many failures in a row: wait {math.ceil(wait_s)} s."
         return self._logged(Decision(Outcome.LOCKED_OUT, self._name, wait_s=wait_s, reason=reason))
 
-    def decide(self, finding: "Finding", live: bool) -> Decision:
+    def _decide(self, finding: "Finding", live: bool) -> Decision:
         # Another process may have failed, or removed this person, while the eyes were being compared.
         with self._store.writing():
-            if (locked := self.locked_out()) is not None:
+            if (locked := self._locked_out()) is not None:
                 return locked
             terms = Terms.of(self._store)
             terms.require_contact(self._clock)
@@ -89,15 +85,9 @@ class Attempt:
         not_live = retry.reason is Reason.NOT_LIVE
         denied = Decision(Outcome.DENIED, self._name, liveness_checked=not_live, reason=str(retry))
         with self._store.writing():
-            if (locked := self.locked_out()) is not None:
+            if (locked := self._locked_out()) is not None:
                 return locked
             return self._failed(denied) if not_live else self._logged(denied, "no_usable_eye")
-
-    def note_fault(self) -> None:
-        """A fault's own message can hold a name, so it stays out of the log."""
-        with suppress(DeviceFault):
-            reason = "The register could not decide: run `iriscap doctor`."
-            self._logged(Decision(Outcome.DENIED, self._name, reason=reason), "fault")
 
     def _failed(self, decision: Decision) -> Decision:
         self.lockout.fail()
@@ -109,7 +99,7 @@ class Attempt:
             gone = self._claimed is not None and self._store.people.removal(self._claimed.id) is not None
             note(
                 self._store,
-                self._event,
+                "verify" if self._claimed else "identify",
                 None if gone else decision.name,
                 decision.reason,
                 outcome=outcome or decision.outcome.value,

@@ -71,7 +71,7 @@ def back_up(
     """Returns how many people. Damage is a DeviceFault, and what is whole then goes to a file beside."""
     if len(passphrase) < SHORTEST_PASSPHRASE:
         raise BadInput(f"The passphrase must have {SHORTEST_PASSPHRASE} characters or more.")
-    if objection := _objection_to_replacing(store, path, passphrase):
+    if objection := _objection(store, path, passphrase):
         raise BadInput(f"{path} will not be overwritten: {objection}. Move it, or choose another name.")
     contents, change = _Contents(store, files, progress), store.people.last_change
     try:
@@ -81,18 +81,20 @@ def back_up(
                 raise Damage.of_all(contents.damage)
     except Damage as damage:
         rescue = _write_incomplete(path, passphrase, contents)
-        _note(store, "The register is damaged.", "failed")
+        with suppress(DeviceFault):
+            note(store, "backup", reason="The register is damaged.", outcome="failed")
         raise DeviceFault(
             f"The backup failed, and {path} is as it was. What is whole went to {rescue} "
             f"(people: {contents.people}). {damage}"
         ) from damage
     for earlier in _incomplete_beside(path):
-        if not _objection_to_replacing(store, earlier, passphrase):
+        if not _objection(store, earlier, passphrase):
             earlier.unlink()
+    # A full or read-only card cannot note its backup, and needs it most.
     with suppress(DeviceFault), store.writing():
         store.keep(_LAST_BACKUP, LastBackup(wall_time(), change))
         store.keep(OWN_BACKUPS, [*_own_salts(store), salt][-_OWN_BACKUPS_KNOWN:])
-        _note(store, f"People: {contents.people}.", "done")
+        note(store, "backup", reason=f"People: {contents.people}.")
     return contents.people
 
 
@@ -109,10 +111,8 @@ def require_whole(path: Path, passphrase: str) -> None:
             pass
 
 
-def _objection_to_replacing(
-    store: Store, path: Path, passphrase: str, left_out: Collection[str | None] = ()
-) -> str:
-    """Nothing, if all the people and removals in the file are here too, and will be in the new backup."""
+def _objection(store: Store, path: Path, passphrase: str, left_out: Collection[str | None] = ()) -> str:
+    """Why a file must not be replaced. There is no reason if the new backup will have all that it has."""
     if not path.exists() or (path.is_file() and not path.stat().st_size):
         return ""
     if kind_of(path) is not FileKind.BACKUP:
@@ -121,34 +121,30 @@ def _objection_to_replacing(
         if salt_of(file) in _own_salts(store) and not left_out:
             return ""
         try:
-            ids = {_id_in(*each) for each in Archive(file, passphrase)}
+            lacking = sum(_lacks(store, *each, left_out) for each in Archive(file, passphrase))
         except BadInput as error:
             return f"it may be another register's backup, and cannot be opened ({error})"
-    known = {*store.people.changed_since(0), *(removal.id for removal in store.people.removals())}
-    if lacking := ids - {None} - known.difference(left_out):
-        return (
-            f"it holds people or removals that the register in {store.folder} lacks ({len(lacking)} in all)"
-        )
-    return ""
+    return f"the register in {store.folder} lacks {lacking} of its people and removals" * bool(lacking)
 
 
-def _id_in(part: Part, content: bytes) -> str | None:
+def _lacks(store: Store, part: Part, content: bytes, left_out: Collection[str | None]) -> bool:
     if part is Part.PERSON:
-        return load_enrolment(content)[0].id
-    return load(Removal, content).id if part is Part.REMOVAL else None
+        id = load_enrolment(content)[0].id
+        return id in left_out or not store.people.knows(id)
+    return part is Part.REMOVAL and not store.people.removal(load(Removal, content).id)
 
 
 def _own_salts(store: Store) -> list[str]:
-    return store.recall(OWN_BACKUPS, list[str]) or []
+    with suppress(Damage):
+        return store.recall(OWN_BACKUPS, list[str]) or []
+    return []
 
 
 def _write_incomplete(path: Path, passphrase: str, contents: _Contents) -> Path:
     """An earlier one stays if it may hold the last whole copy of someone."""
     left_out = [each.person_id for each in contents.damage]
     names = (Path(f"{path}{_INCOMPLETE}{f'-{number}' * (number > 1)}") for number in count(1))
-    free = next(
-        each for each in names if not _objection_to_replacing(contents.store, each, passphrase, left_out)
-    )
+    free = next(name for name in names if not _objection(contents.store, name, passphrase, left_out))
     with replacing(free, FileKind.BACKUP) as file:
         write_archive(file, passphrase, contents)
     return free
@@ -157,8 +153,3 @@ def _write_incomplete(path: Path, passphrase: str, contents: _Contents) -> Path:
 def _incomplete_beside(path: Path) -> list[Path]:
     pattern = re.compile(rf"{re.escape(path.name + _INCOMPLETE)}(-\d+)?")
     return [each for each in path.parent.glob(f"*{_INCOMPLETE}*") if pattern.fullmatch(each.name)]
-
-
-def _note(store: Store, reason: str, outcome: str) -> None:
-    with suppress(DeviceFault):  # A full or read-only card cannot note its backup, and needs it most.
-        note(store, "backup", reason=reason, outcome=outcome)

@@ -5,7 +5,7 @@ from contextlib import suppress
 import pytest
 
 from iriscap import BadInput, DeviceFault, Register
-from iriscap.access import restoring
+from iriscap.access.restore import Restoration
 from iriscap.access.terms import MEMBERSHIP_FILE, Terms
 from iriscap.outputs.cards import set_card
 from iriscap.store import archive
@@ -92,7 +92,7 @@ def test_a_restore_overwrites_no_name_and_gives_no_eye_two(blank, backup):
 
 
 def test_an_enrolment_during_a_restore_is_respected(blank, backup, monkeypatch):
-    plan = restoring._plan
+    plan = Restoration._plan
 
     def plan_then_enrol(*arguments):
         planned = plan(*arguments)
@@ -100,7 +100,7 @@ def test_an_enrolment_during_a_restore_is_respected(blank, backup, monkeypatch):
             blank.enrol("another name", eyes(2))
         return planned
 
-    monkeypatch.setattr(restoring, "_plan", plan_then_enrol)
+    monkeypatch.setattr(Restoration, "_plan", plan_then_enrol)
     assert blank.restore(backup, PASSPHRASE).people == ("visitor-1",)
 
 
@@ -207,6 +207,14 @@ def test_an_empty_or_different_register_replaces_no_backup(blank, backup, passph
     with pytest.raises(BadInput, match="will not be overwritten"):
         blank.backup(backup, passphrase)
     assert backup.read_bytes() == before
+
+
+def test_an_older_copy_of_the_register_does_not_replace_the_record_of_a_removal(register, blank, backup):
+    blank.restore(backup, PASSPHRASE)
+    register.remove("visitor-1")
+    register.backup(backup, PASSPHRASE)
+    with pytest.raises(BadInput, match="lacks 1 of its people and removals"):
+        blank.backup(backup, PASSPHRASE)
 
 
 def test_a_backup_is_replaced_by_its_own_register_or_by_its_heir(register, blank, backup):

@@ -1,0 +1,168 @@
+"""Restoring a backup: read all of it and plan, then carry the plan out in one transaction."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from iriscap.access.backup import OWN_GROUPS
+from iriscap.access.changes import erase, note
+from iriscap.access.codes import CodeCache
+from iriscap.access.health import roll
+from iriscap.access.matcher import Matcher
+from iriscap.access.names import clean_name
+from iriscap.access.results import Restored
+from iriscap.access.samples import from_stored
+from iriscap.access.terms import MEMBERSHIP_FILE, Terms, in_site
+from iriscap.errors import BadInput, DeviceFault
+from iriscap.store import Line, Person, Removal, Sample, Store
+from iriscap.store.archive import Archive, Part
+from iriscap.store.files import make_folder, write_private
+from iriscap.store.records import load, load_enrolment, new_id, unpack
+
+
+@dataclass
+class _Plan:
+    change: int
+    """The state of the register for which it holds. At 0 the register is blank."""
+    here: dict[str, Person]
+    """Whose record opens here, by id."""
+    people: dict[str, Person] = field(default_factory=dict)
+    """Who is to be added or mended, by their id in the backup."""
+    already_here: list[str] = field(default_factory=list)
+    skipped: dict[str, str] = field(default_factory=dict)
+    removals: dict[str, Removal] = field(default_factory=dict)
+    files: dict[str, bytes] = field(default_factory=dict)
+    taken_cards: set[int] = field(default_factory=set)
+    without_card: list[str] = field(default_factory=list)
+    terms: Terms | None = None
+    """For a blank card that takes the place of a door which has left its site."""
+    loses_limits: bool = False
+    """Whether the backup is from a site, and this reader would not enforce its groups."""
+
+
+@dataclass
+class Restoration:
+    store: Store
+    codes: CodeCache
+    matcher: Matcher
+    archive: Archive
+    files: Mapping[str, Path]
+    bring_back: set[str]
+
+    def run(self) -> Restored:
+        Terms.of(self.store).require_restorable()
+        while True:
+            plan = self._plan()
+            labels = tuple(label for label in plan.files if label in self.files)
+            for label in labels:
+                _put_back(self.files[label], plan.files[label])
+            with self.store.writing():
+                if self.store.people.last_change == plan.change:  # Or someone came or went meanwhile.
+                    removed = self._carry_out(plan)
+                    break
+        self.codes.catch_up()
+        names = tuple(person.name for person in plan.people.values())
+        return Restored(
+            names, tuple(plan.already_here), plan.skipped, removed, labels, tuple(plan.without_card)
+        )
+
+    def _plan(self) -> _Plan:
+        # The roll raises if a removal may have been lost, since its person would come back.
+        plan = _Plan(self.store.people.last_change, {each.id: each for each in roll(self.store).people})
+        for part, content in self.archive:
+            if part is Part.REMOVAL:
+                removal = load(Removal, content)
+                # Another register's orders must not reach namesakes who were enrolled here.
+                plan.removals[removal.id] = replace(removal, orders=()) if plan.change else removal
+            elif part is Part.FILE:
+                label, data = unpack(content)
+                plan.files[label.decode()] = data
+        if Terms.of(self.store).groups is None and MEMBERSHIP_FILE not in self.files:
+            if OWN_GROUPS in plan.files and MEMBERSHIP_FILE not in plan.files and not plan.change:
+                plan.terms = Terms(groups=tuple(group.decode() for group in unpack(plan.files[OWN_GROUPS])))
+            else:
+                plan.loses_limits = MEMBERSHIP_FILE in plan.files or OWN_GROUPS in plan.files
+        staying = (each for each in plan.here.values() if each.id not in plan.removals)
+        plan.taken_cards, names = {each.card for each in staying if each.card is not None}, set()
+        for person, samples in self.archive.people():
+            if person.id in plan.removals:
+                continue
+            if clean_name(person.name) != person.name or person.name in names or person.id in plan.people:
+                raise BadInput(f"the record of {person.name} is malformed")
+            names.add(person.name)
+            from_stored(samples, lambda eye: eye)  # Every picture must be one that can be read again.
+            self._plan_person(plan, person, samples)
+        if unknown := self.bring_back - names:
+            raise BadInput(f"it holds nobody named {min(unknown)}")
+        return plan
+
+    def _plan_person(self, plan: _Plan, person: Person, samples: list[Sample]) -> None:
+        people, id, damaged = self.store.people, person.id, self.store.people.is_damaged(person.id)
+        if id in plan.here and not damaged:
+            plan.already_here.append(person.name)
+            return
+        if objection := self._objection(plan, person, samples, damaged):
+            plan.skipped[person.name] = objection
+            return
+        if plan.change and not damaged:
+            # A removal is final for its id, so bringing someone back is a new enrolment.
+            follows = people.orders_against(person.name)
+            person = replace(person, id=new_id() if self._was_removed(person) else id, follows=follows)
+        # A panel would take whoever has a card's number for its holder.
+        if person.card in plan.taken_cards and id not in plan.here:
+            person = replace(person, card=None)
+            plan.without_card.append(person.name)
+        plan.people[id] = person
+
+    def _objection(self, plan: _Plan, person: Person, samples: list[Sample], damaged: bool) -> str:
+        people = self.store.people
+        if damaged:
+            if in_site(self.store):  # The site's copy may be newer.
+                return "damaged here, which `iriscap site sync` mends"
+            if person.id not in plan.here and person.version < people.version_of(person.id):
+                return "damaged here, and changed after this backup: remove them, and use --bring-back"
+        elif (holder := people.id_of(person.name)) and holder not in plan.removals:
+            return "another enrolment has this name"
+        elif self._was_removed(person) and person.name not in self.bring_back:
+            return "removed from this register"
+        elif person.groups and plan.loses_limits:
+            return "limited to some doors of a site that this reader is not in"
+        owners = self.matcher.owners(self.codes.encode_samples(samples)) if plan.change else set()
+        return "the eye is enrolled under another name" if owners - {person.id} - plan.removals.keys() else ""
+
+    def _was_removed(self, person: Person) -> bool:
+        return bool(self.store.people.removal(person.id) or self.store.people.removals_of(person.name))
+
+    def _carry_out(self, plan: _Plan) -> tuple[str, ...]:
+        """Returns the names of those whom the backup's removals took out."""
+        store, removed = self.store, []
+        if plan.terms:
+            plan.terms.keep(store)
+        for removal in plan.removals.values():
+            if not store.people.removal(removal.id):
+                name = store.people.name_of(removal.id)
+                erase(store, removal, name, "Recorded in a backup.")
+                removed += [name] if name else []
+        for part, content in self.archive:
+            if part is Part.PERSON:
+                person, samples = load_enrolment(content)
+                if person.id in plan.people:
+                    store.people.mend(plan.people[person.id], samples)
+            elif part is Part.LINE and not plan.change:  # A register with a past keeps to its own log.
+                store.audit.add(load(Line, content))
+        for person in plan.people.values():
+            note(store, "restore", person.name)
+        return tuple(removed)
+
+
+def _put_back(path: Path, content: bytes) -> None:
+    """Keep a file that differs, beside the one from the backup."""
+    try:
+        make_folder(path.parent)
+        if path.exists():
+            if (before := path.read_bytes()) == content:
+                return
+            write_private(path.with_name(f"{path.name}.before-restore"), before)
+        write_private(path, content)
+    except (OSError, DeviceFault) as error:
+        raise DeviceFault(f"Cannot restore {path}: {error}") from error
