@@ -1,15 +1,24 @@
-"""Reading the audit log: its whole lines, and CSV in which a name stays text."""
+"""The audit log: adding a line, reading the whole ones, and CSV in which a name stays text."""
 
 import csv
 import io
 import logging
 from collections.abc import Iterable
-from dataclasses import fields
+from dataclasses import fields, replace
+from typing import Any
 
+from iriscap.access.timekeeping import clock_is_set, wall_time
 from iriscap.errors import BadInput
 from iriscap.store import Damage, Line, Store
+from iriscap.store.records import new_id
 
 log = logging.getLogger("iriscap")
+
+
+def note(store: Store, event: str, name: str | None = None, reason: str = "", **facts: Any) -> None:
+    """Add an audit line. Its reason must name nobody, since only the name can be taken out again."""
+    line = Line(new_id(), wall_time(), clock_is_set(), event, "done", name, reason)
+    store.audit.add(replace(line, **facts))
 
 
 def whole_lines(store: Store, name: str | None, last: int | None) -> list[Line]:

@@ -8,7 +8,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from iriscap.access.changes import note
+from iriscap.access.audit import note
 from iriscap.access.results import Progress
 from iriscap.access.terms import Terms
 from iriscap.access.timekeeping import wall_time

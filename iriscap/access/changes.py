@@ -1,19 +1,12 @@
-"""Changes to a store with their audit lines, for the register, a restore and a site alike."""
+"""Regrouping and removing people, each with its audit line, for a register and a site alike."""
 
 from dataclasses import replace
-from typing import Any
 
+from iriscap.access.audit import note
 from iriscap.access.lockout import Lockout
-from iriscap.access.timekeeping import clock_is_set, wall_time
 from iriscap.clock import SystemClock
-from iriscap.store import Line, Person, Removal, Store
+from iriscap.store import Person, Removal, Store
 from iriscap.store.records import name_digest, new_id
-
-
-def note(store: Store, event: str, name: str | None = None, reason: str = "", **facts: Any) -> None:
-    """Add an audit line. Its reason must name nobody, since only the name can be taken out again."""
-    line = Line(new_id(), wall_time(), clock_is_set(), event, "done", name, reason)
-    store.audit.add(replace(line, **facts))
 
 
 def regroup(store: Store, person: Person, groups: tuple[str, ...]) -> Person:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from iriscap.access.changes import note
+from iriscap.access.audit import note
 from iriscap.access.lockout import Lockout
 from iriscap.access.results import Decision, Outcome
 from iriscap.access.samples import Sources

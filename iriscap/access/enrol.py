@@ -11,7 +11,7 @@ from typing import NoReturn, TypeAlias
 
 import numpy as np
 
-from iriscap.access.changes import note
+from iriscap.access.audit import note
 from iriscap.access.codes import CodeCache
 from iriscap.access.matcher import Matcher
 from iriscap.access.results import Enrolled, EyeSources

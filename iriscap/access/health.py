@@ -1,7 +1,7 @@
 """What the store's scan means to a keeper: who is enrolled, a self-check, and a repair."""
 
+from iriscap.access.audit import note
 from iriscap.access.backup import OWN_BACKUPS, last_backup
-from iriscap.access.changes import note
 from iriscap.access.results import Health, Repaired, Roll
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock

@@ -8,8 +8,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from iriscap.access import audit, backup, health, lockout
-from iriscap.access.changes import note, order_removal, regroup
+from iriscap.access import backup, health, lockout
+from iriscap.access.audit import note, whole_lines
+from iriscap.access.changes import order_removal, regroup
 from iriscap.access.decide import Attempt
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Repaired, Restored, Roll
@@ -267,7 +268,7 @@ class Register:
 
     def log(self, *, name: str | None = None, last: int | None = None) -> list[Line]:
         """The audit log, oldest first: all of it, or one person's lines, or the last few."""
-        return audit.whole_lines(self.store, None if name is None else clean_name(name), last)
+        return whole_lines(self.store, None if name is None else clean_name(name), last)
 
     def check(self) -> Health:
         """Read and authenticate every record, and try a write."""

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from iriscap.access.audit import note
 from iriscap.access.backup import OWN_GROUPS
-from iriscap.access.changes import erase, note
+from iriscap.access.changes import erase
 from iriscap.access.codes import CodeCache
 from iriscap.access.health import roll
 from iriscap.access.matcher import Matcher

@@ -4,12 +4,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from iriscap.access import Register
-from iriscap.access.changes import note
+from iriscap.access.audit import note
 from iriscap.access.terms import Terms
 from iriscap.config import CARD_FIELDS, OsdpOptions
 from iriscap.errors import BadInput
-from iriscap.store import Person, Store
-from iriscap.store.database import Damage
+from iriscap.store import Damage, Person, Store
 
 
 class Cards:

@@ -8,7 +8,7 @@ from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
 
-from iriscap.access.changes import note
+from iriscap.access.audit import note
 from iriscap.access.names import clean_name, clean_names
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import replacing

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from iriscap.access import Register
-from iriscap.access.changes import note
+from iriscap.access.audit import note
 from iriscap.access.results import Progress
 from iriscap.access.terms import SUSPENDED
 from iriscap.errors import BadInput, DeviceFault

@@ -3,7 +3,8 @@
 from contextlib import suppress
 from dataclasses import replace
 
-from iriscap.access.changes import erase, note
+from iriscap.access.audit import note
+from iriscap.access.changes import erase
 from iriscap.store import Person, Removal, Sample, Store
 from iriscap.store.damage import Damage
 from iriscap.store.records import name_digest

@@ -11,8 +11,7 @@ from typing import Any
 from iriscap.errors import DeviceFault
 from iriscap.store import schema
 from iriscap.store.creation import DATABASE_FILE, WAL_FILE
-from iriscap.store.damage import Damage as Damage
-from iriscap.store.damage import faults
+from iriscap.store.damage import Damage, faults
 from iriscap.store.files import locked
 from iriscap.store.forks import ForkSafeConnection
 from iriscap.store.salvage import copy_readable

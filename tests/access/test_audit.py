@@ -4,7 +4,7 @@ import io
 import pytest
 
 from iriscap import BadInput
-from iriscap.access import changes
+from iriscap.access import audit
 from iriscap.access.audit import to_csv
 from tests.access.visitors import enrol, eyes, fresh, on_disk
 
@@ -28,7 +28,7 @@ def test_the_log_tells_the_story(register):
 
 @pytest.mark.parametrize("is_set", [False, True])
 def test_a_time_taken_before_the_clock_was_set_is_marked(register, monkeypatch, is_set):
-    monkeypatch.setattr(changes, "clock_is_set", lambda: is_set)
+    monkeypatch.setattr(audit, "clock_is_set", lambda: is_set)
     register.unlock()
     assert register.log()[0].as_dict()["clock_set"] is is_set
 
@@ -61,7 +61,7 @@ def test_names_stay_text_in_a_spreadsheet(register):
         "訪問者": "訪問者",
     }
     for name in cells:
-        changes.note(register.store, "enrol", name)
+        audit.note(register.store, "enrol", name)
     assert [row["name"] for row in csv.DictReader(io.StringIO(to_csv(register.log())))] == list(
         cells.values()
     )

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from iriscap import Outcome, Reason, Register, Retry
-from iriscap.access import changes, timekeeping
+from iriscap.access import audit, timekeeping
 from tests.access.visitors import ManualClock, enrol, fresh, picture
 
 NOT_LIVE = Retry(Reason.NOT_LIVE, "glint spacing", 0, 4)
@@ -83,7 +83,7 @@ def test_only_the_readers_count_decays(register, clock):
 def test_the_wait_survives_a_restart_and_ignores_the_wall_clock(register, folder, clock, monkeypatch):
     fail(register, None, 5)
     clock.sleep(10)
-    for module in (timekeeping, changes):
+    for module in (timekeeping, audit):
         monkeypatch.setattr(module, "wall_time", lambda: datetime(2099, 1, 1, tzinfo=UTC))
     with Register.open(folder, clock=clock) as restarted:
         assert restarted.identify(fresh(1)).wait_s == 20
