@@ -39,6 +39,8 @@ def measure(folder: Path, newcomer: list[Eye], probes: list[Eye]) -> dict[str, s
         timed("List", register.people)
         figures["Peak memory, MB"] = f"{peak_mb():.0f}"
         timed("Back up", lambda: register.backup(folder / "backup", "a passphrase"))
+        timed("Check", register.check)
+        timed("Repair", register.repair)
     (folder / "backup").unlink()
     return figures | {"On disk, MB": f"{(folder / 'register.db').stat().st_size / 2**20:.0f}"}
 

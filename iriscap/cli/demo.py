@@ -7,12 +7,13 @@ from statistics import median
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from iriscap import capture, iris
 from iriscap.access import Decision, Enrolled
 from iriscap.capture import Findings
 from iriscap.cli.bench import Timings
+from iriscap.formats import pixels
+from iriscap.formats.files import replacing
 from iriscap.testing import Bench, Person, Print, Scene
 from iriscap.values import Grey
 
@@ -100,7 +101,8 @@ def save_pictures(visits: list[Visit], folder: Path) -> list[Path]:
     for number, visit in enumerate(visits, 1):
         pictures[f"{number}-{visit.who.replace(' ', '-')}.png"] = capture.draw(visit.findings)
     for name, picture in pictures.items():
-        Image.fromarray(picture).save(folder / name, compress_level=1)
+        with replacing(folder / name) as file:
+            file.write(pixels.encode(picture, "PNG", compress_level=1))
     return [folder / name for name in pictures]
 
 

@@ -56,7 +56,7 @@ def writing_whole(path: Path) -> Iterator[IO[bytes]]:
                 yield stream
             return
         target = path.resolve()
-        partial = target.with_name(_PARTIAL.format(secrets.token_hex(8)))
+        partial = partial_in(target.parent)
         _delete_abandoned(target.parent)
         with opened_folder(target.parent) as folder, open(_create(partial), "wb") as file:
             try:
@@ -70,6 +70,11 @@ def writing_whole(path: Path) -> Iterator[IO[bytes]]:
             finally:
                 partial.unlink(missing_ok=True)
             os.fsync(folder)
+
+
+def partial_in(folder: Path) -> Path:
+    """A name for a file on its way elsewhere. If it stays, the next write to the folder deletes it."""
+    return folder / _PARTIAL.format(secrets.token_hex(8))
 
 
 @contextmanager

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, ValidationError, validate_call
@@ -18,6 +17,7 @@ from iriscap.access.terms import in_site
 from iriscap.device.checks import SelfTest
 from iriscap.device.controller import State
 from iriscap.errors import BadInput, DeviceFault, Error
+from iriscap.formats.files import partial_in
 from iriscap.home import home
 from iriscap.reader import Reader
 from iriscap.service import results
@@ -184,8 +184,7 @@ class Api:
     ) -> results.Recorded:
         """Record into the data folder, where a confined service may write. The caller moves the file."""
         home().mkdir(mode=0o700, parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=home(), prefix="recording-", suffix=".zip") as reserved:
-            path = reserved.name
+        path = str(partial_in(home()))
         seen = self._reader.record(path, bursts)
         try:
             caller.on_progress({"bursts": len(seen)})

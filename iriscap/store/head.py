@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from iriscap.store.damage import Damage
@@ -39,6 +40,7 @@ class Heads:
 
     def __init__(self, database: Database, seal: Seal) -> None:
         self._db, self._seal = database, seal
+        self._open = lru_cache(len(TABLES))(lambda sealed: seal.record(Head, sealed, PLACE))
         self._head = Head()
         self._transaction = -1
 
@@ -63,7 +65,7 @@ class Heads:
     def copies(self) -> list[Head]:
         """Those that are whole."""
         rows = (row for table in TABLES for row in self._db.readable_rows(f"SELECT sealed FROM {table}"))
-        return [head for (sealed,) in rows if (head := self._seal.record(Head, sealed, PLACE))]
+        return [head for (sealed,) in rows if (head := self._open(sealed))]
 
     def _write(self) -> None:
         sealed = self._seal.close(dump(replace(self._head, serial=self._head.serial + 1)), PLACE)

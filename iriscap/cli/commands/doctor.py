@@ -59,12 +59,9 @@ def record(
 
     with replacing(file, FileKind.RECORDING) as target:
         facts = ask("record", sim, bursts=bursts)
-        recorded = Path(facts["file"])
-        try:
-            with recorded.open("rb") as source:
-                shutil.copyfileobj(source, target)
-        finally:
-            recorded.unlink()
+        with (recorded := Path(facts["file"])).open("rb") as source:
+            recorded.unlink()  # First, so that no kill leaves the face in the data folder.
+            shutil.copyfileobj(source, target)
     lines = [f"Burst {number}: {seen}" for number, seen in enumerate(facts["bursts"], 1)]
     lines.append(f"Wrote {file}. It shows the face, and is not encrypted.{where(facts)}")
     report("\n".join(lines), facts | {"file": str(file)}, as_json)

@@ -185,7 +185,7 @@ def offline_limit(hours: float, as_json: AsJson = False) -> None:
     """Set how many hours this reader may decide without contact. Readers that it invites inherit it."""
     from iriscap.site.membership import Membership, site_lock
 
-    with open_register() as register, site_lock(register.store):
+    with open_register(create=False) as register, site_lock(register.store):
         replace(Membership.of(register.store.folder), offline_hours=hours).keep(register.store)
     report(f"This reader may decide alone for {hours:g} h.", {"offline_hours": hours}, as_json)
 
@@ -201,7 +201,7 @@ def leave(
     from iriscap.access.terms import MEMBERSHIP_FILE
     from iriscap.site import membership
 
-    with open_register() as register:
+    with open_register(create=False) as register:
         if not force and (register.store.folder / MEMBERSHIP_FILE).exists():
             from iriscap.site.joining import hand_over
 
