@@ -7,6 +7,7 @@ from iriscap.access.lockout import Lockout
 from iriscap.clock import SystemClock
 from iriscap.store import Person, Removal, Store
 from iriscap.store.records import name_digest, new_id
+from iriscap.store.removed import listed_as_removed
 
 
 def regroup(store: Store, person: Person, groups: tuple[str, ...]) -> Person:
@@ -35,6 +36,21 @@ def order_removal(store: Store, name: str, forget: bool) -> bool:
     for removal in remembered or [Removal(new_id(), digest)]:
         erase(store, replace(removal, forget=True))
     return True
+
+
+def repeat_lost_removals(store: Store) -> None:
+    """Remove again whoever came back with an older copy of the database, and bring the list up to date."""
+    listed, removals = listed_as_removed(store.folder), store.people.removals()
+    for id in listed.keys() & store.people.changed_since(0):
+        with store.writing():
+            name = store.people.name_of(id)
+            if not store.people.removal(id):  # Or another program has just done it.
+                removal = Removal(id, name_digest(name or id), listed[id])
+                erase(
+                    store, removal, name or id, "Removed before an older copy of the register was put back."
+                )
+    if any(removal.id not in listed for removal in removals):
+        store.people.list_removals()
 
 
 def erase(store: Store, removal: Removal, name: str | None = None, reason: str = "") -> None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -10,14 +11,14 @@ from typing import TYPE_CHECKING, Self
 
 from iriscap.access import backup, health, lockout
 from iriscap.access.audit import note, whole_lines
-from iriscap.access.changes import order_removal, regroup
+from iriscap.access.changes import order_removal, regroup, repeat_lost_removals
 from iriscap.access.decide import Attempt
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Repaired, Restored, Roll
 from iriscap.access.samples import Photos, Sources, eye_of, listed
 from iriscap.access.terms import Terms
 from iriscap.clock import Clock, SystemClock
-from iriscap.errors import BadInput, Retry
+from iriscap.errors import BadInput, DeviceFault, Retry
 from iriscap.formats.files import opened
 from iriscap.home import home
 from iriscap.store import Line, Person, Store
@@ -70,6 +71,8 @@ class Register:
         """
         _require_rate(false_accept_rate)
         store = Store(home() if folder is None else Path(folder).expanduser(), replace_lost)
+        with suppress(DeviceFault):  # A damaged or read-only register must open all the same.
+            repeat_lost_removals(store)
         return cls(store, false_accept_rate, clock or SystemClock(), progress)
 
     def __enter__(self) -> Self:

@@ -18,7 +18,8 @@ from iriscap.errors import BadInput, DeviceFault
 from iriscap.store import Line, Person, Removal, Sample, Store
 from iriscap.store.archive import Archive, Part
 from iriscap.store.files import make_folder, write_private
-from iriscap.store.records import load, load_enrolment, new_id, unpack
+from iriscap.store.records import load, load_enrolment, name_digest, new_id, unpack
+from iriscap.store.removed import listed_as_removed
 
 
 @dataclass
@@ -27,11 +28,14 @@ class _Plan:
     """The state of the register for which it holds. At 0 the register is blank."""
     here: dict[str, Person]
     """Whose record opens here, by id."""
+    listed: dict[str, bool]
+    """The ids that this folder lists as removed, which a new database in it does not know."""
     people: dict[str, Person] = field(default_factory=dict)
     """Who is to be added or mended, by their id in the backup."""
     already_here: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     removals: dict[str, Removal] = field(default_factory=dict)
+    removed_since: list[Removal] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     taken_cards: set[int] = field(default_factory=set)
     without_card: list[str] = field(default_factory=list)
@@ -69,7 +73,8 @@ class Restoration:
 
     def _plan(self) -> _Plan:
         # The roll raises if a removal may have been lost, since its person would come back.
-        plan = _Plan(self.store.people.last_change, {each.id: each for each in roll(self.store).people})
+        change, here = self.store.people.last_change, {each.id: each for each in roll(self.store).people}
+        plan = _Plan(change, here, listed_as_removed(self.store.folder))
         for part, content in self.archive:
             if part is Part.REMOVAL:
                 removal = load(Removal, content)
@@ -102,13 +107,17 @@ class Restoration:
         if id in plan.here and not damaged:
             plan.already_here.append(person.name)
             return
+        if id in plan.listed and not people.knows(id):
+            plan.removed_since.append(
+                Removal(id, name_digest(person.name), plan.listed[id] and not plan.change)
+            )
         if objection := self._objection(plan, person, samples, damaged):
             plan.skipped[person.name] = objection
             return
+        if self._was_removed(plan, person) and not damaged:
+            person = replace(person, id=new_id())  # A removal is final for its id.
         if plan.change and not damaged:
-            # A removal is final for its id, so bringing someone back is a new enrolment.
-            follows = people.orders_against(person.name)
-            person = replace(person, id=new_id() if self._was_removed(person) else id, follows=follows)
+            person = replace(person, follows=people.orders_against(person.name))
         # A panel would take whoever has a card's number for its holder.
         if person.card in plan.taken_cards and id not in plan.here:
             person = replace(person, card=None)
@@ -124,15 +133,16 @@ class Restoration:
                 return "damaged here, and changed after this backup: remove them, and use --bring-back"
         elif (holder := people.id_of(person.name)) and holder not in plan.removals:
             return "another enrolment has this name"
-        elif self._was_removed(person) and person.name not in self.bring_back:
+        elif self._was_removed(plan, person) and person.name not in self.bring_back:
             return "removed from this register"
         elif person.groups and plan.loses_limits:
             return "limited to some doors of a site that this reader is not in"
         owners = self.matcher.owners(self.codes.encode_samples(samples)) if plan.change else set()
         return "the eye is enrolled under another name" if owners - {person.id} - plan.removals.keys() else ""
 
-    def _was_removed(self, person: Person) -> bool:
-        return bool(self.store.people.removal(person.id) or self.store.people.removals_of(person.name))
+    def _was_removed(self, plan: _Plan, person: Person) -> bool:
+        people = self.store.people
+        return person.id in plan.listed or bool(people.removal(person.id) or people.removals_of(person.name))
 
     def _carry_out(self, plan: _Plan) -> tuple[str, ...]:
         """Returns the names of those whom the backup's removals took out."""
@@ -151,6 +161,8 @@ class Restoration:
                     store.people.mend(plan.people[person.id], samples)
             elif part is Part.LINE and not plan.change:  # A register with a past keeps to its own log.
                 store.audit.add(load(Line, content))
+        for removal in plan.removed_since:  # After the log, which may have their name to forget.
+            erase(store, removal)
         for person in plan.people.values():
             note(store, "restore", person.name)
         return tuple(removed)

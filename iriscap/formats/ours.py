@@ -8,7 +8,7 @@ from iriscap.home import home
 BACKUP_MAGIC = b"iriscap backup\n"
 _REGISTER_FILES = ("register.db", "register.key")
 """Their companions, such as the write-ahead log, have these names and a suffix."""
-_SETTINGS = ("config.toml", "console", "site", "service.lock")
+_SETTINGS = ("config.toml", "console", "site", "service.lock", "removed-ids")
 _INSTALLED_SETTINGS = Path("/etc/iriscap")
 _KEY_BYTES = 32
 _START_BYTES = 4096
@@ -16,7 +16,7 @@ _START_BYTES = 4096
 
 class FileKind(Enum):
     REGISTER = "part of a register"
-    SETTINGS = "one of a reader's settings"
+    SETTINGS = "one of a reader's own files"
     KEY = "a key"
     BACKUP = "a backup"
     RECORDING = "a recording"

@@ -14,7 +14,7 @@ REMEDY = (
 )
 LAST_RESORT = (
     "If the register is past mending, stop the service, move the files named register.* out of the folder "
-    "and run `iriscap restore BACKUP`. Then repeat every removal and enrolment made since that backup."
+    "and run `iriscap restore BACKUP`. Then repeat the enrolments and changes of groups since that backup."
 )
 STRUCTURE = "the structure of the file"
 # Our statements are fixed and keep every constraint, so only a changed file can bring these.

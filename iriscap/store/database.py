@@ -29,6 +29,7 @@ class Database:
         self.transactions = 0
         """How many have begun, by which others tell whether what they read still holds."""
         self.before_commit: Callable[[], None] | None = None
+        self.after_commit: Callable[[], None] | None = None
         self._file = self.path.stat()
         self._file_connection = ForkSafeConnection(self.path, self._connect)
         self.lock = self._file_connection.lock
@@ -159,7 +160,8 @@ class Database:
             connection = self.connection
             connection.execute(begin)
             self.transactions += 1
-            self._in_transaction, self._must_erase, self.before_commit = True, False, None
+            self._in_transaction, self._must_erase = True, False
+            self.before_commit = self.after_commit = None
             try:
                 yield
                 if self.before_commit:
@@ -169,7 +171,10 @@ class Database:
             finally:
                 self._in_transaction = False
                 connection.rollback()
-            if self._must_erase:
+            must_erase = self._must_erase
+            if self.after_commit:
+                self.after_commit()
+            if must_erase:
                 self._erase()
 
     def _erase(self) -> None:

@@ -11,6 +11,7 @@ from iriscap.store.database import Database
 from iriscap.store.keyring import Keyring
 from iriscap.store.ledger import Entry, Ledger, mark_of
 from iriscap.store.records import Person, PersonRecord, Removal, Sample, dump, load, name_digest
+from iriscap.store.removed import list_as_removed
 from iriscap.store.sealing import Broken, Seal
 
 _TABLES = ("people", "samples", "codes")
@@ -145,10 +146,15 @@ class People:
             known = self._ledger.get(removal.id)
             tag = known.tag if known else self._seal.tag(removal.name_digest)
             self._ledger.add(Entry(removal.id, tag, self._ledger.next_change(), mark=0, removal=removal))
+            self._db.after_commit = self.list_removals
             if known and not known.removal:
                 for table in _TABLES:
                     self._db.rows(f"DELETE FROM {table} WHERE slot = ?", known.slot)
                 self._keyring.destroy(known.slot)
+
+    def list_removals(self) -> None:
+        with self._db.alone():
+            list_as_removed(self._db.path.parent, self.removals())
 
     def removals(self, since: int = 0) -> list[Removal]:
         return [entry.removal for entry in self._ledger.since(since) if entry.removal]

@@ -217,6 +217,26 @@ def test_an_older_copy_of_the_register_does_not_replace_the_record_of_a_removal(
         blank.backup(backup, PASSPHRASE)
 
 
+@pytest.mark.parametrize("forget", [False, True])
+@pytest.mark.parametrize("way", ["an older copy", "a backup"])
+def test_a_removal_outlives_the_database(register, folder, backup, way, forget):
+    register.close()
+    older = (folder / "register.db").read_bytes()
+    with Register.open(folder) as register:
+        register.remove("visitor-1", forget)
+    (folder / "register.db").unlink()
+    if way == "an older copy":
+        (folder / "register.db").write_bytes(older)
+    with Register.open(folder, replace_lost=True) as register:
+        if way == "a backup":
+            assert register.restore(backup, PASSPHRASE).skipped == {"visitor-1": "removed from this register"}
+        assert names(register) == ["visitor-2"] and not register.identify(fresh(1))
+        assert bool(register.log(name="visitor-1")) is not forget and register.log(name="visitor-2")
+        assert register.restore(backup, PASSPHRASE, bring_back=["visitor-1"]).people == ("visitor-1",)
+    with Register.open(folder) as register:
+        assert register.identify(fresh(1)) and register.backup(backup, PASSPHRASE) == 2
+
+
 def test_a_backup_is_replaced_by_its_own_register_or_by_its_heir(register, blank, backup):
     register.backup(backup, "a new passphrase")
     blank.restore(backup, "a new passphrase")

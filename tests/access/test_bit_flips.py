@@ -121,7 +121,6 @@ class Trial:
             file.unlink()
         with Register.open(self.folder) as register:
             register.restore(self.folder / "good", PASSPHRASE)
-            register.remove("visitor-3")
         return "a new register from the backup"
 
 

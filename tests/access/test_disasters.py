@@ -182,7 +182,12 @@ def test_a_full_disk_is_a_fault_and_never_a_match(folder):
     backup = (folder / "backup").read_bytes()
     in_child(job)
     assert (folder / "backup").read_bytes() == backup
-    assert sorted(path.name for path in folder.iterdir()) == ["backup", "register.db", "register.key"]
+    assert sorted(path.name for path in folder.iterdir()) == [
+        "backup",
+        "register.db",
+        "register.key",
+        "removed-ids",
+    ]
 
 
 def test_a_read_only_folder_still_gives_its_backup():

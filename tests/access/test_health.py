@@ -98,6 +98,7 @@ def test_a_removal_that_is_lost_twice_over_is_noticed(register, folder, backup):
         assert reopened.repair().may_have_lost
         with pytest.raises(BadInput, match="lacks"):
             reopened.backup(backup, PASSPHRASE)
+        assert reopened.restore(backup, PASSPHRASE).skipped == {"visitor-2": "removed from this register"}
 
 
 def test_a_repair_does_without_both_heads(register, backup):

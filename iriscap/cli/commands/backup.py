@@ -72,9 +72,7 @@ def repair(sim: Simulated = False, as_json: AsJson = False) -> None:
         done = register.repair()
     text = [f"Rewritten from its spare copy, or else dropped: {record}." for record in done.dealt_with]
     if done.may_have_lost:
-        text.append(
-            "People or removals may be lost: restore the latest backup, and repeat any later removal."
-        )
+        text.append("People may be lost: restore the latest backup, and check the list of people.")
     if done.still_damaged:
         text.append(
             f"Still damaged: {', '.join(done.still_damaged)}. `iriscap restore BACKUP` mends them, as "
