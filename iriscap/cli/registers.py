@@ -11,6 +11,7 @@ import typer
 from iriscap.cli.output import table, warn
 from iriscap.cli.progress import progress_bar
 from iriscap.errors import BadInput
+from iriscap.home import home
 
 if TYPE_CHECKING:
     from iriscap.access import Line, Register
@@ -21,16 +22,19 @@ MOST_LINES = 10**9
 Simulated = Annotated[bool, typer.Option("--sim", help="Use the simulator's register.")]
 
 
+def register_folder(simulated: bool) -> Path:
+    return home() / "simulator" if simulated else home()
+
+
 @contextmanager
 def open_register(
     simulated: bool = False, *, must_exist: bool = False, create: bool = True
 ) -> Iterator["Register"]:
     """Where there is none, a command that only reads (`create=False`) gets an empty one that is not kept."""
     from iriscap.access import Register
-    from iriscap.home import home
     from iriscap.store.creation import has_register
 
-    folder = home() / "simulator" if simulated else home()
+    folder = register_folder(simulated)
     with ExitStack() as stack:
         if (must_exist or not create) and not has_register(folder):
             absent = f"There is no register in {folder}. IRISCAP_HOME names the folder."

@@ -92,6 +92,16 @@ def test_backup_and_restore(home, tmp_path, monkeypatch):
     assert (tmp_path / "card" / "config.toml").read_text() == "# calibrated\n"
 
 
+def test_the_simulator_has_backups_of_its_own(home, tmp_path):
+    (home / "config.toml").write_text("# old")
+    run("backup", tmp_path / "backup", stdin=PASSPHRASE)
+    (home / "config.toml").write_text("# new")
+    run("restore", tmp_path / "backup", "--sim", stdin=PASSPHRASE)
+    run("people", "remove", "visitor-1", "--sim")
+    assert run("backup", tmp_path / "of-sim", "--sim", "--json", stdin=PASSPHRASE)["people"] == 1
+    assert len(listed()) == 2 and (home / "config.toml").read_text() == "# new"
+
+
 def test_a_deleted_database_is_an_error_until_it_is_restored(home, tmp_path):
     run("backup", tmp_path / "backup", stdin=PASSPHRASE)
     (home / "register.db").unlink()

@@ -9,7 +9,7 @@ import typer
 
 from iriscap.cli.output import AsJson, Status, report
 from iriscap.cli.progress import progress_bar
-from iriscap.cli.registers import Simulated, open_register
+from iriscap.cli.registers import Simulated, open_register, register_folder
 from iriscap.cli.sites import sync_site, tell_site
 from iriscap.errors import BadInput
 from iriscap.home import home
@@ -22,11 +22,13 @@ PassphraseFile = Annotated[
 
 
 @commands.command()
-def backup(file: Path, passphrase_file: PassphraseFile = None, as_json: AsJson = False) -> None:
+def backup(
+    file: Path, passphrase_file: PassphraseFile = None, sim: Simulated = False, as_json: AsJson = False
+) -> None:
     """Write the register, configuration and calibration to one encrypted file."""
-    with open_register(must_exist=True) as register, progress_bar("Backing up") as show:
+    with open_register(sim, must_exist=True) as register, progress_bar("Backing up") as show:
         passphrase = read_passphrase(passphrase_file, twice=True)
-        people = register.backup(file, passphrase, files=_settings(), progress=show)
+        people = register.backup(file, passphrase, files=_settings(sim), progress=show)
     report(f"Backed up to {file}. People: {people}.", {"file": str(file), "people": people}, as_json)
 
 
@@ -38,22 +40,26 @@ def restore(
         list[str] | None,
         typer.Option(metavar="NAME", help="Restore this person though they were removed here."),
     ] = None,
+    sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
     """Add a backup's people to the register, and put back its configuration and calibration."""
     from iriscap.access import Register
     from iriscap.access.backup import require_whole
-    from iriscap.access.terms import MEMBERSHIP_FILE
+    from iriscap.access.terms import MEMBERSHIP_FILE, in_site
     from iriscap.store.creation import traces_of_lost
 
-    passphrase, files = read_passphrase(passphrase_file), _settings()
-    if lost := bool(traces_of_lost(home())):
+    passphrase, files, folder = read_passphrase(passphrase_file), _settings(sim), register_folder(sim)
+    if lost := bool(traces_of_lost(folder)):
         require_whole(file, passphrase)  # Or a mistyped passphrase would leave an empty register for good.
-    with progress_bar("Restoring") as show, Register.open(progress=show, replace_lost=lost) as register:
-        if lost and files[MEMBERSHIP_FILE].exists():
+    with (
+        progress_bar("Restoring") as show,
+        Register.open(folder, progress=show, replace_lost=lost) as register,
+    ):
+        if lost and in_site(register.store):
             sync_site(register)  # The site's removals must be known first.
-        if register.store.people.last_change or files[MEMBERSHIP_FILE].exists():
-            del files[MEMBERSHIP_FILE]  # Only a blank card takes another reader's place in a site.
+        if register.store.people.last_change or in_site(register.store):
+            files.pop(MEMBERSHIP_FILE, None)  # Only a blank card takes another reader's place in a site.
         done = register.restore(file, passphrase, files=files, bring_back=bring_back or (), progress=show)
         if MEMBERSHIP_FILE not in done.files:
             tell_site(register)
@@ -83,11 +89,12 @@ def repair(sim: Simulated = False, as_json: AsJson = False) -> None:
     report("\n".join(text), asdict(done), as_json, Status.DEVICE_FAULT if done.still_damaged else Status.DONE)
 
 
-def _settings() -> dict[str, Path]:
+def _settings(simulated: bool) -> dict[str, Path]:
+    """The simulator has none of its own, and must not take or replace the real reader's."""
     from iriscap.access.terms import MEMBERSHIP_FILE
     from iriscap.config import config_path
 
-    return {"config.toml": config_path(), MEMBERSHIP_FILE: home() / MEMBERSHIP_FILE}
+    return {} if simulated else {"config.toml": config_path(), MEMBERSHIP_FILE: home() / MEMBERSHIP_FILE}
 
 
 def read_passphrase(file: Path | None, twice: bool = False) -> str:
