@@ -70,7 +70,7 @@ def _led_channel(d: Drawing, y: float, side: str, gpio: int, numbers: tuple[int,
     d += elm.Vdd().label("3.3 V")
 
     drain = _switch(d, timer["Q"], "Q1" if side == "right" else "Q2")
-    d += elm.LED().at(drain).up(2).reverse().label(f"{side} LED\nSFH 4356", loc="bottom")
+    d += elm.LED().at(drain).up(2).reverse().label(f"{side} LED\nSFH 4356-UV", loc="bottom")
     d += elm.Resistor().up(2).label(f"{LED_RESISTOR_OHM} Ω, 1 W", loc="bottom")
     d += elm.Vdd().label("5 V")
 

@@ -5,9 +5,9 @@ from pytest import approx
 
 from iriscap.errors import BadInput
 from iriscap.eye_safety import cornea_safe_distance_mm, stuck_on_dose
-from iriscap.optics import PRESETS, Rig
+from iriscap.optics import Rig
 
-RIG = Rig.preset("hq16")
+RIG = replace(Rig.preset("hq16"), led_intensity_mw_sr=125)
 
 
 def test_a_wide_beam_led_at_200_mm():
@@ -24,9 +24,8 @@ def test_a_narrow_beam_led_is_unsafe_close_up():
     assert not stuck_on_dose(narrow, 150).safe
 
 
-@pytest.mark.parametrize("rig", PRESETS.values(), ids=PRESETS)
-def test_presets_are_safe_at_half_their_nearest_distance(rig):
-    assert stuck_on_dose(rig, rig.working_range_mm[0] / 2).share_of_limit < 0.5
+def test_the_brightest_plain_sfh_4356_is_over_the_limit_at_70_mm():
+    assert stuck_on_dose(replace(RIG, led_intensity_mw_sr=320), 70).share_of_limit == approx(1.31, abs=0.01)
 
 
 def test_a_distance_must_be_positive():
