@@ -13,8 +13,8 @@ EYE_LEVEL = 85
 SKIN_LEVEL = 135
 """The best level for the brighter part of the band, while no eye is seen."""
 SKIN_REACH_MM = 17.7
-BRIGHTEST_SKIN = 170
-"""The highest upper quartile around an eye. Relief needs skin that is not clipped, however dark the iris."""
+BRIGHTEST_SKIN = 180
+"""Nine tenths of the skin around an eye stay below this, however dark the iris: clipping hides relief."""
 SOMEONE_THERE = 6
 """The least that an LED adds to the band when it has more than a far wall to light."""
 WIDEST_STEP = 4
@@ -35,7 +35,7 @@ def clipped_share(image: Grey) -> float:
 
 
 def skin_level(frame: Grey, eye: Point, limits: Limits) -> int:
-    return _quantile(around(frame, eye, limits.pixels(SKIN_REACH_MM))[::16, ::16], 0.75)
+    return _quantile(around(frame, eye, limits.pixels(SKIN_REACH_MM))[::16, ::16], 0.9)
 
 
 def exposure_factor(lit: Grey, dark: Grey, eye: tuple[float, int] | None) -> float:

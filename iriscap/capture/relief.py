@@ -6,6 +6,7 @@ straight lines, and along them its slope stays the same. Around a living eye the
 eyeball bulges from its socket, between the nose, the brow and the cheek.
 """
 
+import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,8 +25,8 @@ from iriscap.values import Circle, Grey
 Grid: TypeAlias = NDArray[np.float64]
 """Values at points around an eye, 2.5 mm apart. NaN stands where nothing can be measured."""
 
-LEAST_RELIEF = 0.04
-"""Ten times what a typical print measures, and under half of the flattest real face of Extended Yale B."""
+LEAST_RELIEF = 0.05
+"""Over ten times a typical print, and about half of the flattest real face tried (Extended Yale B)."""
 ABOVE_NOISE = 3
 """How many times its noise the relief must be. On paper that is all noise, the two are about equal."""
 FEWEST_COMPARISONS = 16
@@ -53,6 +54,8 @@ _HALVINGS = 16
 """They find a median to well within the noise."""
 _TINY = 1e-9
 _DOWNWARDS, _SIDEWAYS = 1.0, 3.0
+_DIRECTIONS, _TURNS = [eighth / 2 for eighth in range(8)], (1 / 8, 1 / 16, 1 / 32)
+"""Where the search for the flattest direction starts, and its steps from the best so far."""
 _CLIPPED, _OUTSIDE = -1, -2
 """What stands for the mean of a block that has none."""
 
@@ -180,13 +183,24 @@ def _block_means(frame: Grey, left: int, top: int, side: int, means: NDArray[np.
 
 
 def _flattest_direction(grid: Grid) -> tuple[float, int]:
-    """The least spread in any direction, from eight and then by halving; and the fewest comparisons."""
-    found = {eighth / 2: _spread(grid, eighth / 2) for eighth in range(8)}
-    fewest = min(count for _, count in found.values())
-    for turn in (1 / 4, 1 / 8, 1 / 16):
+    """The least spread in any direction, and the fewest comparisons.
+
+    A tight bend is flat only within a few degrees of its axis, so its contour lines join the first guesses.
+    """
+    found = {direction: _spread(grid, direction) for direction in (*_DIRECTIONS, _along_contours(grid))}
+    fewest = min(found[direction][1] for direction in _DIRECTIONS)
+    for turn in _TURNS:
         best = min(found, key=found.__getitem__)
         found |= {direction: _spread(grid, direction) for direction in (best - turn, best + turn)}
     return min(found.values())[0], fewest
+
+
+def _along_contours(grid: Grid) -> float:
+    """The direction at right angles to the principal axis of the gradients, as `_spread` counts it."""
+    gradients = grid[1:-1, 2:] - grid[1:-1, :-2] + 1j * (grid[2:, 1:-1] - grid[:-2, 1:-1])
+    known = gradients[~np.isnan(gradients)]
+    slant = math.tan(cmath.phase(known @ known - known.sum() ** 2 / max(len(known), 1)) / 2)
+    return _DOWNWARDS - slant if abs(slant) <= 1 else _SIDEWAYS + 1 / slant
 
 
 @kernel

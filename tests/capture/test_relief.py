@@ -41,6 +41,12 @@ def test_no_bend_gives_paper_relief(radius, axis):
     assert np.nanstd(findings.relief.slopes) > LEAST_RELIEF
 
 
+@pytest.mark.parametrize("seed", [100_117, 100_225, 100_365])
+def test_nor_does_a_tight_bend_that_is_steeply_tilted(seed):
+    scene = visit(behind_lenses(Person(seed // 20), seed, bent=True), RIG, seed)
+    assert not examine(scene.burst(RIG), RIG).eyes
+
+
 def test_nor_does_a_fold():
     class Folded(Print):
         def height_mm(self, x, y):
