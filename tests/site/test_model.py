@@ -7,11 +7,12 @@ import tempfile
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import cycle
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
-from hypothesis import HealthCheck, event, settings
+from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -23,6 +24,7 @@ from hypothesis.stateful import (
 
 from iriscap import BadInput, DeviceFault
 from iriscap.access.terms import HOUR_S, MEMBERSHIP_FILE, Terms
+from iriscap.store import archive
 from tests.access.visitors import PASSPHRASE, eye, fresh
 from tests.site.sites import Site
 
@@ -40,6 +42,11 @@ SERVER_DAMAGE = (
     "UPDATE iriscap.records SET change = (SELECT min(change) - 1 FROM iriscap.records)",
     "DELETE FROM iriscap.records",
 )
+MISHAPS_OF_A_REMOVAL = (None, "old dump", "damage here", *SERVER_DAMAGE)
+
+
+def other_than(station):
+    return STATIONS[station == STATIONS[0]]
 
 
 @dataclass
@@ -65,13 +72,11 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
         self.in_step_at = dict.fromkeys(DOORS, self.site.clock.seconds)
 
     @initialize()
-    def start_with_two_people_a_dump_and_backups(self):
-        for station, visitor in zip(STATIONS, VISITORS, strict=False):
+    def start_with_three_people(self):
+        for station, visitor in zip(cycle(STATIONS), VISITORS):
             self.enrol(station, visitor)
-        self.site.sync(*self.readers.values())
-        self.dump_the_server()
-        for station in STATIONS:
-            self.back_up(station)
+        self.site.sync(*[self.readers[name] for name in ("other", *DOORS)])
+        self.dump_the_server_and_back_up()
 
     def teardown(self):
         with self.stack:
@@ -85,14 +90,30 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
             self.readers[station].enrol(f"visitor-{visitor}", eye(visitor))
             self.send(station)
 
-    @rule(station=stations, visitor=visitors)
-    def remove(self, station, visitor):
+    @rule(
+        station=stations,
+        visitor=visitors,
+        mishap=st.sampled_from(MISHAPS_OF_A_REMOVAL),
+        bystander=st.booleans(),
+    )
+    def remove(self, station, visitor, mishap, bystander):
+        """A removal is most at risk before the doors have it, so mishaps often strike just then."""
         register = self.readers[station]
         with suppress(BadInput, DeviceFault):
             person_id = register.store.people.id_of(f"visitor-{visitor}")
             register.remove(f"visitor-{visitor}")
             self.orders.append(Order(station, visitor, person_id, datetime.now(UTC)))
-            self.send(station)
+        if mishap == "damage here":
+            self.damage_a_reader(station, "removals", row=0)
+        self.send(station)
+        if mishap == "old dump":
+            self.load_dump()
+        elif mishap in SERVER_DAMAGE:
+            self.damage_the_server(mishap, row=0)
+        if bystander:
+            self.send(other_than(station))
+        if mishap:
+            self.the_doors_check_in_and_removed_people_call()
 
     @rule(station=stations, visitor=visitors)
     def edit(self, station, visitor):
@@ -109,25 +130,28 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
                 for order in self.orders:
                     order.acknowledged |= order.station == station
 
-    @precondition(lambda self: not self.revoked and self.orders)
+    @precondition(lambda self: not self.revoked)
     @rule(station=stations, door=doors)
     def revoke(self, station, door):
         if station not in self.offline:
             with Link(self.readers[station].store) as link:
                 admin.revoke(link, door)
             self.revoked.add(door)
+            self.the_doors_check_in_and_removed_people_call()
 
-    @rule(station=stations)
-    def back_up(self, station):
-        register = self.readers[station]
-        with suppress(DeviceFault):
-            files = {MEMBERSHIP_FILE: register.store.folder / MEMBERSHIP_FILE}
-            register.backup(self.site.folder / f"{station}.backup", PASSPHRASE, files=files)
+    @rule()
+    def dump_the_server_and_back_up(self):
+        self.load_dump = self.site.dump()
+        for station in STATIONS:
+            register = self.readers[station]
+            with suppress(DeviceFault):
+                files = {MEMBERSHIP_FILE: register.store.folder / MEMBERSHIP_FILE}
+                register.backup(self.site.folder / f"{station}.backup", PASSPHRASE, files=files)
 
     @rule(station=stations)
     def restore_to_a_blank_card(self, station):
         """What the old card alone knew is gone, and nothing could keep it."""
-        (other,) = set(STATIONS) - {station}
+        other = other_than(station)
         self.orders = [
             order
             for order in self.orders
@@ -138,10 +162,6 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
         card = self.readers[station] = self.site.open(f"card-{self.cards}")
         files = {MEMBERSHIP_FILE: card.store.folder / MEMBERSHIP_FILE}
         card.restore(self.site.folder / f"{station}.backup", PASSPHRASE, files=files)
-
-    @rule()
-    def dump_the_server(self):
-        self.load_dump = self.site.dump()
 
     @rule()
     def restore_the_server(self):
@@ -180,9 +200,10 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
         if found := self.site.sql("SELECT id FROM iriscap.records ORDER BY change DESC"):
             self.site.sql(f"{damage} WHERE id = %s", *found[row % len(found)])
 
-    @rule()
-    def two_days_pass(self):
-        self.site.clock.sleep(48 * HOUR_S)
+    @rule(days=st.sampled_from([2, 4]))
+    def days_pass(self, days):
+        self.site.clock.sleep(days * 24 * HOUR_S)
+        self.the_doors_check_in_and_removed_people_call()
 
     # What must hold
 
@@ -192,24 +213,19 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
             if door not in self.offline:
                 self.check_in(door)
             if self.site.clock.seconds - self.in_step_at[door] > 72 * HOUR_S:
-                event("a door reached its offline limit")
                 self.assert_shut(door)
 
     def check_in(self, door):
         register = self.readers[door]
         if door in self.revoked:
-            event("a revoked door reached the server")
             with pytest.raises(DeviceFault, match="revoked"):
                 self.site.sync(register)
             self.assert_shut(door)
-        elif self.site.sync(register).hold_up:
-            event("a door was held up")
-        else:
+        elif not self.site.sync(register).hold_up:
             self.in_step_at[door] = self.site.clock.seconds
             vouched = Terms.of(register.store).contact.stations
             for order in self.orders:
                 if order.acknowledged or order.made < vouched[order.station]:
-                    event("a door in step met a removed person")
                     assert self.admitted(door, order.visitor) != order.person_id, f"{door} ignores {order}"
 
     def admitted(self, door, visitor):
@@ -228,7 +244,7 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
         """So that no door passes by never being in step. The remedies are those that the messages name."""
         self.offline.clear()
         members = [register for name, register in self.readers.items() if name not in self.revoked]
-        for station in STATIONS * 3:
+        for station in STATIONS * 2:
             self.site.sync(self.readers[station], thorough=True)
         for register in members:
             self.site.sync(register, thorough=True)
@@ -250,9 +266,10 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
 
 def test_no_door_that_is_in_step_admits_a_removed_person(postgres, monkeypatch):
     monkeypatch.setattr(sync, "PAGE", 2)
+    monkeypatch.setattr(archive, "_SCRYPT_COST", 2**4)
     run_state_machine_as_test(
         lambda: TwoStationsTwoDoors(postgres),
         settings=settings(
-            max_examples=40, stateful_step_count=40, deadline=None, suppress_health_check=list(HealthCheck)
+            max_examples=30, stateful_step_count=30, deadline=None, suppress_health_check=list(HealthCheck)
         ),
     )
