@@ -16,7 +16,8 @@ from iriscap.store.sealing import Broken
 
 MISMATCH = (
     "The server does not hold what the stations last signed: it was restored, damaged, or written to by an "
-    "older iriscap. `iriscap site sync` at a station mends it."
+    "older iriscap. `iriscap site sync` at each station mends it. If this stays even then, the stations have "
+    "lost this reader's keys: have it leave the site, and invite it again."
 )
 _PURPOSE = b"iriscap manifest\n"
 _VERSION = 0

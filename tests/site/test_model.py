@@ -31,6 +31,7 @@ from tests.site.sites import Site
 pytest.importorskip("psycopg", reason="a site needs the `site` extra")
 from iriscap.site import admin, publish, server, sync
 from iriscap.site.link import Link
+from iriscap.site.membership import Membership
 
 pytestmark = pytest.mark.long
 STATIONS, DOORS, VISITORS = ("station", "other"), ("door-1", "door-2"), (1, 2, 3)
@@ -243,9 +244,17 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
     def everything_can_be_mended(self):
         """So that no door passes by never being in step. The remedies are those that the messages name."""
         self.offline.clear()
-        members = [register for name, register in self.readers.items() if name not in self.revoked]
         for station in STATIONS * 2:
             self.site.sync(self.readers[station], thorough=True)
+        keys = Membership.of(self.readers["station"].store.folder).roster.verifying_key
+        for door in set(DOORS) - self.revoked:
+            # The server and both stations may all have been put back to before the keys were rotated.
+            if (
+                roster := Membership.of(self.readers[door].store.folder).roster
+            ).epoch and roster.verifying_key != keys:
+                assert "invite it again" in self.site.sync(self.readers[door]).hold_up
+                self.readers[door] = self.site.add(f"new-{door}")
+        members = [register for name, register in self.readers.items() if name not in self.revoked]
         for register in members:
             self.site.sync(register, thorough=True)
             for damage in register.store.damage():
@@ -259,9 +268,9 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
         people = self.readers["station"].people()
         assert people == self.readers["other"].people()
         for door in set(DOORS) - self.revoked:
-            assert {self.admitted(door, visitor) for visitor in VISITORS} - {None} == {
-                each.id for each in people
-            }
+            # A door may remember a removal that the server and both stations have lost.
+            due = {each.id for each in people if not self.readers[door].store.people.removal(each.id)}
+            assert {self.admitted(door, visitor) for visitor in VISITORS} - {None} == due
 
 
 def test_no_door_that_is_in_step_admits_a_removed_person(postgres, monkeypatch):
