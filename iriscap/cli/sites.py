@@ -33,8 +33,9 @@ def tell_site(register: "Register", name: str | None = None) -> None:
 
 def warn_of_doorless(store: "Store") -> None:
     """After a change to the doors: name the groups that people are in, and no door is."""
-    from iriscap.access.health import roll
     from iriscap.site.groups import doubt_about
+    from iriscap.store.records import PersonRecord
 
-    if doubt := doubt_about(store, {group for person in roll(store).people for group in person.groups}):
+    people = (each.person for each in store.scan() if isinstance(each, PersonRecord))
+    if doubt := doubt_about(store, {group for person in people for group in person.groups}):
         warn(doubt)

@@ -97,6 +97,7 @@ class _Round:
         self._edited_here = set(self._store.people.changed_since(link.cursor.pushed) if self._station else ())
         self._damaged: set[str] = set()
         self._mended: list[str] = []
+        self._lost: list[Damage] = []
         self._start()
 
     def _start(self) -> None:
@@ -126,7 +127,7 @@ class _Round:
             f"A record on the server was refused, since {why}: `iriscap site sync` at a station mends it."
             for why in self._refused.values()
         ]
-        hold_ups += map(str, self._not_taken + self._not_sent)
+        hold_ups += map(str, self._lost + self._not_taken + self._not_sent)
         if hold_ups:
             link.next_scan = 0.0
         return Standing(" ".join(dict.fromkeys(hold_ups)), not self._not_sent, tuple(self._mended))
@@ -141,7 +142,7 @@ class _Round:
             if damage.person_id:
                 self._damaged.add(damage.person_id)
             elif self._store.people.lost:
-                self._not_taken.append(damage)
+                self._lost.append(damage)
         for id in list(self._damaged):
             with link.reading():
                 statement = "SELECT id, header, signature FROM iriscap.records WHERE id = %s"

@@ -9,9 +9,9 @@ from iriscap import DeviceFault
 from iriscap.access.terms import HOUR_S, Terms
 from tests.access.visitors import enrol, fresh, names
 
-pytest.importorskip("psycopg", reason="a site needs the `site` extra")
-from iriscap.site import admin, membership, publish, server, sync
-from iriscap.site.link import CURSOR, Cursor
+psycopg = pytest.importorskip("psycopg", reason="a site needs the `site` extra")
+from iriscap.site import admin, membership, publish, server, sync  # noqa: E402
+from iriscap.site.link import CURSOR, Cursor  # noqa: E402
 
 pytestmark = pytest.mark.long
 
@@ -196,3 +196,20 @@ def test_a_site_from_before_manifests_goes_on_and_gains_one(site, door):
     site.station.remove("visitor-1")
     assert not site.sync(site.station, door).hold_up and names(door) == ["visitor-2"]
     assert Terms.of(door.store).contact.stations.keys() == {"station", "other"}
+
+
+def test_the_servers_own_upkeep_holds_up_no_door(site, door, postgres):
+    with psycopg.connect(site.url, autocommit=True) as owner:
+        owner.execute("VACUUM (FULL, FREEZE) iriscap.head, iriscap.records, iriscap.rosters")
+    postgres.stop()
+    postgres.start()
+    assert not site.sync(door).hold_up
+
+
+def test_a_door_that_has_lost_track_of_someone_is_not_in_step_until_it_is_mended(site, door):
+    spoil(door, "ledger")
+    door.store.rows("DELETE FROM people WHERE slot = (SELECT max(slot) FROM people)")
+    site.dump()()
+    assert "iriscap repair" in site.sync(site.station, door := site.open("door-1")).hold_up  # noqa: RUF018
+    door.repair()
+    assert not site.sync(door, thorough=True).hold_up and names(door) == ["visitor-1", "visitor-2"]

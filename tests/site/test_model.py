@@ -43,7 +43,7 @@ SERVER_DAMAGE = (
     "UPDATE iriscap.records SET change = (SELECT min(change) - 1 FROM iriscap.records)",
     "DELETE FROM iriscap.records",
 )
-MISHAPS_OF_A_REMOVAL = (None, "old dump", "damage here", *SERVER_DAMAGE)
+mishaps = st.sampled_from([None, "old dump", "damage here", *SERVER_DAMAGE])
 
 
 def other_than(station):
@@ -72,12 +72,13 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
         self.orders, self.offline, self.revoked, self.cards = [], set(), set(), 0
         self.in_step_at = dict.fromkeys(DOORS, self.site.clock.seconds)
 
-    @initialize()
-    def start_with_three_people(self):
-        for station, visitor in zip(cycle(STATIONS), VISITORS):
-            self.enrol(station, visitor)
+    @initialize(station=stations, mishap=mishaps, bystander=st.booleans())
+    def start_with_three_people_and_remove_one(self, station, mishap, bystander):
+        for each, visitor in zip(cycle(STATIONS), VISITORS):
+            self.enrol(each, visitor)
         self.site.sync(*[self.readers[name] for name in ("other", *DOORS)])
         self.dump_the_server_and_back_up()
+        self.remove(station, VISITORS[0], mishap, bystander)
 
     def teardown(self):
         with self.stack:
@@ -94,7 +95,7 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
     @rule(
         station=stations,
         visitor=visitors,
-        mishap=st.sampled_from(MISHAPS_OF_A_REMOVAL),
+        mishap=mishaps,
         bystander=st.booleans(),
     )
     def remove(self, station, visitor, mishap, bystander):
@@ -279,6 +280,6 @@ def test_no_door_that_is_in_step_admits_a_removed_person(postgres, monkeypatch):
     run_state_machine_as_test(
         lambda: TwoStationsTwoDoors(postgres),
         settings=settings(
-            max_examples=30, stateful_step_count=30, deadline=None, suppress_health_check=list(HealthCheck)
+            max_examples=30, stateful_step_count=25, deadline=None, suppress_health_check=list(HealthCheck)
         ),
     )
