@@ -1,5 +1,6 @@
 """The driver for Raspberry Pi cameras, on picamera2."""
 
+import math
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
@@ -24,6 +25,9 @@ BUFFERS = 4
 TUNINGS = {"imx219": "imx219_noir.json", "imx477": "imx477_noir.json", "imx708": "imx708_noir.json"}
 """For sensors without an infrared-cut filter. The others have only one tuning, named after them."""
 
+PRESET_MODELS = {"module3": "imx708_noir"}
+"""Where cameras that share a preset's sensor have another lens, or a filter that shuts out infrared."""
+
 
 def tuning_for(rig: Rig) -> str | None:
     return TUNINGS.get(rig.sensor, f"{rig.sensor}.json") if rig.sensor else None
@@ -36,6 +40,7 @@ class PiCamera:
         self._rig, self._number, self._tuning = rig, number, tuning
         self._camera: Any = None
         self._asked = Settings(rig.exposure_us)
+        self._line_ns = 0
 
     def open(self, settings: Settings) -> None:
         self._asked = settings
@@ -58,7 +63,7 @@ class PiCamera:
                 pixels=lambda: luma,
                 timestamp_ns=metadata["SensorTimestamp"],
                 period_ns=metadata.get("FrameDuration", self._rig.frame_period_us) * 1000,
-                line_ns=round(self._rig.line_us * 1000),
+                line_ns=self._line_ns,
                 exposure_us=metadata.get("ExposureTime", self._asked.exposure_us),
                 gain=metadata.get("AnalogueGain", self._asked.gain),
             )
@@ -80,6 +85,7 @@ class PiCamera:
         camera = Picamera2(self._number, tuning=self._load_tuning(Picamera2))
         try:
             self._configure(camera, ColorSpace.Sycc())  # The full range: white is 255, not 235.
+            self._line_ns = _line_ns(camera, self._rig)
             camera.start()
         except BaseException:
             _shut(camera)
@@ -98,9 +104,10 @@ class PiCamera:
     def _configure(self, camera: Any, colour_space: object) -> None:
         rig = self._rig
         model = camera.camera_properties.get("Model", "")
-        if not model.startswith(rig.sensor):
+        needed = PRESET_MODELS.get(rig.name)
+        if not model.startswith(needed or rig.sensor):
             raise DeviceFault(
-                f"rig {rig.name} is for an {rig.sensor}, and the camera is {model}", part="camera"
+                f"rig {rig.name} is for an {needed or rig.sensor}, and the camera is {model}", part="camera"
             )
         size = (rig.width, rig.height)
         fixed = {
@@ -140,6 +147,15 @@ class PiCamera:
         except TimeoutError as error:
             self._camera.cancel_all_and_flush()  # Or the job stays queued, and takes a buffer for good.
             raise no_frame(timeout_s) from error
+
+
+def _line_ns(camera: Any, rig: Rig) -> int:
+    """No camera states its line time, but all its rows must fit into its shortest frame.
+
+    So a rig states the slowest time known, and a kernel that reads the sensor faster corrects it here.
+    """
+    shortest_us, *_ = camera.camera_controls.get("FrameDurationLimits", [math.inf])
+    return round(1000 * min(rig.line_us, float(shortest_us) / rig.height))
 
 
 def _controls(settings: Settings) -> dict[str, object]:

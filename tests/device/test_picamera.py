@@ -51,7 +51,7 @@ class Pi:
         self.camera = camera = self.cls.return_value
         camera.camera, camera.sensor_format = object(), "SRGGB10"
         camera.camera_properties = {"Model": f"{rig.sensor}_noir"}
-        camera.camera_controls = dict.fromkeys(controls)
+        camera.camera_controls = dict.fromkeys(controls) | {"FrameDurationLimits": (100_000, 10**8, None)}
         for helper in ("_make_initial_stream_config", "_add_display_and_encode", "align_stream"):
             setattr(camera, helper, getattr(real, helper))
         camera._raw_stream_ignore_list = real._raw_stream_ignore_list
@@ -174,6 +174,24 @@ def test_another_camera_or_mode_than_the_rig_has_is_refused_and_closed(pi):
     with pytest.raises(DeviceFault, match="is for an imx477, and the camera is imx219"):
         pi.open()
     assert pi.camera.close.call_count == 2
+
+
+@pytest.mark.parametrize("model", ["imx708", "imx708_wide", "imx708_wide_noir"])
+def test_a_module_3_with_a_filter_or_a_wide_lens_is_refused(picamera2, monkeypatch, model):
+    pi = Pi(picamera2, monkeypatch, Rig.preset("module3"))
+    pi.camera.camera_properties = {"Model": model}
+    with pytest.raises(DeviceFault, match=f"is for an imx708_noir, and the camera is {model}"):
+        pi.open()
+
+
+@pytest.mark.parametrize(
+    ("rig", "shortest_us", "line_ns"),
+    [("hq16", 25_000, 15_170), ("hq16", 21_584, 14_200), ("gs16", 16_562, 0)],
+)
+def test_the_line_time_follows_a_faster_kernel(picamera2, monkeypatch, rig, shortest_us, line_ns):
+    pi = Pi(picamera2, monkeypatch, Rig.preset(rig))
+    pi.camera.camera_controls["FrameDurationLimits"] = (shortest_us, 10**8, None)
+    assert pi.open().read(1.0).line_ns == line_ns
 
 
 def test_without_picamera2_the_package_is_named(monkeypatch):
