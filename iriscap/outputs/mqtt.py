@@ -132,6 +132,10 @@ def _limit_resending(_client: Client, _data: Any, connection: Any) -> None:
 def _tls_context(options: MqttOptions) -> ssl.SSLContext:
     path = home() / options.ca_file if options.ca_file else None
     try:
-        return ssl.create_default_context(cafile=path)
+        context = ssl.create_default_context(cafile=path)
     except OSError as error:
         raise BadInput(f"mqtt.ca_file: {path} cannot be read as PEM certificates ({error})") from error
+    if path:
+        # From Python 3.13 on, the default refuses an authority without keyUsage, as most home-made ones are.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    return context

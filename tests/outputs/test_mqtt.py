@@ -1,5 +1,6 @@
 import logging
 import socket
+import ssl
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ import pytest
 from iriscap import BadInput, Decision, DeviceFault, Outcome
 from iriscap.config import Config
 from iriscap.outputs.output import FRESH_S
-from tests.outputs.brokers import PASSWORD, certify, next_json
+from tests.outputs.brokers import HOST, PASSWORD, certify, next_json
 from tests.outputs.helpers import DENIAL, grant, take, until
 
 Mqtt = pytest.importorskip("iriscap.outputs.mqtt", reason="needs the `mqtt` extra").Mqtt
@@ -144,6 +145,27 @@ def test_a_trusted_certificate_for_another_host_is_refused(broker, start):
     broker.start()
     output = start()
     until(lambda: "mismatch" in output.problem)
+
+
+def test_a_home_made_authority_is_trusted_under_the_strict_default_of_python_3_13(broker, start, monkeypatch):
+    def strict_context(lenient=ssl.create_default_context, **given):
+        context = lenient(**given)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", strict_context)
+    broker.stop()
+    make = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256"
+    for certificate in (
+        "-subj /CN=home -keyout ca.key -out ca.pem",
+        "-subj /CN=broker -keyout broker.key -out broker.pem -CA ca.pem -CAkey ca.key"
+        f" -addext subjectAltName=IP:{HOST} -addext basicConstraints=CA:FALSE",
+    ):
+        subprocess.run(f"{make} {certificate}".split(), cwd=broker.folder, check=True, capture_output=True)
+    broker.start()
+    output = start(ca_file=str(broker.folder / "ca.pem"))
+    until(lambda: output.problem != Mqtt.problem)
+    assert output.problem is None
 
 
 def test_tls_and_discovery_can_be_turned_off(broker, start):
