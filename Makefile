@@ -13,10 +13,10 @@ demo: $(VENV)/.core
 test: $(VENV)/.dev
 	$(PYTEST) -m "not long and not hardware" $(PYTEST_ARGS)
 
-test-long: $(VENV)/.dev
+test-long: $(VENV)/.kit
 	$(PYTEST) -m "long and not hardware" $(PYTEST_ARGS)
 
-lint: $(VENV)/.dev
+lint: $(VENV)/.kit
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -32,3 +32,7 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --editable ".[dev]"
 	touch $@ $(VENV)/.core
+
+$(VENV)/.kit: $(VENV)/.dev
+	$(BIN)/python -m pip install --editable ".[kit]"
+	touch $@

@@ -7,7 +7,7 @@ from PIL import Image
 from iriscap.sim import Person
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "hw/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("hw/*.md")), *sorted(ROOT.glob("docs/*.md"))]
 
 
 def anchors(page):
