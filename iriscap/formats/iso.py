@@ -3,6 +3,7 @@
 import struct
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from enum import IntEnum
 from io import BytesIO
 from typing import Any, NamedTuple, TypeVar
@@ -23,7 +24,7 @@ _GENERAL = struct.Struct(">4s4sIHxB")  # Magic, version, length, images, eyes.
 _CAPTURE = struct.Struct(">I9s5xB")  # Length, time, (sensor,) count of quality blocks.
 _QUALITY_BLOCK_BYTES = 5
 _DESCRIPTION = struct.Struct(">HBBBBHHBHHH6HI")
-_UNKNOWN_TIME = b"\xff" * 9
+_TIME = struct.Struct(">H5BH")  # In UTC, from the year down to the millisecond.
 _UNKNOWN_ANGLE = 0xFFFF
 _FLIPPED = 2
 _LOSSLESS = 1 << 6
@@ -81,12 +82,19 @@ class _Description(NamedTuple):
     length: int
 
 
-def write_record(images: Sequence[Grey | IrisImage], *, encoding: Encoding = Encoding.PNG) -> bytes:
-    """A lossless record of one or both eyes of one person. A plain array is an uncropped image."""
+def write_record(
+    images: Sequence[Grey | IrisImage], *, encoding: Encoding = Encoding.PNG, captured: datetime | None = None
+) -> bytes:
+    """A lossless record of one or both eyes of one person. A plain array is an uncropped image.
+
+    A record must state when its images were `captured`. By default it states the present time.
+    """
     if not 0 < len(images) <= 0xFFFF:
         raise BadInput(f"a record holds 1 to 65535 images, not {len(images)}")
     described = [each if isinstance(each, IrisImage) else IrisImage(each) for each in images]
-    body = b"".join(_pack(each, number, encoding) for number, each in enumerate(described, 1))
+    moment = (captured or datetime.now(UTC)).astimezone(UTC)
+    time = _TIME.pack(*moment.timetuple()[:6], moment.microsecond // 1000)
+    body = b"".join(_pack(each, number, encoding, time) for number, each in enumerate(described, 1))
     sides = {each.side for each in described}
     eyes = 0 if Side.UNKNOWN in sides else len(sides)
     return _GENERAL.pack(MAGIC, _VERSION, _GENERAL.size + len(body), len(images), eyes) + body
@@ -121,7 +129,7 @@ def read_record(data: bytes) -> list[IrisImage]:
     return [_unpack_image(*part) for part in parts]
 
 
-def _pack(each: IrisImage, number: int, encoding: Encoding) -> bytes:
+def _pack(each: IrisImage, number: int, encoding: Encoding, time: bytes) -> bytes:
     image = pixels.check_array(each.image)
     height, width = image.shape
     if max(width, height) > 0xFFFF or (each.kind == Kind.VGA and (width, height) != VGA):
@@ -134,7 +142,7 @@ def _pack(each: IrisImage, number: int, encoding: Encoding) -> bytes:
         *(0, _UNKNOWN_ANGLE, _UNKNOWN_ANGLE, x, x, y, y, diameter, diameter, len(payload)),
     )
     length = _CAPTURE.size + len(description) + len(payload)
-    return _CAPTURE.pack(length, _UNKNOWN_TIME, 0) + description + payload
+    return _CAPTURE.pack(length, time, 0) + description + payload
 
 
 def _unpack(layout: struct.Struct, data: bytes, offset: int) -> tuple[Any, ...]:

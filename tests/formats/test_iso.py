@@ -1,5 +1,6 @@
 import struct
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import numpy as np
 import pytest
@@ -20,9 +21,11 @@ TEXTURE = np.random.default_rng(0).integers(0, 100, (200, 260), np.uint8)
 EYE = Eye(TEXTURE, (1000, 500), Circle(1120, 590, 20), Circle(1120, 590, 60))
 
 
-def by_the_table(payload, *, encoding=2, properties=0x40, size=(3, 2), depth=8, quality_blocks=0, x=0):
+def by_the_table(
+    payload, *, encoding=2, properties=0x40, size=(3, 2), depth=8, quality_blocks=0, x=0, time=b"\xff" * 9
+):
     """A record of a left eye, laid out field by field without the writer's help."""
-    header = b"\xff" * 9 + bytes(5) + bytes([quality_blocks]) + b"\x50\0\1\0\2" * quality_blocks
+    header = time + bytes(5) + bytes([quality_blocks]) + b"\x50\0\1\0\2" * quality_blocks
     header += bytes([0, 1, 2, 1, encoding, properties]) + struct.pack(">HHB", *size, depth)
     header += b"\0\0\xff\xff\xff\xff" + struct.pack(">6HI", *[x] * 6, len(payload))
     image = struct.pack(">I", 4 + len(header) + len(payload)) + header + payload
@@ -30,9 +33,16 @@ def by_the_table(payload, *, encoding=2, properties=0x40, size=(3, 2), depth=8, 
 
 
 def test_the_writer_follows_the_standard_layout():
-    record = write_record([IrisImage(GREY, Side.LEFT)], encoding=Encoding.RAW)
-    assert record == by_the_table(GREY.tobytes())
+    captured = datetime.fromisoformat("2027-01-02T01:04:05.260+02:00")
+    record = write_record([IrisImage(GREY, Side.LEFT)], encoding=Encoding.RAW, captured=captured)
+    assert record == by_the_table(GREY.tobytes(), time=bytes([7, 235, 1, 1, 23, 4, 5, 1, 4]))
     assert len(record) == 16 + 52 + GREY.size
+
+
+def test_a_record_states_the_present_time_unless_told_another():
+    before = datetime.now(UTC).replace(microsecond=0)
+    stated = datetime(*struct.unpack_from(">H5B", write_record([GREY]), 20), tzinfo=UTC)
+    assert before <= stated <= datetime.now(UTC)
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,8 @@ def export(
             )
         for path, png in photos.items():
             outputs.enter_context(replacing(path)).write(png)
-        record.write(write_record([cut(eye, Kind.CROPPED) for eye in eyes]))
+        images = [cut(eye, Kind.CROPPED) for eye in eyes]
+        record.write(write_record(images, captured=register.person(name).enrolled))
     facts = {"name": name, "file": str(output), "images": len(eyes), "photos": list(map(str, photos))}
     report(
         f"Wrote the samples of {name} to {', '.join(map(str, [output, *photos]))}, unencrypted.",
