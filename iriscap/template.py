@@ -3,7 +3,7 @@
 import struct
 import zlib
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,32 +12,69 @@ from iriscap.errors import BadInput
 
 Words: TypeAlias = NDArray[np.uint64]
 
-ENCODER_VERSION = 1
-"""Raised whenever the same image would give other bits. Codes of two versions cannot be compared."""
+ENCODER_VERSION = 2
+"""Raised whenever the same image would give other bits."""
 
 SECTORS = 256
 TRACKS = 16
 CELL_BITS = 4
-LONG, SHORT, MASK = range(3)
+ROWS = LONG, SHORT, COARSE, MASK, QUIET, BRIGHT, DARK = range(7)
+CODES = (LONG, SHORT, COARSE)
 
-FEWEST_BITS = 2000
+MAP_SIDE = 128
+"""The detail map is a square of this many points each way, centred on the iris."""
+MAP_RADIUS = 48
+"""The iris's radius, in those points."""
+
+OUTLINE_POINTS = 64
+RADIUS, PUPIL, CONTRAST, OUTLINE = range(4)
+"""Where each of the `Measures` begins, once they are laid in a row."""
+MEASURES = OUTLINE + OUTLINE_POINTS
+
+FEWEST_BITS = 3000
 """A comparison of fewer usable bits never matches, so no template with fewer is made."""
 
-_SHAPE = (3, SECTORS)
+_SHAPE = (len(ROWS), SECTORS)
 _MAGIC = b"IRISCAPT"
-_HEADER = struct.Struct("<8sII")  # magic, encoder version, CRC-32 of the words
-_SIZE = _HEADER.size + 8 * 3 * SECTORS
+_HEADER = struct.Struct("<8sII")  # magic, encoder version, CRC-32 of the rest
+_BODIES = {
+    1: np.dtype([("words", "<u8", (3, SECTORS))]),
+    2: np.dtype([("words", "<u8", _SHAPE), ("measures", "<i4", MEASURES)]),
+}
+
+
+class Measures(NamedTuple):
+    """What a comparison must know of an eye besides its bits. The defaults stand in for encoder 1."""
+
+    radius: int = 0
+    """Of the iris, in 1/256 of a pixel. 0 if there is no detail map."""
+    pupil: int = 20
+    """Its radius, in points of the detail map."""
+    contrast: int = 500
+    """Of the outer iris: the mean response of the long filter, in thousands. Most eyes have 300 to 900."""
+    outline: tuple[int, ...] = (0,) * OUTLINE_POINTS
+    """How the pupil's edge departs from a circle."""
+
+    def row(self) -> tuple[int, ...]:
+        return self.radius, self.pupil, self.contrast, *self.outline
 
 
 @dataclass(frozen=True, eq=False)
 class Template:
-    """Three rows of 64-bit words: the long code, the short code and the mask of both.
+    """What `encode` keeps of an eye. No two captures give the same bits, so compare them with `compare`.
 
-    A word is one sector, clockwise from 12 o'clock. It holds four phase bits for each track, from the pupil
-    outwards. So head roll is an offset in the row, and a slip along the radius is a shift of the word.
+    `words` has seven rows of 64-bit words. In the first five, a word is one sector, clockwise from 12
+    o'clock, with four bits for each track from the pupil outwards. So head roll is an offset in the row, and
+    a slip along the radius is a shift of the word. They are the long, the short and the coarse code, the
+    mask of usable cells, and the mask of those where the texture is quiet.
+
+    The last two rows are the detail map, which is not unwrapped: a bitmap of where pupil and iris are
+    brighter than close by, and one of where they are darker. A plain point is set in both, and a hidden one
+    in neither.
     """
 
     words: Words = field(repr=False)
+    measures: Measures = field(default=Measures(), repr=False)
 
     def __post_init__(self) -> None:
         words = self.words
@@ -46,18 +83,20 @@ class Template:
         object.__setattr__(self, "words", np.array(words, order="C"))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Template) and np.array_equal(self.words, other.words)
+        return isinstance(other, Template) and self.to_bytes() == other.to_bytes()
 
     def __hash__(self) -> int:
-        return hash(self.words.tobytes())
+        return hash(self.to_bytes())
 
     @property
     def bits(self) -> int:
-        """How many bits of the two codes are usable."""
-        return 2 * int.from_bytes(self.words[MASK].tobytes()).bit_count()
+        """How many bits of its codes are usable."""
+        codes = len(CODES) - (not self.words[COARSE].any())
+        return codes * int.from_bytes(self.words[MASK].tobytes()).bit_count()
 
     def to_bytes(self) -> bytes:
-        body = self.words.astype("<u8").tobytes()
+        """The template with its encoder's version and a checksum, for `from_bytes`."""
+        body = np.array((self.words, self.measures.row()), _BODIES[ENCODER_VERSION]).tobytes()
         return _HEADER.pack(_MAGIC, ENCODER_VERSION, zlib.crc32(body)) + body
 
     @staticmethod
@@ -67,17 +106,24 @@ class Template:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Template":
+        """Load a template that this release or an earlier one saved."""
         if not isinstance(data, bytes | bytearray | memoryview):
             raise BadInput(f"a serialised template is bytes, not {type(data).__name__}")
         if len(data) < _HEADER.size or not cls.is_serialised(data):
             raise BadInput("these bytes are not an iriscap template")
         _, version, checksum = _HEADER.unpack_from(data)
-        if version != ENCODER_VERSION:
+        if version not in _BODIES:
             raise BadInput(
                 f"the template is from encoder {version} and this is encoder {ENCODER_VERSION}: "
-                "encode its image again"
+                "upgrade iriscap, or encode its image again"
             )
         body = data[_HEADER.size :]
-        if len(data) != _SIZE or zlib.crc32(body) != checksum:
+        if len(body) != _BODIES[version].itemsize or zlib.crc32(body) != checksum:
             raise BadInput("the template is cut off or damaged")
-        return cls(np.frombuffer(body, "<u8").reshape(_SHAPE))
+        saved = np.frombuffer(body, _BODIES[version])[0]
+        if version == 1:
+            words = np.zeros(_SHAPE, np.uint64)
+            words[[LONG, SHORT, MASK, QUIET]] = saved["words"][[0, 1, 2, 2]]
+            return cls(words)
+        row = saved["measures"].tolist()
+        return cls(saved["words"], Measures(row[RADIUS], row[PUPIL], row[CONTRAST], tuple(row[OUTLINE:])))

@@ -4,8 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from iriscap import BadInput, Template
+from iriscap.template import Measures
 
-TEMPLATE = Template(np.random.default_rng(0).integers(0, 2**64, (3, 256), np.uint64))
+TEMPLATE = Template(
+    np.random.default_rng(0).integers(0, 2**64, (7, 256), np.uint64),
+    Measures(25600, 19, 700, tuple(range(64))),
+)
 DATA = TEMPLATE.to_bytes()
 
 
@@ -27,7 +31,7 @@ def test_any_damage_is_bad_input(start, length, replacement):
             Template.from_bytes(damaged)
 
 
-@pytest.mark.parametrize("words", [np.zeros((3, 255), np.uint64), np.zeros((3, 256)), None])
+@pytest.mark.parametrize("words", [np.zeros((7, 255), np.uint64), np.zeros((7, 256)), None])
 def test_wrong_words_never_reach_a_kernel(words):
     with pytest.raises(BadInput, match="shape"):
         Template(words)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from iriscap.access.audit import note
 from iriscap.access.lockout import Lockout
 from iriscap.access.results import Decision, Outcome
-from iriscap.access.samples import Sources
+from iriscap.access.samples import Sources, encode_sources
 from iriscap.access.terms import Terms, count_time_offline
 from iriscap.clock import Clock
 from iriscap.errors import BadInput, DeviceFault, Reason, Retry
@@ -41,16 +41,16 @@ class Attempt:
         if (locked := self._locked_out()) is not None:
             return locked
         try:
-            probes = matcher.probes(sources)
+            probes, _ = encode_sources(sources)
             if self._claimed is None:
-                finding = matcher.identify(probes.templates, bursts)
+                finding = matcher.identify(probes, bursts)
             else:
-                finding = matcher.verify(self._claimed.id, probes.templates, bursts)
+                finding = matcher.verify(self._claimed.id, probes, bursts)
             if objection and finding.person_id:
                 finding = replace(finding, person_id=None, reason=objection)
             if not finding.person_id and codes.unreadable:
                 finding = replace(finding, reason=f"{finding.reason} {_SOME_DAMAGED}")
-            return self._decide(finding, probes.live)
+            return self._decide(finding, all(each.eye.live for each in probes))
         except Retry as retry:
             self.refuse(retry)
             raise

@@ -6,21 +6,21 @@ evidence: they were in one burst, frame or record, or the caller has said which 
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, compress
+from itertools import chain, compress, product
 from typing import NoReturn, TypeAlias
 
 import numpy as np
 
 from iriscap.access.audit import note
 from iriscap.access.codes import CodeCache
-from iriscap.access.matcher import Matcher
+from iriscap.access.matcher import Matcher, distances_within_bursts, require_unlike
 from iriscap.access.results import Enrolled, EyeSources
 from iriscap.access.samples import EncodedSample, Sources, encode_sources, sample_of
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, Reason, Retry
 from iriscap.formats.iso import Side
-from iriscap.iris.speckle import check_speckle
-from iriscap.match import distances, threshold
+from iriscap.iris import check_speckle
+from iriscap.match import compare, distances, threshold
 from iriscap.store import Person, Sample, Store
 from iriscap.store.records import new_id
 from iriscap.template import Template
@@ -68,6 +68,10 @@ def choose(sources: Sources = (), *, left: Sources = (), right: Sources = ()) ->
         for each in sorted(eye, key=lambda each: -each.quality.score)[:SAMPLES_PER_EYE]
     ]
     check_speckle([each.eye for _, each in best])
+    across = distances_within_bursts(samples)
+    if len(eyes) == 2:
+        across += [compare(a.template, b.template).apparent_distance for a, b in product(*eyes)]
+    require_unlike(across, threshold(AGREEMENT_RATE, max(len(across), 1)), "distance between the two eyes")
     return Chosen(
         sources=tuple(map(_sources_of, eyes)),
         samples=[sample_of(each.eye, part) for part, each in best],

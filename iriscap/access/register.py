@@ -159,10 +159,10 @@ class Register:
             chosen = choose(sources, left=left, right=right)
             if confirm is not None:
                 require_confirmation(chosen, confirm, self.false_accept_rate)
+            return add_person(self.store, self.codes, self.matcher, name, groups, chosen, others, last_check)
         except Retry as retry:
             note(self.store, "enrol", name, str(retry), outcome="refused")
             raise
-        return add_person(self.store, self.codes, self.matcher, name, groups, chosen, others, last_check)
 
     def verify(
         self,

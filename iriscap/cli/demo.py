@@ -10,6 +10,7 @@ import numpy as np
 
 from iriscap import capture, iris
 from iriscap.access import Decision, Enrolled
+from iriscap.access.samples import encode_sources
 from iriscap.capture import Findings
 from iriscap.cli.bench import Timings
 from iriscap.formats import pixels
@@ -90,8 +91,8 @@ def _visit(bench: Bench, who: str, scene: Scene, expected: str | None) -> Visit:
 
 def _time_stages(bench: Bench, findings: Findings) -> dict[str, float]:
     timings = Timings()
-    templates = timings.of("encode", lambda: [iris.encode(eye) for eye in findings.eyes])
-    timings.of("search", bench.reader.register.matcher.identify, templates, 1)
+    probes, _ = timings.of("encode", encode_sources, findings.eyes)
+    timings.of("search", bench.reader.register.matcher.identify, probes, 1)
     return findings.timings | timings.medians()
 
 

@@ -1,6 +1,6 @@
 """Acquisition: bursts, one after another, until one shows a usable eye or the time is up."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +14,7 @@ from iriscap.device.camera import Camera, Frame, Settings, camera_faults
 from iriscap.device.illuminator import Illuminator, Light
 from iriscap.device.timers import Timers
 from iriscap.errors import DeviceFault, Reason, Retry
+from iriscap.iris.patterns import pattern_behind
 from iriscap.values import Burst, Eye
 
 T = TypeVar("T")
@@ -24,6 +25,8 @@ MOST_RETAKES = 15
 BURSTS_TO_EXPOSE = 4
 SIGHTINGS_OF_A_FAULT = 3
 """Someone who steps in during a burst can make an LED look dead, but not in this many bursts running."""
+BURSTS_FOR_A_SWAY = 8
+"""Over a second, in which a head moves far enough to show what stays on the same pixels."""
 LIVENESS_TRIES = 3
 """One odd burst must not turn a person away, and a forgery must not get a try in every burst."""
 
@@ -114,6 +117,7 @@ class Imager:
             or faults.not_switching("right", levels, pins)
             or faults.not_switching("left", levels, pins)
             or faults.in_wrong_order(capture.findings, pins)
+            or faults.marked(capture.findings)
         )
 
 
@@ -126,6 +130,7 @@ class Acquisition:
         self._deadline_ns = imager.clock.now_ns() + round(seconds * 1e9)
         self._counts: Counter[Reason] = Counter()
         self._latest: dict[Reason, Retry] = {}
+        self._filmed: deque[Eye] = deque(maxlen=BURSTS_FOR_A_SWAY)
         imager.blackout.begin()
 
     @property
@@ -150,6 +155,11 @@ class Acquisition:
                 raise ending
             self._on_retry(retry)
 
+    def check_camera(self) -> None:
+        """Raise DeviceFault if the eyes so far show a fixed pattern, which stored samples would keep."""
+        if fault := faults.pattern_fault(pattern_behind(self._filmed), faults.HARMFUL_PATTERN):
+            raise fault
+
     def _well_exposed(self) -> Capture:
         """The next burst, or a later one if its eyes are too badly exposed to be judged."""
         for _ in range(BURSTS_TO_EXPOSE):
@@ -166,6 +176,7 @@ class Acquisition:
                 raise fault
         imager.blackout.note(capture.burst, capture.findings)
         imager.adapt(capture)
+        self._filmed.extend(faults.as_filmed(capture.findings))
         return capture
 
     def _most_telling(self) -> Retry:

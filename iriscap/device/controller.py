@@ -121,6 +121,7 @@ class Controller:
             acquisition = Acquisition(self.imager, self._access.enrolment_s, coach)
             try:
                 samples, fresh = enrolment.gather(acquisition, report)
+                acquisition.check_camera()
                 enrolled = self._register.enrol(
                     name, samples, confirm=fresh, groups=groups, cancelled=cancelled
                 )

@@ -1,4 +1,4 @@
-"""Faults that show in a burst's pixels: an LED that is dead, stuck or swapped, and a frozen camera."""
+"""Faults that show in a burst's pixels: a dead, stuck or swapped LED, and a frozen or dirty camera."""
 
 import logging
 import math
@@ -8,11 +8,13 @@ from statistics import fmean
 import numpy as np
 
 from iriscap.capture import Findings
-from iriscap.capture.frames import WHITE
+from iriscap.capture.frames import WHITE, around
 from iriscap.config import Pins
 from iriscap.errors import DeviceFault, Reason, Retry
+from iriscap.iris import crop_eye
+from iriscap.iris.patterns import MOST_FIXED_PATTERN, PLAINER_TILES, fixed_pattern
 from iriscap.optics import Rig
-from iriscap.values import Burst, Grey
+from iriscap.values import Burst, Eye, Grey
 
 log = logging.getLogger("iriscap")
 
@@ -32,6 +34,14 @@ LEAST_UNCLIPPED_SHARE = 0.1
 """A live sensor's noise never repeats, unless nearly the whole picture is clipped."""
 
 SAMPLING_STEP_PX = 8
+
+HARMFUL_PATTERN = 1.5 * MOST_FIXED_PATTERN
+"""What stops an enrolment. Its few bursts tell less than the self-test's do."""
+LEAST_SWAY = 0.025
+"""In iris radii, between the two LEDs' frames: the face's own detail then no longer lines up over a burst."""
+PLAIN_PATTERN = 3 * MOST_FIXED_PATTERN
+"""What stops a press, whose one burst tells less still."""
+CLEAN_THE_CAMERA = "clean the window and the lens, lower camera.gain, and check the camera's supply and cable"
 
 EMPTY_ATTEMPTS = 3
 """So many without any light are worth a warning. They prove nothing: an open doorway returns none either."""
@@ -104,6 +114,28 @@ def frozen(burst: Burst, rig: Rig) -> DeviceFault | None:
     if repeats and ((dark > 0) & (dark < 255)).mean() > LEAST_UNCLIPPED_SHARE:
         return DeviceFault("it repeats one frame", part="camera", fix="check its cable")
     return None
+
+
+def marked(findings: Findings) -> DeviceFault | None:
+    """Dirt or speckle that stays on the same pixels while an eye moves behind it."""
+    seen = findings.sightings[0] if findings.sightings else None
+    if not (seen and seen.iris and math.hypot(seen.shift.x, seen.shift.y) >= LEAST_SWAY * seen.iris.radius):
+        return None
+    frames, radius = findings.frames, seen.iris.radius
+    first, last = (around(frame, seen.centre, round(1.4 * radius)) for frame in (frames.first, frames.last))
+    return pattern_fault(fixed_pattern(first, last, radius, PLAINER_TILES), PLAIN_PATTERN)
+
+
+def as_filmed(findings: Findings) -> list[Eye]:
+    """One eye of a burst as a single frame shows it, with the camera's marks where they fell."""
+    return [crop_eye(findings.frames.right, eye.pupil, eye.iris) for eye in findings.eyes[:1]]
+
+
+def pattern_fault(level: float | None, limit: float) -> DeviceFault | None:
+    if level is None or level <= limit:
+        return None
+    measured = f"it adds a fixed pattern of {level:.1f} grey levels to every picture, limit {limit:g}"
+    return DeviceFault(measured, part="camera", fix=CLEAN_THE_CAMERA)
 
 
 def not_switching(side: str, levels: Levels, pins: Pins) -> DeviceFault | None:

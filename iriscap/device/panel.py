@@ -44,6 +44,7 @@ _HINTS = {
     Reason.TOO_BRIGHT: Signal.TOO_BRIGHT,
     Reason.GLARE: Signal.EYE_HIDDEN,
     Reason.EYE_COVERED: Signal.EYE_HIDDEN,
+    Reason.OVERLAID: Signal.EYE_HIDDEN,
     Reason.NO_EYE: Signal.NO_EYE,
     Reason.NOT_LIVE: Signal.NO_EYE,  # A forger gets no coaching.
 }

@@ -11,13 +11,14 @@ from iriscap.access import Register
 from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.capture.relief import LEAST_RELIEF, Relief, check_relief
 from iriscap.device import faults
-from iriscap.device.acquisition import SIGHTINGS_OF_A_FAULT, Capture, Imager
+from iriscap.device.acquisition import BURSTS_FOR_A_SWAY, SIGHTINGS_OF_A_FAULT, Capture, Imager
 from iriscap.device.bursts import lost_between
 from iriscap.device.checks import Check, Verdict
 from iriscap.device.controller import Controller
-from iriscap.device.faults import CLEAR_RISE, Levels
-from iriscap.device.fixed_pattern import fixed_pattern
+from iriscap.device.faults import CLEAN_THE_CAMERA, CLEAR_RISE, Levels
 from iriscap.errors import DeviceFault, Reason, Retry
+from iriscap.iris.patterns import MOST_FIXED_PATTERN, fixed_pattern, pattern_behind
+from iriscap.optics import IRIS_DIAMETER_MM
 
 FRAMES_TIMED = 30
 MOST_LOST = 3
@@ -111,9 +112,30 @@ def _optics(imager: Imager, unattended: bool) -> Iterator[Check]:
     yield from checks
     if checks[0].name == "camera":  # It is frozen.
         return
-    yield fixed_pattern(imager, unattended=not seen)
+    yield _fixed_pattern(imager, seen)
     if seen and imager.config.rig.motorised:
         yield _lens_scale(imager)
+
+
+def _fixed_pattern(imager: Imager, seen: bool) -> Check:
+    """Speckle shows in the dark. Dirt shows only in the light, and only behind a face that has moved."""
+    rig, name = imager.config.rig, "fixed pattern"
+    eyes = [
+        eye for _ in range(BURSTS_FOR_A_SWAY * seen) for eye in faults.as_filmed(imager.capture().findings)
+    ]
+    if (level := pattern_behind(eyes)) is not None:
+        measured = f"{level:.1f} grey levels on an eye"
+    else:
+        darks = [imager.frame().pixels()[slice(*rig.lit_rows)] for _ in range(2)]
+        level = fixed_pattern(
+            darks[0], darks[1], rig.pixels_per_mm(rig.ideal_distance_mm) * IRIS_DIAMETER_MM / 2
+        )
+        measured = f"{level:.1f} grey levels in the dark"
+        if darks[0].mean() > LIT_DARK_FRAME:
+            return Check(name, Verdict.SKIP, f"{measured}, but daylight may show a still scene")
+    return Check.of(
+        name, level <= MOST_FIXED_PATTERN, f"{measured}, limit {MOST_FIXED_PATTERN:g}", CLEAN_THE_CAMERA
+    )
 
 
 def _judge(imager: Imager, capture: Capture, unattended: bool) -> Iterator[Check]:

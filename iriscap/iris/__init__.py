@@ -4,18 +4,17 @@ candidates, circles, choice: where the pupil and the iris are (`locate` runs the
 lids, contours:              what covers them, and their true outlines (`segment` runs them)
 unwrap, texture:             the iris as a strip, less lashes and glints
 gabor:                       the strip as bits
-stripes:                     the camera's own pattern, where it can be taken out
-ripple, speckle:             how much of it is left: in one code (`interference`), and across several eyes
+detail:                      pupil and iris as the camera saw them, for telling what lies over them
+patterns:                    what is not the iris's own: taken out, or refused
 """
 
 import numpy as np
 
 from iriscap.iris.locate import crop_eye, find_eye, locate_near
+from iriscap.iris.patterns import check_speckle
 from iriscap.iris.pictures import draw, outline
 from iriscap.iris.pipeline import Analysis, analyse, encode
 from iriscap.iris.quality import Quality, measure_quality
-from iriscap.iris.speckle import check_speckle
-from iriscap.iris.spectrum import SIDE, spectrum
 
 __all__ = [
     "Analysis",
@@ -36,6 +35,5 @@ __all__ = [
 def warm() -> None:
     """Compile or load every kernel now, so that no later call waits for one."""
     radius = np.hypot(*np.mgrid[-80:80, -80:80])
-    crypts = np.random.default_rng(0).integers(0, 30, (54, 54)).repeat(3, 0).repeat(3, 1)[:160, :160]
+    crypts = np.random.default_rng(0).integers(0, 30, radius.shape)
     encode(np.select([radius < 20, radius < 55], [15, 90 + crypts], 180).astype(np.uint8))
-    spectrum(np.zeros((SIDE, SIDE), np.int32))  # only a doubtful image needs it by itself

@@ -1,4 +1,4 @@
-"""Texture to bits: the phase of a long and a short Gabor filter, each leaning both ways from the radius."""
+"""Texture to bits: the phase of a long, a short and a coarse Gabor filter, each leaning both ways."""
 
 import math
 from collections.abc import Callable
@@ -10,11 +10,17 @@ from iriscap.iris.fixed import Ints, Samples
 from iriscap.iris.texture import Texture
 from iriscap.iris.unwrap import DEPTH
 from iriscap.kernel import kernel
-from iriscap.template import CELL_BITS, LONG, MASK, SECTORS, SHORT, TRACKS, Template, Words
+from iriscap.template import CELL_BITS, LONG, MASK, QUIET, ROWS, SECTORS, SHORT, TRACKS, Words
 
 _CENTRES = [1 + 43 * track / (TRACKS - 1) for track in range(TRACKS)]  # in samples of a spoke
 _CLEAR = 83  # per cent of what a cell's filters cover must be iris
 _LOUDEST = 22  # tenths of its track's mean energy: a cell above it has a lash or a glint's edge in it
+_NEAR_SECTORS = (
+    3  # each way: a cell is quiet if these, on its track and the next two, have under the mean energy
+)
+# Where contrast is measured: on these tracks, and in these sectors, which lashes seldom reach.
+_INNER, _OUTER = (0, 3), (8, 15)
+_BELOW_LASHES = (72, 184)
 
 
 class _Taps(NamedTuple):
@@ -51,29 +57,53 @@ def _gabor(wavelength: float, sigma: float, radial_wavelength: float, radial_sig
     return taps
 
 
-_LONG = _gabor(10, 3.0, 7, 2.3)
-_SHORT = _gabor(5.5, 2.2, 14, 1.5)
+_FILTERS = (
+    _gabor(10, 3.0, 7, 2.3),
+    _gabor(5.5, 2.2, 14, 1.5),
+    _gabor(
+        14, 4.3, 16, 3.3
+    ),  # It outlasts blur and noise. Any coarser, and strangers share their lids' shade.
+)
+"""In the order of a template's codes."""
 _BELL = _taps(math.inf, 2.7, math.inf, 1.3)
 _FOOTPRINT = _Taps(_BELL.radial[:, :TRACKS].copy(), _BELL.angular[:1])  # it has no odd parts
 _LEAST_COVER = 2 * _FOOTPRINT.radial.sum(0) * _FOOTPRINT.angular.sum() * _CLEAR // 100
 
 
-def phase_code(texture: Texture) -> Template:
-    long, short = (_respond(texture.values, *taps) for taps in (_LONG, _SHORT))
-    cover = _respond(texture.usable * np.int16(64), *_FOOTPRINT)[0]
-    words = np.zeros((3, SECTORS), np.uint64)
-    _quantise(long, short, cover, words)
-    return Template(words)
+class Code(NamedTuple):
+    words: Words
+    """A template's, with the detail map still empty."""
+    inner_contrast: int
+    outer_contrast: int
+    """The mean response of the long filter near the pupil and far from it, in thousands."""
+
+
+def phase_code(texture: Texture) -> Code:
+    words = np.zeros((len(ROWS), SECTORS), np.uint64)
+    energy = np.zeros((len(_FILTERS), TRACKS, SECTORS), np.int32)
+    sectors = _by_sector(texture.values)
+    for code, taps in enumerate(_FILTERS):
+        _quantise(_respond(sectors, *taps), words[code], energy[code])
+    cover = _respond(_by_sector(texture.usable * np.int16(64)), *_FOOTPRINT)[0]
+    _mask(energy[LONG] + energy[SHORT], cover, words)
+    return Code(
+        words, _contrast(energy[LONG], words[QUIET], *_INNER), _contrast(energy[LONG], words[QUIET], *_OUTER)
+    )
 
 
 @kernel
-def _respond(values: Samples, radial: Ints, angular: Ints) -> Ints:
-    """A filter's responses, over 64: by angular part, by radial part and track, and by sector."""
-    width, reach = radial.shape[1], angular.shape[1] // 2
+def _by_sector(values: Samples) -> Ints:
     sectors = np.empty((DEPTH, SECTORS), np.int32)
     for sector in range(SECTORS):
         for i in range(DEPTH):
             sectors[i, sector] = values[2 * sector, i] + values[2 * sector + 1, i]
+    return sectors
+
+
+@kernel
+def _respond(sectors: Ints, radial: Ints, angular: Ints) -> Ints:
+    """A filter's responses, over 64: by angular part, by radial part and track, and by sector."""
+    width, reach = radial.shape[1], angular.shape[1] // 2
     responses = np.zeros((len(angular), width, SECTORS), np.int32)
     track, ring = np.empty(SECTORS, np.int32), np.empty(SECTORS + 2 * reach, np.int32)
     for k in range(width):
@@ -98,25 +128,50 @@ def _respond(values: Samples, radial: Ints, angular: Ints) -> Ints:
 
 
 @kernel
-def _quantise(long: Ints, short: Ints, cover: Ints, words: Words) -> None:
-    energy = np.empty(SECTORS, np.int64)
+def _quantise(responses: Ints, code: Words, energy: Ints) -> None:
     for track in range(TRACKS):
-        shift = np.uint64(CELL_BITS * track)
-        energy[:] = 0
-        for code in (LONG, SHORT):
-            responses = long if code == LONG else short
-            for sector in range(SECTORS):
-                # Products of even and odd parts combine into the real and imaginary parts of both leanings.
-                ee, eo = responses[0, track, sector], responses[0, TRACKS + track, sector]
-                oe, oo = responses[1, track, sector], responses[1, TRACKS + track, sector]
-                cell = (ee > oo) | (oe > -eo) << 1 | (ee > -oo) << 2 | (oe > eo) << 3
-                words[code, sector] |= np.uint64(cell) << shift
-                energy[sector] += abs(ee) + abs(eo) + abs(oe) + abs(oo)
-        total = count = 0
+        for sector in range(SECTORS):
+            # Products of even and odd parts combine into the real and imaginary parts of both leanings.
+            ee, eo = responses[0, track, sector], responses[0, TRACKS + track, sector]
+            oe, oo = responses[1, track, sector], responses[1, TRACKS + track, sector]
+            cell = (ee > oo) | (oe > -eo) << 1 | (ee > -oo) << 2 | (oe > eo) << 3
+            code[sector] |= np.uint64(cell) << np.uint64(CELL_BITS * track)
+            energy[track, sector] = abs(ee) + abs(eo) + abs(oe) + abs(oo)
+
+
+@kernel
+def _mask(energy: Ints, cover: Ints, words: Words) -> None:
+    """Mark the usable cells, and the quiet ones among them."""
+    # Energy over its track's mean, in 1/256, with a margin all round. What is hidden counts as average.
+    excess = np.zeros((TRACKS + 2, SECTORS + 2 * _NEAR_SECTORS), np.int32)
+    for track in range(TRACKS):
+        cell, total, count = np.uint64((1 << CELL_BITS) - 1) << np.uint64(CELL_BITS * track), 0, 0
         for sector in range(SECTORS):
             clear = cover[track, sector] > _LEAST_COVER[track]
-            energy[sector] *= clear
-            total, count = total + energy[sector], count + clear
+            energy[track, sector] *= clear
+            total, count = total + energy[track, sector], count + clear
+        scale, row = (count << 40) // max(total, 1), excess[track + 1, _NEAR_SECTORS:]
         for sector in range(SECTORS):
-            if 0 < 10 * count * energy[sector] < _LOUDEST * total:
-                words[MASK, sector] |= np.uint64((1 << CELL_BITS) - 1) << shift
+            own = np.int64(energy[track, sector])
+            words[MASK, sector] |= cell * np.uint64((own > 0) & (10 * count * own < _LOUDEST * total))
+            row[sector] = ((own * scale >> 32) - 256) * (own > 0)
+    across = np.empty(excess.shape[1], np.int32)
+    for track in range(TRACKS):
+        cell = np.uint64((1 << CELL_BITS) - 1) << np.uint64(CELL_BITS * track)
+        for i in range(len(across)):
+            across[i] = excess[track, i] + excess[track + 1, i] + excess[track + 2, i]
+        for sector in range(SECTORS):
+            near = 0
+            for i in range(2 * _NEAR_SECTORS + 1):
+                near += across[sector + i]
+            words[QUIET, sector] |= words[MASK, sector] & cell * np.uint64(near < 0)
+
+
+@kernel
+def _contrast(energy: Ints, mask: Words, first: int, last: int) -> int:
+    total = count = 0
+    for track in range(first, last):
+        for sector in range(*_BELOW_LASHES):
+            usable = bool(mask[sector] >> np.uint64(CELL_BITS * track) & np.uint64(1))
+            total, count = total + usable * int(energy[track, sector]), count + usable
+    return total // max(1000 * count, 1)

@@ -5,7 +5,7 @@ import numpy as np
 
 from iriscap.iris.fixed import GREY, PIXEL, Ints
 from iriscap.iris.pipeline import Analysis
-from iriscap.template import CELL_BITS, LONG, MASK, SHORT, TRACKS
+from iriscap.template import CELL_BITS, COARSE, CODES, LONG, MASK, SHORT, TRACKS
 from iriscap.values import Grey
 
 _WIDTH = 512
@@ -35,7 +35,7 @@ def outline(analysis: Analysis) -> Grey:
 
 
 def draw(analysis: Analysis) -> Grey:
-    """Every stage under its name, from the eye down to the two codes."""
+    """Every stage under its name, from the eye down to its codes."""
     texture, words = analysis.texture, analysis.template.words
     detail = _rgb(np.clip(128 + texture.values.T * (24 / max(texture.spread, 1)), 0, 255))
     detail[texture.usable.T == 0] = _MASKED
@@ -43,12 +43,13 @@ def draw(analysis: Analysis) -> Grey:
     bits = words[:, None] >> (np.arange(TRACKS, dtype=np.uint64) * np.uint64(CELL_BITS))[:, None] & np.uint64(
         1
     )
-    codes = [np.where(bits[MASK, ..., None], _rgb(bits[code] * 255), _MASKED) for code in (LONG, SHORT)]
+    codes = [np.where(bits[MASK, ..., None], _rgb(bits[code] * 255), _MASKED) for code in CODES]
     strips = {
         "Unwrapped, clockwise from 12 o'clock": _rgb(analysis.strip.samples.T // GREY),
         "Texture, less lids, lashes and glints": detail,
-        "Long code": codes[0],
-        "Short code": codes[1],
+        "Long code": codes[LONG],
+        "Short code": codes[SHORT],
+        "Coarse code": codes[COARSE],
     }
     panels = [_caption("Pupil, limbus and lids"), outline(analysis)]
     for name, strip in strips.items():

@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from iriscap.errors import BadInput, Reason, Retry
 from iriscap.formats.images import read_image
 from iriscap.iris.circles import PUPIL_CAP, contrast, interior, lower_iris
-from iriscap.iris.fixed import Disc
+from iriscap.iris.detail import DetailMap, map_detail
+from iriscap.iris.fixed import TURN, Disc
 from iriscap.iris.gabor import phase_code
-from iriscap.iris.interference import check_interference
 from iriscap.iris.locate import rough_eye
+from iriscap.iris.patterns import check_texture, without_stripes
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries, segment
-from iriscap.iris.stripes import without_stripes
 from iriscap.iris.texture import Texture, clean
 from iriscap.iris.tone import stretched
 from iriscap.iris.unwrap import Strip, unwrap
-from iriscap.template import FEWEST_BITS, Template
+from iriscap.template import BRIGHT, DARK, FEWEST_BITS, OUTLINE_POINTS, Measures, Template
 from iriscap.values import Eye, Source
 
 
@@ -28,6 +28,7 @@ class Analysis:
     boundaries: Boundaries
     strip: Strip
     texture: Texture
+    detail: DetailMap
     template: Template
 
 
@@ -44,13 +45,19 @@ def analyse(source: Source) -> Analysis:
         eye = Eye(eye.image, eye.origin, inner, outer)
     strip = unwrap(pyramid, boundaries)
     texture = clean(strip)
-    template = phase_code(texture)
+    detail = map_detail(pyramid, boundaries)
+    code = phase_code(texture)
+    code.words[[BRIGHT, DARK]] = detail.bitmaps()
+    measures = Measures(
+        boundaries.limbus.disc.radius, detail.pupil, code.outer_contrast, _outline(boundaries)
+    )
+    template = Template(code.words, measures)
     if texture.spread == 0:
         raise Retry(Reason.LOW_CONTRAST, "texture", texture.spread, 1)
     if template.bits < FEWEST_BITS:
         raise Retry(Reason.EYE_COVERED, "usable bits", template.bits, FEWEST_BITS)
-    check_interference(pyramid, boundaries, template)
-    return Analysis(eye, boundaries, strip, texture, template)
+    check_texture(detail, code)
+    return Analysis(eye, boundaries, strip, texture, detail, template)
 
 
 def encode(source: Source) -> Template:
@@ -59,6 +66,14 @@ def encode(source: Source) -> Template:
     Raises `Retry` if there is no usable iris, and `BadInput` if the source is not an image.
     """
     return analyse(source).template
+
+
+def _outline(boundaries: Boundaries) -> tuple[int, ...]:
+    """Where the pupil's edge bulges, clockwise from 3 o'clock. Its finer ripples count most."""
+    ripples, span = boundaries.pupil.ripples[:: TURN // OUTLINE_POINTS].tolist(), OUTLINE_POINTS // 12
+    return tuple(
+        2 * at - ripples[i - span] - ripples[i + span - OUTLINE_POINTS] for i, at in enumerate(ripples)
+    )
 
 
 def _checked(eye: Eye) -> Eye:

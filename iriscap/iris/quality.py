@@ -42,8 +42,6 @@ class Quality:
     sharpness: float
     focus: float
     """Not in the standard: sharpness at a fixed size and contrast, so that one limit suits any camera."""
-    interference: float
-    """Not in the standard, and without a top: how far the strongest regular ripple stands out. Clean is 5."""
 
     @property
     def score(self) -> float:
@@ -63,7 +61,6 @@ _ENROLMENT_LIMITS = (
     ("usable_iris_area", 45, math.inf, Reason.EYE_COVERED),
     ("iris_pupil_contrast", 30, math.inf, Reason.LOW_CONTRAST),
     ("focus", 12, math.inf, Reason.OUT_OF_FOCUS),
-    ("interference", 0, 20, Reason.INTERFERENCE),
     ("pupil_dilation", 18, 70, Reason.PUPIL_SIZE),
     ("concentricity", 85, math.inf, Reason.OFF_AXIS),
 )
@@ -101,7 +98,6 @@ def measure_quality(analysis: Analysis) -> Quality:
         margin_adequacy=100 * max(0, min(1, *margins)),
         sharpness=_sharpness(image),
         focus=_sharpness(standard),
-        interference=_interference(standard),
     )
 
 
@@ -128,21 +124,6 @@ def _standardised(image: Grey, radius: float, contrast: float) -> np.ndarray:
         scale = min(scale, 1000 / math.sqrt(image.size))
     small = cv2.resize(image.astype(np.float32), None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
     return small * np.float32(100 / contrast)
-
-
-def _interference(image: np.ndarray) -> float:
-    """The highest peak of the spectrum over its surroundings, among the waves that the code responds to.
-
-    A ripple from the camera is alike in everybody, so strangers would match a sample that has one.
-    """
-    detail = image - cv2.blur(image, (7, 7))
-    detail /= np.sqrt(cv2.blur(detail * detail, (9, 9)) + 0.1)  # or lashes and glints would drown it
-    power = cv2.blur(np.abs(np.fft.fftshift(np.fft.fft2(detail))) ** 2, (2, 2))
-    wide, narrow = (cv2.blur(power, (side, side)) * side**2 for side in (17, 5))
-    down, across = (np.fft.fftshift(np.fft.fftfreq(side)) for side in image.shape)
-    frequency = np.hypot(down[:, None], across)
-    peaks = power * (17**2 - 5**2) / (wide - narrow + 1e-9)
-    return float(peaks[(frequency > 0.06) & (frequency < 0.4)].max(initial=0))
 
 
 def _sharpness(image: np.ndarray) -> float:

@@ -6,7 +6,7 @@ from iriscap.match.gallery import Found, Gallery
 from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, false_accept_rate, threshold
 from iriscap.match.pairs import Match, compare, distances
 from iriscap.match.screening import TILE
-from iriscap.template import SECTORS, Template
+from iriscap.template import ROWS, SECTORS, Template
 
 __all__ = [
     "DEFAULT_FALSE_ACCEPT_RATE",
@@ -23,7 +23,7 @@ __all__ = [
 
 def warm() -> None:
     """Compile or load every kernel now, so that no later call waits for one."""
-    blank = Template(np.zeros((3, SECTORS), np.uint64))
+    blank = Template(np.zeros((len(ROWS), SECTORS), np.uint64))
     gallery = Gallery()
     for _ in range(TILE):  # enough to be screened
         gallery.add("", blank)

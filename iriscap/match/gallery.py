@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 from threading import Lock
 
-import numpy as np
-
 from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, threshold
-from iriscap.match.scores import DISTANCE, Codes, score
+from iriscap.match.scores import APPARENT, DISTANCE, Codes, score
 from iriscap.match.screening import TILE, Screen
-from iriscap.template import Template, Words
+from iriscap.template import Template
 
 
 @dataclass(frozen=True)
 class Found:
+    """A name in a gallery, and how close its closest template is."""
+
     name: str
     distance: float
+    apparent_distance: float
+    """As in `Match`."""
 
 
 class Gallery:
@@ -22,7 +24,7 @@ class Gallery:
 
     def __init__(self) -> None:
         self._names: list[str] = []
-        self._codes = Codes.of((), "add")
+        self._codes = Codes.blank(0)
         self._screen = Screen()
         self._lock = Lock()  # the tables may move as they grow, so no search may be reading them
 
@@ -34,7 +36,7 @@ class Gallery:
         with self._lock:
             if len(self) == len(self._codes.words):
                 self._grow()
-            self._put(len(self), new.words[0], new.redundancy[0])
+            self._put(len(self), new, 0)
             self._names.append(name)
 
     def remove(self, name: str) -> None:
@@ -42,20 +44,27 @@ class Gallery:
         with self._lock:
             for row in reversed([row for row, owner in enumerate(self._names) if owner == name]):
                 last = len(self) - 1
-                self._put(row, self._codes.words[last], self._codes.redundancy[last])
-                self._put(last, np.zeros_like(self._codes.words[last]), 0)
+                self._put(row, self._codes, last)
+                self._put(last, Codes.blank(1), 0)
                 self._names[row] = self._names[last]
                 self._names.pop()
 
     def nearest(self, template: Template) -> Found | None:
         """The closest template on the shortlist, whether or not it matches. None if the gallery is empty."""
+        return next(iter(self.candidates(template, 1)), None)
+
+    def candidates(self, template: Template, k: int = 10) -> list[Found]:
+        """The `k` closest names, closest first, whether or not they match."""
         probe = Codes.of((template,), "a search")
         with self._lock:
-            if not self._names:
-                return None
             rows = self._screen.shortlist(template.words, len(self))
-            distances = score(probe, 0, self._codes, rows)[DISTANCE]
-            return Found(self._names[rows[distances.argmin()]], float(distances.min()))
+            scores = score(probe, 0, self._codes, rows)
+            names = [self._names[row] for row in rows.tolist()]
+        found: dict[str, Found] = {}
+        for i in scores[DISTANCE].argsort(kind="stable").tolist():
+            if len(found) < k and names[i] not in found:
+                found[names[i]] = Found(names[i], float(scores[DISTANCE, i]), float(scores[APPARENT, i]))
+        return list(found.values())
 
     def identify(
         self, template: Template, *, false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE, probes: int = 1
@@ -65,13 +74,15 @@ class Gallery:
         found = self.nearest(template)
         return found if found and found.distance < limit else None
 
-    def _put(self, row: int, words: Words, redundancy: float) -> None:
-        self._codes.words[row], self._codes.redundancy[row] = words, redundancy
-        self._screen.put(row, words)
+    def _put(self, row: int, codes: Codes, source: int) -> None:
+        own = self._codes
+        own.words[row], own.measures[row] = codes.words[source], codes.measures[source]
+        own.redundancy[row] = codes.redundancy[source]
+        self._screen.put(row, codes.words[source])
 
     def _grow(self) -> None:
         """By an eighth and in place, so that a large gallery never needs twice its memory."""
         tiles = len(self) // TILE * 9 // 8 + 1
         self._screen.resize(tiles)
-        self._codes.words.resize((tiles * TILE, *self._codes.words.shape[1:]), refcheck=False)
-        self._codes.redundancy.resize(tiles * TILE, refcheck=False)
+        for table in self._codes:
+            table.resize((tiles * TILE, *table.shape[1:]), refcheck=False)

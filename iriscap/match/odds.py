@@ -8,6 +8,8 @@ from iriscap.errors import BadInput
 from iriscap.values import FALSE_ACCEPT_RATES
 
 DEFAULT_FALSE_ACCEPT_RATE = 1e-6
+LOWEST_MEASURED_RATE = 5e-7
+"""The least that the real pairs of strangers at hand can show. Any lower rate is extrapolated."""
 
 SIGMAS = 60
 """Each standard deviation by which agreement beats chance takes 1/60 off a distance of 0.5."""

@@ -26,7 +26,9 @@ class Match:
     rotation_deg: float
     """How far the second eye is turned clockwise from the first."""
     false_accept_rate: float
-    """The chance that two different eyes come as close."""
+    """The chance that two different, clean eyes come as close, or the lowest rate that can be vouched for."""
+    apparent_distance: float
+    """The distance if all agreement counted, even that which a lens, a reflection or dirt could explain."""
 
     def __bool__(self) -> bool:
         return self.matched
@@ -42,8 +44,11 @@ def compare(
     """Whether two templates are of one eye. `comparisons` is how many the whole attempt makes."""
     limit = odds.threshold(false_accept_rate, comparisons)
     codes = Codes.of((a, b), "compare")
-    distance, bits, rotation = score(codes, 0, codes, np.array([1]))[:, 0].tolist()
-    return Match(distance < limit, distance, int(bits), rotation, odds.false_accept_rate(distance))
+    distance, apparent, bits, rotation = score(codes, 0, codes, np.array([1]))[:, 0].tolist()
+    rate = max(
+        odds.false_accept_rate(distance), min(odds.LOWEST_MEASURED_RATE, false_accept_rate / comparisons)
+    )
+    return Match(distance < limit, distance, int(bits), rotation, rate, apparent)
 
 
 def distances(probes: Iterable[Template], references: Iterable[Template]) -> Floats:

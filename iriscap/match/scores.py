@@ -9,18 +9,21 @@ from numpy.typing import NDArray
 
 from iriscap.errors import BadInput
 from iriscap.kernel import helper, kernel
+from iriscap.match.evidence import Coded, own_evidence
 from iriscap.match.hamming import Counts, align, redundancy
 from iriscap.match.odds import SIGMAS
-from iriscap.template import FEWEST_BITS, SECTORS, Template, Words
+from iriscap.template import COARSE, FEWEST_BITS, MEASURES, ROWS, SECTORS, Template, Words
 
 Floats: TypeAlias = NDArray[np.float32]
 
-DISTANCE, BITS, ROTATION = range(3)
+DISTANCE, APPARENT, BITS, ROTATION = range(4)
 
 _LEAST_REDUNDANCY = 5.0  # below any real code's, so that a fluke of the estimate cannot help a match
 # The more of the ring is in view, the more chance agreement the search over alignments can gather.
-_USUAL_BITS, _BITS_PER_SIGMA = 17_000, 28_000
-_FEW_BITS = 10_000  # the fit has no pairs below this, so it gives them no more credit
+_USUAL_BITS, _BITS_PER_SIGMA = 25_500, 42_000
+_FEW_BITS = 15_000  # the fit has no pairs below this, so it gives them no more credit
+_LONGER_TAIL = 1.02  # Strangers' lids shade the coarse code alike, which the redundancy does not see.
+_WORTH_WEIGHING = 4  # standard deviations: less than any threshold asks for
 _CERTAIN = 15  # standard deviations, far past every threshold
 
 
@@ -28,51 +31,90 @@ class Codes(NamedTuple):
     """Templates stacked for the kernels."""
 
     words: Words
+    measures: NDArray[np.int32]
     redundancy: Floats
+
+    @classmethod
+    def blank(cls, count: int) -> "Codes":
+        words, measures = (
+            np.zeros((count, len(ROWS), SECTORS), np.uint64),
+            np.zeros((count, MEASURES), np.int32),
+        )
+        return cls(words, measures, np.zeros(count, np.float32))
 
     @classmethod
     def of(cls, templates: Iterable[Template], argument: str) -> "Codes":
         if not isinstance(templates, Iterable):
             raise BadInput(f"{argument} takes a list of templates, not {type(templates).__name__}")
-        rows = []
-        for template in templates:
+        templates = list(templates)
+        codes = cls.blank(len(templates))
+        for row, template in enumerate(templates):
             if not isinstance(template, Template):
                 raise BadInput(f"{argument} takes a Template from encode(), not {type(template).__name__}")
-            rows.append(template.words)
-        codes = cls(np.empty((len(rows), 3, SECTORS), np.uint64), np.empty(len(rows), np.float32))
-        for row, words in enumerate(rows):
-            codes.words[row] = words
-        _measure_redundancy(*codes)
+            codes.words[row], codes.measures[row] = template.words, template.measures.row()
+        _measure_redundancy(codes.words, codes.redundancy)
         return codes
 
 
 def score(probes: Codes, probe: int, references: Codes, rows: Counts) -> Floats:
-    """DISTANCE, BITS and ROTATION in degrees, from one probe to each of the given rows."""
-    scores = np.empty((3, len(rows)), np.float32)
-    _score(probes.words[probe], probes.redundancy[probe], *references, rows, scores)
+    """DISTANCE, APPARENT distance, BITS and ROTATION in degrees, from one probe to each of the given rows."""
+    scores = np.empty((4, len(rows)), np.float32)
+    _score(probes.words[probe], probes.measures[probe], probes.redundancy[probe], *references, rows, scores)
     return scores
 
 
 @kernel
 def _measure_redundancy(words: Words, figures: Floats) -> None:
     for row in range(len(words)):
-        figures[row] = max(redundancy(words[row]), _LEAST_REDUNDANCY)
+        figures[row] = _redundancy(words[row], _coarse(words[row]))
 
 
 @kernel
-def _score(probe: Words, own: float, words: Words, theirs: Floats, rows: Counts, scores: Floats) -> None:
-    for i in range(len(rows)):
+def _score(
+    probe: Words,
+    probe_measures: NDArray[np.int32],
+    probe_redundancy: float,
+    words: Words,
+    measures: NDArray[np.int32],
+    redundancies: Floats,
+    rows: Counts,
+    scores: Floats,
+) -> None:
+    for i, row in enumerate(rows):
+        pair = Coded(probe, probe_measures), Coded(words[row], measures[row])
         # Blocks are cut on the first code, so a fixed order makes the distance symmetric.
-        swap = _precedes(words[rows[i]], probe)
-        lead, bits, sectors = align(words[rows[i]] if swap else probe, probe if swap else words[rows[i]])
-        scores[DISTANCE, i] = _distance(lead, bits, math.sqrt(own * theirs[rows[i]]))
-        scores[BITS, i] = bits
-        scores[ROTATION, i] = (0 - sectors if swap else sectors) * 360 / SECTORS
+        swap = _precedes(words[row], probe)
+        a, b = (pair[1], pair[0]) if swap else pair
+        coarse, both = _coarse(a.words) & _coarse(b.words), float(probe_redundancy) * redundancies[row]
+        if _coarse(a.words) != _coarse(b.words):
+            both = _redundancy(a.words, coarse) * _redundancy(b.words, coarse)
+        alignment, pooled = align(a.words, b.words, coarse), math.sqrt(both)
+        apparent = own = _sigmas(alignment.lead, alignment.bits, pooled)
+        if apparent > _WORTH_WEIGHING:
+            own = own_evidence(a, b, alignment, 2 + (coarse != 0), pooled)
+        identical = _sigmas(alignment.bits, alignment.bits, pooled)
+        scores[APPARENT, i] = _distance(apparent, identical)
+        scores[DISTANCE, i] = _distance(own if own < min(apparent, _CERTAIN) else apparent, identical)
+        scores[BITS, i] = alignment.bits
+        scores[ROTATION, i] = (
+            (0 - alignment.shifts.mean() if swap else alignment.shifts.mean()) * 360 / SECTORS
+        )
+
+
+@helper
+def _coarse(words: Words) -> np.uint64:
+    """A mask for the coarse code, which is empty for a template of encoder 1."""
+    return ~np.uint64(0) if words[COARSE].any() else np.uint64(0)
+
+
+@helper
+def _redundancy(words: Words, coarse: np.uint64) -> float:
+    return max(redundancy(words, coarse), _LEAST_REDUNDANCY)
 
 
 @helper
 def _precedes(a: Words, b: Words) -> bool:
-    for row in range(3):
+    for row in range(len(a)):
         for sector in range(SECTORS):
             if a[row, sector] != b[row, sector]:
                 return bool(a[row, sector] < b[row, sector])
@@ -80,16 +122,20 @@ def _precedes(a: Words, b: Words) -> bool:
 
 
 @helper
-def _distance(lead: int, bits: int, redundancy: float) -> float:
-    """The Hamming distance, rescaled by the independent bits behind it so that its odds are always the same.
+def _sigmas(lead: int, bits: int, redundancy: float) -> float:
+    """By how many standard deviations a lead beats chance, given the independent bits behind it."""
+    if bits < FEWEST_BITS:
+        return 0.0
+    gain = (max(bits, _FEW_BITS) - _USUAL_BITS) / _BITS_PER_SIGMA
+    return lead / math.sqrt(bits * redundancy) / _LONGER_TAIL - gain
+
+
+@helper
+def _distance(sigmas: float, identical: float) -> float:
+    """The Hamming distance, rescaled so that its odds are always the same.
 
     Where chance is long out of the question, the scale is stretched to reach 0 for identical codes.
     """
-    if bits < FEWEST_BITS or lead <= 0:
-        return 0.5
-    deviation, gain = math.sqrt(bits * redundancy), (max(bits, _FEW_BITS) - _USUAL_BITS) / _BITS_PER_SIGMA
-    sigmas = lead / deviation - gain
     if sigmas <= _CERTAIN:
         return 0.5 - max(sigmas, 0) / SIGMAS
-    identical = bits / deviation - gain
     return (0.5 - _CERTAIN / SIGMAS) * (identical - sigmas) / (identical - _CERTAIN)

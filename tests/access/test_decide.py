@@ -5,7 +5,7 @@ import pytest
 
 from iriscap import BadInput, DeviceFault, Gallery, Outcome, Register, Retry
 from iriscap.access import codes, matcher
-from iriscap.match import threshold
+from iriscap.match import Match, threshold
 from tests.access.visitors import enrol, eyes, fresh, live, names
 
 
@@ -73,15 +73,15 @@ def test_the_limit_tightens_with_people_samples_eyes_and_bursts(register):
 
 def test_a_refusal_searches_once_for_each_eye_at_the_registers_rate(folder, monkeypatch):
     calls = []
-    nearest = Gallery.nearest
-    monkeypatch.setattr(Gallery, "nearest", lambda self, eye: calls.append(len(self)) or nearest(self, eye))
+    search = Gallery.candidates
+    monkeypatch.setattr(Gallery, "candidates", lambda self, eye: calls.append(len(self)) or search(self, eye))
     with Register.open(folder, false_accept_rate=1e-8) as register:
         decision = register.identify([fresh(3), fresh(3, "right")], bursts=3)
     assert calls == [6, 6] and f"limit {threshold(1e-8, 6 * 2 * 3):.3f}" in decision.reason
 
 
 def test_a_distance_that_is_no_number_is_no_match(register, monkeypatch):
-    monkeypatch.setattr(matcher, "distances", lambda *_: np.full((1, 3), np.nan, np.float32))
+    monkeypatch.setattr(matcher, "compare", lambda *_: Match(False, np.nan, 0, 0, 1, np.nan))
     assert not register.verify("visitor-1", fresh(1))
 
 

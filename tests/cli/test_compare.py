@@ -124,6 +124,4 @@ def test_a_cameras_speckle_does_not_make_strangers_match(tmp_path):
         placing = (pitch, 0, iris.x - 320 * pitch, 0, pitch, iris.y - 240 * pitch)
         placed = image.transform(image.size, Image.Transform.AFFINE, placing, fillcolor=140)
         Image.fromarray((np.asarray(placed) + speckle).clip(0, 255).astype(np.uint8)).save(path)
-    assert iriscap.compare(*map(iriscap.encode, paths))
-    status, facts = compare(*paths)
-    assert status == 3 and "speckle" in str(facts)
+    assert compare(*paths)[0] == 1

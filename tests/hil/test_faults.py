@@ -8,6 +8,7 @@ from iriscap import DeviceFault, Outcome
 from iriscap.capture import examine
 from iriscap.device import faults
 from iriscap.device.controller import State
+from iriscap.sim import Dirt, Speckle
 from iriscap.testing import Delivery, Fault, Person, Scene, Screen, Signal
 
 BROKEN = {
@@ -194,3 +195,18 @@ def test_a_crashed_check_is_a_fault_and_never_a_match(bench, monkeypatch, part):
             bench.press()
     assert not opened and bench.signals() == [Signal.FAULT]
     assert bench.press()
+
+
+@pytest.mark.parametrize("marks", [{"dirt": Dirt(0.12)}, {"speckle": Speckle(6)}], ids=["dirt", "speckle"])
+def test_a_camera_that_marks_every_picture_is_a_fault_and_enrols_nobody(make_bench, marks):
+    bench = make_bench()
+    with pytest.raises(DeviceFault, match="clean the window") as fault:
+        bench.enrol("visitor-1", Person(1), **marks)
+    assert fault.value.part == "camera" and not bench.reader.register.people()
+
+
+def test_a_plain_pattern_stops_a_press_and_counts_against_nobody(bench):
+    bench.present(Person(1), speckle=Speckle(20))
+    with pytest.raises(DeviceFault, match="fixed pattern"):
+        bench.reader.identify()
+    assert bench.reader.register.wait_s() == 0

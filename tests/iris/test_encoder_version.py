@@ -13,7 +13,7 @@ from iriscap.template import ENCODER_VERSION
 
 FIXTURES = Path(__file__).parent / "fixtures"
 IMAGES = [FIXTURES / "eye-1.png", FIXTURES / "eye-2.png"]
-PINNED = (1, ["7e46dfe1ba6db4c7", "2067b58cb289edd0"])
+PINNED = (2, ["d0fa0d86a137e35e", "880ddef75494e985"])
 
 
 def test_the_bits_change_only_with_the_version():

@@ -81,17 +81,6 @@ def test_enrolment_refuses_what_encoding_takes(drawn_eye, drawing, reason):
     assert refusal.value.reason is reason
 
 
-@pytest.mark.parametrize(("wavelength", "degrees", "level"), [(14, 60, 2), (20, 20, 3.25)])
-def test_enrolment_refuses_a_ripple_too_faint_for_encoding_to_refuse(image, wavelength, degrees, level):
-    y, x = np.indices(image.shape)
-    along = x * math.cos(math.radians(degrees)) + y * math.sin(math.radians(degrees))
-    rippled = np.clip(image + level * np.sin(math.tau * along / wavelength), 0, 255).round().astype(np.uint8)
-    assert quality_of(image).interference < 12
-    quality = quality_of(rippled)
-    with pytest.raises(Retry, match="interference"):
-        quality.require_enrolable()
-
-
 def test_a_tiny_iris_in_a_large_image_is_measured_in_little_memory():
     noise = np.random.default_rng(0).integers(0, 256, (303, 562), np.uint8)
     analysis = analyse(Eye(noise, (0, 0), Circle(193, 200, 5), Circle(193, 200, 10)))

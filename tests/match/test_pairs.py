@@ -6,12 +6,13 @@ import pytest
 from iriscap import BadInput, Template, compare, distances, encode
 from iriscap.match import false_accept_rate, threshold
 from iriscap.sim import Person
+from iriscap.template import MASK
 
 
 def test_a_template_is_at_no_distance_from_itself(codes):
     template = codes.new()
     match = compare(template, template)
-    assert (match.matched, match.distance, match.bits, match.rotation_deg) == (True, 0, 32768, 0)
+    assert (match.matched, match.distance, match.bits, match.rotation_deg) == (True, 0, 49152, 0)
 
 
 def test_distance_grows_with_the_bits_that_differ(codes):
@@ -28,7 +29,7 @@ def test_a_result_is_true_only_if_it_matched(codes):
     assert not compare(template, codes.new())
 
 
-@pytest.mark.parametrize("roll", [-15, -1, 11, 15])
+@pytest.mark.parametrize("roll", [-36, -16, -15, -1, 11, 15, 16, 32])
 def test_roll_is_found(codes, roll):
     template = codes.new()
     match = compare(template, codes.noisy(template, 0.2, roll))
@@ -38,7 +39,7 @@ def test_roll_is_found(codes, roll):
 
 def test_roll_past_the_search_is_no_match(codes):
     template = codes.new()
-    assert not any(compare(template, codes.noisy(template, 0, roll)) for roll in (16, -16, 128))
+    assert not any(compare(template, codes.noisy(template, 0, roll)) for roll in (60, -60, 128))
 
 
 def test_parts_of_the_ring_may_shift_and_slip(codes):
@@ -52,10 +53,10 @@ def test_parts_of_the_ring_may_shift_and_slip(codes):
 def test_masked_bits_do_not_count(codes):
     template = codes.new(np.s_[:128])
     words = template.words.copy()
-    words[:2, 128:] = ~words[:2, 128:]
-    words[2] = words[2, 0]
+    words[:MASK, 128:] = ~words[:MASK, 128:]
+    words[MASK] = words[MASK, 0]
     match = compare(template, Template(words))
-    assert (match.distance, match.bits) == (0, 16384)
+    assert (match.distance, match.bits) == (0, 24576)
 
 
 @pytest.mark.parametrize("sectors", [0, 1, 15])
@@ -68,7 +69,7 @@ def test_too_few_bits_never_match(codes, sectors):
 @pytest.mark.parametrize("period", [1, 2, 6, 16])
 def test_blank_and_striped_codes_match_nothing(codes, period):
     words = codes.new().words
-    words[:2] = words[2] * (np.arange(256) % period < period / 2)
+    words[:MASK] = words[MASK] * (np.arange(256) % period < period / 2)
     template = Template(words)
     assert not compare(template, template)
 

@@ -1,0 +1,88 @@
+"""The detail map: the fine detail of pupil and iris as the camera saw it, not unwrapped.
+
+Whatever lies over the eye or the camera (a printed lens, a mirrored room, dirt, a watermark) keeps its shape
+whatever the pupil does, and most such things mark the pupil too. So the maps of two templates tell a
+comparison how much they owe to one (match/evidence.py).
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from iriscap.iris.fixed import GREY, PIXEL, Ints, Samples, median, ratios
+from iriscap.iris.sampling import Pyramid
+from iriscap.iris.segment import Boundaries
+from iriscap.kernel import kernel
+from iriscap.template import MAP_RADIUS, MAP_SIDE, Words
+from iriscap.values import Grey
+
+HIDDEN, PUPIL, IRIS = range(3)
+
+_POINTS = np.arange(-MAP_RADIUS, MAP_RADIUS, dtype=np.int32)
+_STOPS = ratios(0, 1, len(_POINTS))
+_WITHIN = np.s_[MAP_SIDE // 2 - MAP_RADIUS : MAP_SIDE // 2 + MAP_RADIUS]
+_NEARBY = 7  # points: detail is measured against the mean of this square, as wide as the long code's wave
+# Points given up along each boundary, whose edge every eye has.
+_PUPIL_MARGIN, _LIMBUS_MARGIN, _LID_MARGIN = 4, 5, 2
+_GLINT = 80 * GREY  # above the iris's grey: a mirrored room is fainter, or else the code masks it too
+_WHITE = 250 * GREY
+_HALO = np.ones((_NEARBY + 2,) * 2, np.uint8)
+_FAINT = 7  # tenths of the iris's median detail: anything less could not have marked the code
+_FINE = 16  # parts of a point
+
+
+@dataclass(frozen=True, eq=False)
+class DetailMap:
+    """The square that holds an iris, at one size for every eye."""
+
+    grey: Samples
+    detail: Samples
+    """How much brighter each point is than those nearby."""
+    zones: Grey
+    """HIDDEN, PUPIL or IRIS."""
+    pupil: int
+    """Its radius, in points."""
+
+    def bitmaps(self) -> Words:
+        """A template's BRIGHT and DARK rows."""
+        faint = _median_of_iris(np.abs(self.detail), self.zones) * _FAINT // 10
+        planes = np.zeros((2, MAP_SIDE, MAP_SIDE), np.bool_)
+        planes[:, _WITHIN, _WITHIN] = (self.zones != HIDDEN) & (self.detail >= -faint, self.detail <= faint)
+        return np.packbits(planes, bitorder="little").view("<u8").reshape(2, -1)
+
+
+def map_detail(pyramid: Pyramid, boundaries: Boundaries) -> DetailMap:
+    iris, pupil, lids = boundaries.limbus.disc, boundaries.pupil.disc, boundaries.lids
+    step = iris.radius // MAP_RADIUS
+    xs, ys = iris.x + _POINTS * step, iris.y + _POINTS * step
+    starts, ends = np.empty((2, len(ys), 2), np.int32)
+    starts[:, 0], starts[:, 1], ends[:, 0], ends[:, 1] = xs[0], ys, xs[-1], ys
+    grey = pyramid.along(starts, ends, _STOPS, step * 4 // 3)
+    height, width = (PIXEL * (side - 1) for side in pyramid.level(0).shape)
+    tops = np.maximum(lids.upper.y_at(xs), 0)
+    bottoms = np.minimum(lids.lower.y_at(xs), height) * ((xs >= 0) & (xs <= width))
+    centre = ((pupil.x - iris.x) * _FINE // step, (pupil.y - iris.y) * _FINE // step)
+    zones = _zones(*centre, pupil.radius * _FINE // step, (tops - iris.y) // step, (bottoms - iris.y) // step)
+    glints = (grey > min(_median_of_iris(grey, zones) + _GLINT, _WHITE)).view(np.uint8)
+    nearby = cv2.boxFilter(grey, cv2.CV_32S, (_NEARBY, _NEARBY), normalize=False) // _NEARBY**2
+    zones[cv2.dilate(glints, _HALO) > 0] = HIDDEN
+    return DetailMap(grey, (grey - nearby).astype(np.int16), zones, min(pupil.radius // step, MAP_RADIUS))
+
+
+def _median_of_iris(values: Samples, zones: Grey) -> int:
+    return median(values[::3, ::3][zones[::3, ::3] == IRIS])
+
+
+@kernel
+def _zones(pupil_x: int, pupil_y: int, pupil_radius: int, tops: Ints, bottoms: Ints) -> Grey:
+    """From the iris's centre: the pupil in parts of a point, and the lids of each column in points."""
+    zones = np.empty((len(_POINTS), len(_POINTS)), np.uint8)
+    within, beyond = max(pupil_radius - _FINE * _PUPIL_MARGIN, 0), pupil_radius + _FINE * _PUPIL_MARGIN
+    for row, y in enumerate(_POINTS):
+        for column, x in enumerate(_POINTS):
+            from_pupil = (_FINE * x - pupil_x) ** 2 + (_FINE * y - pupil_y) ** 2
+            iris = (from_pupil > beyond**2) & (x * x + y * y < (MAP_RADIUS - _LIMBUS_MARGIN) ** 2)
+            clear = (tops[column] + _LID_MARGIN < y) & (y < bottoms[column] - _LID_MARGIN)
+            zones[row, column] = clear * (PUPIL * (from_pupil < within**2) + IRIS * iris)
+    return zones

@@ -1,0 +1,118 @@
+"""How much of the agreement between two codes rests on the irises themselves.
+
+Two strangers agree too if the same thing lies over both their eyes: a printed lens, a mirrored room, dirt on
+the camera. An iris and such an overlay agree in different places, and the evidence is weighed accordingly.
+
+For the iris speak the inner ring, which a lens leaves clear and where the iris's own texture drowns a faint
+pattern; the quiet cells, which lie between a pattern's marks; and the outline of the pupil. For an overlay
+speak detail shared in the pupil, detail that lines up without being unwrapped, fine agreement in the outer
+ring, and a texture that is harsher or more regular than an iris's.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from iriscap.kernel import helper, kernel
+from iriscap.match.hamming import Alignment, agreement
+from iriscap.match.odds import SIGMAS, threshold
+from iriscap.match.overlay import shared_detail
+from iriscap.template import (
+    CONTRAST,
+    MAP_RADIUS,
+    MASK,
+    OUTLINE,
+    OUTLINE_POINTS,
+    PUPIL,
+    QUIET,
+    RADIUS,
+    SECTORS,
+    SHORT,
+    TRACKS,
+    Words,
+)
+
+# The weights, in standard deviations of the inner ring's agreement. They turn away the most strangers under
+# overlays that they can without turning away more clean pairs than encoder 1 did (docs/benchmarks.md).
+_QUIET = 1.76  # for each standard deviation of the quiet cells' agreement
+_SAME_OUTLINE = 6.1  # for the cube of a correlation, since only a close likeness is rare among strangers
+_IN_PUPIL, _RIGID, _OUTER_FINE = 21.9, 20.3, 11.0  # for a correlation of 1
+_CONTRAST = 0.011
+_REDUNDANCY = 0.26
+_BIAS = 1.16
+_USUAL_BITS = 1900  # independent ones: with fewer, the evidence on both sides is weaker
+
+_CLEAR_MIDDLE = 0.55 * MAP_RADIUS  # A printed lens is clear for about 6.5 mm of the iris's 12.
+_FEWEST_INNER_TRACKS = 3
+# How far the maps are slid, in points: two irises further out of line cannot agree by one pattern.
+_REACH_ON_CAMERA, _REACH_ON_EYE = 7, 4
+
+_BALANCED = (0.5 - threshold()) * SIGMAS
+"""Evidence that is evenly balanced puts a pair on the default threshold."""
+_DOUBT = 0.15
+"""The slope below it. Such a pair may well be genuine, so it keeps its place ahead of plain strangers."""
+
+
+class Coded(NamedTuple):
+    """A template as the kernels hold it."""
+
+    words: Words
+    measures: NDArray[np.int32]
+
+
+@kernel
+def own_evidence(a: Coded, b: Coded, alignment: Alignment, codes: int, redundancy: float) -> float:
+    """The most standard deviations by which a pair may be said to beat chance."""
+    pupil = min(a.measures[PUPIL], b.measures[PUPIL])
+    clear = round(TRACKS * (_CLEAR_MIDDLE - pupil) / max(MAP_RADIUS - pupil, 1))
+    inner_tracks = (0, min(max(clear, _FEWEST_INNER_TRACKS), TRACKS))
+    inner = agreement(a.words, b.words, alignment, (0, codes), MASK, inner_tracks)
+    quiet = agreement(a.words, b.words, alignment, (0, codes), QUIET, (0, TRACKS))
+    roll = round(alignment.shifts.mean())
+    for_iris = (
+        _sigmas(inner, redundancy)
+        + _QUIET * _sigmas(quiet, redundancy)
+        + _SAME_OUTLINE * max(_outline_likeness(a, b, roll), 0) ** 3
+    )
+
+    lead, bits = agreement(a.words, b.words, alignment, (SHORT, SHORT + 1), MASK, (TRACKS // 2, TRACKS))
+    outer_fine = lead / max(bits, 1)
+    in_pupil, rigid = _shared_detail(a, b, roll, outer_fine)
+    contrast = min(a.measures[CONTRAST], b.measures[CONTRAST])
+    for_overlay = _IN_PUPIL * in_pupil + _RIGID * rigid + _OUTER_FINE * outer_fine + _CONTRAST * contrast
+    for_overlay *= math.sqrt(min(alignment.bits / redundancy / _USUAL_BITS, 1))
+
+    balance = for_iris - for_overlay - _REDUNDANCY * redundancy + _BIAS
+    return float(_BALANCED + max(balance, _DOUBT * balance))
+
+
+@helper
+def _sigmas(count: tuple[int, int], redundancy: float) -> float:
+    lead, bits = count
+    return lead / math.sqrt(max(bits, 1) * redundancy)
+
+
+@helper
+def _shared_detail(a: Coded, b: Coded, roll: int, outer_fine: float) -> tuple[float, float]:
+    """In the pupil and on the iris, for a pattern that is fixed to the camera or to the eye."""
+    sizes = int(a.measures[RADIUS]), int(b.measures[RADIUS])
+    if min(sizes) <= 0:  # Encoder 1 made no map. In those that have one, the two figures run together.
+        return 0.0, outer_fine / 2
+    on_camera = shared_detail(a.words, b.words, a.measures[PUPIL], sizes, 0, _REACH_ON_CAMERA)
+    on_eye = shared_detail(a.words, b.words, a.measures[PUPIL], (1, 1), roll, _REACH_ON_EYE)
+    return max(on_camera[0], on_eye[0]), max(on_camera[1], on_eye[1])
+
+
+@helper
+def _outline_likeness(a: Coded, b: Coded, roll: int) -> float:
+    turn = round(roll * OUTLINE_POINTS / SECTORS)
+    product = own = other = 0.0
+    for point in range(OUTLINE_POINTS):
+        x, y = (
+            float(a.measures[OUTLINE + point]),
+            float(b.measures[OUTLINE + (point + turn) % OUTLINE_POINTS]),
+        )
+        product, own, other = product + x * y, own + x * x, other + y * y
+    return product / math.sqrt(own * other + 1)
