@@ -5,32 +5,26 @@ from datetime import datetime, timedelta
 from typing import TypeAlias
 
 from iriscap.access import Register
-from iriscap.access.terms import MEMBERSHIP_FILE, SUSPENDED, Terms
+from iriscap.access.terms import HOUR_S, SUSPENDED, Terms, in_site
 from iriscap.access.timekeeping import wall_time
 from iriscap.cli.output import table
 from iriscap.errors import DeviceFault
 from iriscap.site import admin
 from iriscap.site.link import Link
-from iriscap.site.membership import LONGEST_SHOWN_HOURS, Membership
+from iriscap.site.membership import Membership, shown_limit
 from iriscap.site.roster import Revocation
 
 Report: TypeAlias = tuple[str, dict[str, object]]
 
 
 def of(register: Register) -> Report:
-    folder, terms = register.store.folder, Terms.of(register.store)
-    if terms == SUSPENDED and not (folder / MEMBERSHIP_FILE).exists():
+    terms = Terms.of(register.store)
+    if terms == SUSPENDED and not in_site(register.store):
         raise DeviceFault(
             "`iriscap site join` or `leave` was cut short, so nobody is admitted: run it again."
         )
-    membership = Membership.of(folder)
-    text, facts = _of_this_reader(membership, terms.contact.age_s(register.clock) if terms.contact else None)
-    detail, more = of_stations(register)
-    hold_up = terms.hold_up and f"It is not in step now. {terms.hold_up}"
-    text, facts = (
-        "\n".join(filter(None, [text, hold_up, detail])),
-        facts | more | {"hold_up": terms.hold_up or None},
-    )
+    membership = Membership.of(register.store.folder)
+    text, facts = _of_this_reader(register, membership, terms)
     if not membership.me.station:
         return text, facts
     with Link(register.store) as link:
@@ -51,10 +45,8 @@ def of_stations(register: Register) -> Report:
     text = [f"It has all that station {name} had done by {_shown(time)}." for name, time in stations.items()]
     strangers = [register.store.people.name_of(id) or id for id in terms.strangers]
     text += [f"It does not admit {name}, of whom the site has lost every record." for name in strangers]
-    return "\n".join(text), {
-        "stations": {name: _iso(time) for name, time in stations.items()},
-        "strangers": strangers,
-    }
+    times = {name: _iso(time) for name, time in stations.items()}
+    return "\n".join(text), {"stations": times, "strangers": strangers}
 
 
 def of_revocation(revoked: Revocation) -> Report:
@@ -66,22 +58,26 @@ def of_revocation(revoked: Revocation) -> Report:
     return text, {"name": revoked.name, "last_contact": _iso(contact), "decides_until": _iso(until)}
 
 
-def _of_this_reader(membership: Membership, age_s: float | None) -> Report:
+def _of_this_reader(register: Register, membership: Membership, terms: Terms) -> Report:
     name, hours, until = membership.me.name, membership.offline_hours, None
+    age_s = terms.contact.age_s(register.clock) if terms.contact else None
     text = f"This is {name}. Last in step: {_ago(age_s)}. It may decide alone for {hours:g} h"
-    if age_s is None or age_s > hours * 3600:
+    if age_s is None or age_s > hours * HOUR_S:
         text += ". It admits nobody now: `iriscap site sync` gets in step, or says why it cannot."
     else:
-        until = wall_time() + timedelta(hours=min(hours, LONGEST_SHOWN_HOURS), seconds=-age_s)
+        until = wall_time() + shown_limit(hours) - timedelta(seconds=age_s)
         text += f" from then, until {_shown(until)}, and knows of no removal or revocation since."
-    facts = {"last_contact_s": age_s, "offline_hours": hours, "decides_until": until and _iso(until)}
-    return text, {"reader": name, **facts}
+    detail, facts = of_stations(register)
+    facts |= {"reader": name, "last_contact_s": age_s, "offline_hours": hours}
+    facts |= {"decides_until": until and _iso(until), "hold_up": terms.hold_up or None}
+    hold_up = terms.hold_up and f"It is not in step now. {terms.hold_up}"
+    return "\n".join(filter(None, [text, hold_up, detail])), facts
 
 
 def _ago(seconds: float | None) -> str:
     if seconds is None:
         return "never"
-    return f"{seconds:.0f} s ago" if seconds < 3600 else f"{seconds / 3600:.1f} h ago"
+    return f"{seconds:.0f} s ago" if seconds < HOUR_S else f"{seconds / HOUR_S:.1f} h ago"
 
 
 def _shown(time: datetime) -> str:

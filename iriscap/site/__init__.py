@@ -1,8 +1,8 @@
 """Many doors, one register, on PostgreSQL. Each reader decides from its own copy, which this keeps in step.
 
-The names handed on here work without psycopg on a reader that belongs to no site.
+The names in `__init__.pyi` load on first use. `SiteSync` and `publish` need no psycopg outside a site.
 """
 
-from iriscap.site.background import SiteSync, publish
+import lazy_loader
 
-__all__ = ["SiteSync", "publish"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import timedelta
 from importlib.resources import files
 from pathlib import Path
 
@@ -12,21 +11,14 @@ from iriscap.access.audit import note
 from iriscap.access.names import clean_name, clean_names
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import replacing
-from iriscap.site import audit, entries
+from iriscap.site import audit, records
 from iriscap.site.keys import Keys, new_secret, public_key, wrap
 from iriscap.site.link import Link, write_rosters
-from iriscap.site.membership import (
-    DEFAULT_OFFLINE_HOURS,
-    LONGEST_SHOWN_HOURS,
-    Membership,
-    leave,
-    require_no_site,
-)
+from iriscap.site.membership import DEFAULT_OFFLINE_HOURS, Membership, leave, require_no_site, shown_limit
 from iriscap.site.roster import Chain, Member, Revocation, Roster, SignedRoster, extended
 from iriscap.site.server import Connection, connect, faults, one, parse_url, sql
 from iriscap.store import Store
 from iriscap.store.records import dump
-from iriscap.store.sealing import Broken
 
 
 @dataclass(frozen=True)
@@ -81,10 +73,9 @@ def invite(
         chain = _publish(link, replace(roster, members=(*roster.members, member)))
         if station:
             link.report(member.role)  # It has done nothing yet, so no door need wait for it.
+        invitation = Membership(link.membership.offline_hours, address, member.role, password, key, chain)
         with replacing(path) as file:
-            file.write(
-                dump(Membership(link.membership.offline_hours, address, member.role, password, key, chain))
-            )
+            file.write(dump(invitation))
 
 
 def set_groups(link: Link, name: str, groups: Iterable[str]) -> None:
@@ -146,8 +137,7 @@ def _amending(link: Link, what: str, urgent: bool = False) -> Iterator[Roster]:
     with link.turn():
         with link.writing():
             # A station that has yet to check the server may have a newer roster, from which this would fork.
-            others = [each for each in link.membership.roster.stations if each != link.membership.me]
-            if not urgent and (awaited := link.manifest.awaited(others)):
+            if not urgent and (awaited := link.manifest.awaited(link.membership.other_stations)):
                 raise DeviceFault(" ".join(awaited))
             yield link.membership.roster
         note(link.store, "site", reason=what)
@@ -157,8 +147,7 @@ def _amending(link: Link, what: str, urgent: bool = False) -> Iterator[Roster]:
 
 def _revocation(link: Link, reader: Member) -> Revocation | None:
     # A reader that has told no limit most likely still has the one that it inherited.
-    hours = audit.offline_hours(link, reader.role) or link.membership.offline_hours
-    limit = timedelta(hours=min(hours, LONGEST_SHOWN_HOURS))
+    limit = shown_limit(audit.offline_hours(link, reader.role) or link.membership.offline_hours)
     statement = "SELECT last_contact FROM iriscap.readers WHERE role = %s AND now() - last_contact < %s"
     last_contact = one(link.connection, statement, reader.role, limit)
     return Revocation(reader.name, last_contact, last_contact + limit) if last_contact else None
@@ -172,13 +161,12 @@ def _publish(link: Link, roster: Roster) -> Chain:
 
 
 def _rotate(link: Link, roster: Roster) -> None:
-    keys, signed = link.membership.keys.rotated(), []
-    for id, header, signature in link.connection.execute("SELECT id, header, signature FROM iriscap.records"):
-        try:
-            entry = entries.open_header(link.membership, id, header, signature)
-        except Broken:
-            continue  # A forgery must not gain a signature.
-        signed.append((*entries.seal_header(keys, id, entry), id))
+    keys, rows = link.membership.keys.rotated(), records.select(link.connection, "true")
+    # A forgery must not gain a signature.
+    signed = [
+        (*records.seal_header(keys, id, each), id)
+        for id, each in records.signed_headers(link.membership, rows)
+    ]
     link.connection.cursor().executemany(
         "UPDATE iriscap.records SET header = %s, signature = %s WHERE id = %s", signed
     )

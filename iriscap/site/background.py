@@ -37,8 +37,7 @@ def publish(register: Register, name: str | None = None, progress: Progress | No
             standing = sync(register, link, progress)
     except DeviceFault as fault:
         raise DeviceFault(f"{unsent} {fault}") from fault
-    if not standing.sent:
-        raise DeviceFault(f"The doors have every change that this station can read. {standing.hold_up}")
+    standing.require_sent()
     for line in register.log(name=name, last=1) if name else ():
         if line.outcome == "withdrawn":
             raise DeviceFault(f"The change to {name} was withdrawn. {line.reason}")

@@ -3,16 +3,17 @@
 from collections.abc import Iterable
 
 from iriscap.access.names import clean_names
-from iriscap.access.terms import MEMBERSHIP_FILE, Terms
+from iriscap.access.terms import Terms, in_site
 from iriscap.site.membership import Membership
 from iriscap.store import Store
+from iriscap.store.records import PersonRecord
 
 
 def doubt_about(store: Store, groups: Iterable[str]) -> str | None:
     """A warning, and no refusal, since people may be given a group before its door is fitted."""
     if not (groups := clean_names(groups)):
         return None
-    if (store.folder / MEMBERSHIP_FILE).exists():
+    if in_site(store):
         known = {group for member in Membership.of(store.folder).roster.members for group in member.groups}
     elif (own := Terms.of(store).groups) is not None:
         known = set(own)
@@ -25,3 +26,7 @@ def doubt_about(store: Store, groups: Iterable[str]) -> str | None:
         f"No door is in the {which.format(', '.join(unknown))} nobody. "
         f"The doors' groups: {', '.join(sorted(known)) or 'none'}."
     )
+
+
+def in_use(store: Store) -> set[str]:
+    return {group for each in store.scan() if isinstance(each, PersonRecord) for group in each.person.groups}

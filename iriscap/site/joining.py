@@ -6,13 +6,12 @@ from pathlib import Path
 from iriscap.access import Register
 from iriscap.access.audit import note
 from iriscap.access.results import Progress
-from iriscap.access.terms import SUSPENDED
+from iriscap.access.terms import SUSPENDED, in_site
 from iriscap.errors import BadInput, DeviceFault
-from iriscap.site import entries
+from iriscap.site import records
 from iriscap.site.link import Link
 from iriscap.site.membership import Membership, Revoked, require_no_site
 from iriscap.site.sync import sync
-from iriscap.site.unpublished import unknown_to
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,14 @@ def join(
     invitation: Path,
     *,
     station_credentials: Path | None = None,
-    offline_hours: float | None = None,
     progress: Progress | None = None,
 ) -> Joined:
     store, membership = register.store, Membership.read(invitation)
     require_no_site(store)
-    if offline_hours is not None:
-        membership = replace(membership, offline_hours=offline_hours)
     with Link(store, membership) as link, link.turn():
-        own = unknown_to(link.connection, store.people.changed_since(0))
+        own = records.unknown(link.connection, store.people.changed_since(0))
         names = {id: person.name for id in own if (person := store.people.get(id))}
-        own_removals = unknown_to(link.connection, [removal.id for removal in store.people.removals()])
+        own_removals = records.unknown(link.connection, [removal.id for removal in store.people.removals()])
 
     station = Membership.read(station_credentials) if station_credentials else membership
     if station.rosters[0] != membership.rosters[0]:
@@ -58,8 +54,7 @@ def join(
         if station.me.station:
             # If this is cut short, the site's people are here with none of its terms.
             SUSPENDED.keep(store)
-            if not (standing := sync(register, link, progress)).sent:
-                standing.require_in_step()
+            sync(register, link, progress).require_sent()
 
     membership.keep(store)
     note(store, "site", reason="Joined.")
@@ -73,20 +68,18 @@ def join(
 def hand_over(register: Register) -> None:
     """Before a station leaves: send its last changes, and see that another is left to remove people."""
     try:
-        if not Membership.of(register.store.folder).me.station:
+        if not (in_site(register.store) and Membership.of(register.store.folder).me.station):
             return
     except Revoked:
         return
     try:
         with Link(register.store) as link:
-            if not (standing := sync(register, link)).sent:
-                standing.require_in_step()
+            sync(register, link).require_sent()
     except DeviceFault as fault:
         raise DeviceFault(
             f"The site may lack this station's last changes: --force leaves all the same. {fault}"
         ) from fault
-    others = [member for member in link.membership.roster.members if member != link.membership.me]
-    if others and not any(member.station for member in others):
+    if len(link.membership.roster.members) > 1 and not link.membership.other_stations:
         raise BadInput(
             "This is the site's only station, and without its key nobody could be removed from the doors. "
             "Add another with `iriscap site invite --station`, or give --force."
@@ -97,12 +90,12 @@ def _refuse_namesakes(register: Register, link: Link, names: dict[str, str]) -> 
     """Of two people with one name the merge would drop ours, so ask the administrator first."""
     ids, clashes = {name: id for id, name in names.items()}, []
     with link.turn(), link.reading():
-        for (id,) in link.connection.execute("SELECT id FROM iriscap.records").fetchall():
-            entry = entries.read_entry(link.connection, link.membership, id)
-            if entry.person and entry.person.name in ids:
-                theirs = register.codes.encode_samples(entries.read_body(link.connection, id, entry).samples)
-                if ids[entry.person.name] not in register.matcher.owners(theirs):
-                    clashes.append(entry.person.name)
+        rows = records.select(link.connection, "true")
+        for id, header in records.signed_headers(link.membership, rows):
+            if header.person and header.person.name in ids:
+                theirs = register.codes.encode_samples(records.read_body(link.connection, id, header).samples)
+                if ids[header.person.name] not in register.matcher.owners(theirs):
+                    clashes.append(header.person.name)
     if clashes:
         raise BadInput(
             f"The site has other eyes under these names: {', '.join(sorted(clashes))}. "

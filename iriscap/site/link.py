@@ -1,9 +1,9 @@
 """One reader's connection to the server, with the roster that it trusts and how far it has got."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from iriscap.access.terms import SUSPENDED, Terms, in_site
 from iriscap.errors import DeviceFault
@@ -66,10 +66,7 @@ class Link:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """See the records, the roster that signs them and the manifest at one moment."""
-        if self._writing:
-            yield
-            return
-        with self._snapshot(""):
+        with nullcontext() if self._writing else self._snapshot(""):
             yield
 
     @contextmanager
@@ -77,8 +74,8 @@ class Link:
         """A transaction on the server, alone among stations, which ends by signing a new manifest."""
         self.membership.keys.require_station()
         with self._snapshot("LOCK TABLE iriscap.head IN EXCLUSIVE MODE"):
-            roster = self.membership.roster
-            before = self.manifest.hold_ups(roster)
+            stations = self.membership.roster.stations
+            before = self.manifest.hold_ups(stations)
             if not self.server_is_whole():
                 self.start_generation()
             elif not self.manifest.generation:
@@ -89,7 +86,7 @@ class Link:
             finally:
                 self._writing = False
             manifest.write(self.connection, self._followed(), self.manifest)
-            if self.manifest.hold_ups(roster) != before:
+            if self.manifest.hold_ups(stations) != before:
                 wake_readers(self.connection)
 
     def server_is_whole(self) -> bool:
@@ -117,13 +114,13 @@ class Link:
         report = Report(one(self.connection, "SELECT now()"), hold_up)
         self.manifest = replace(self.manifest, reports=self.manifest.reports | {role: report})
 
-    def advance(self, **changes: object) -> None:
-        cursor = replace(self.cursor, **changes)  # type: ignore[arg-type]
+    def advance(self, **changes: Any) -> None:
+        cursor = replace(self.cursor, **changes)
         if self.own and cursor != self.cursor:
             self.store.keep(CURSOR, cursor)
         self.cursor = cursor
 
-    def start_over(self, **changes: object) -> None:
+    def start_over(self, **changes: Any) -> None:
         """Read every record again, and compare everything here with them."""
         self.advance(pulled=0, comparing=True, **changes)
 
@@ -162,14 +159,12 @@ class Link:
                 if self.own:
                     followed.keep(self.store)
             found = manifest.read(self.connection, self.membership)
+            newest = one(self.connection, "SELECT coalesce(max(version), 0) FROM iriscap.rosters")
+            went_back = newest < self.membership.roster.version
             self._signed = False
-            if found and self._has_our_roster() and (found.generation or not self.cursor.generation):
+            if found and not went_back and (found.generation or not self.cursor.generation):
                 self._follow(found)
             yield
-
-    def _has_our_roster(self) -> bool:
-        newest = one(self.connection, "SELECT coalesce(max(version), 0) FROM iriscap.rosters")
-        return bool(newest >= self.membership.roster.version)
 
     def _follow(self, found: Manifest) -> None:
         self.manifest, self._signed = found, True

@@ -9,7 +9,7 @@ from datetime import datetime
 
 from iriscap.site.keys import require_signed
 from iriscap.site.membership import Membership
-from iriscap.site.roster import Member, Roster
+from iriscap.site.roster import Member
 from iriscap.site.server import Connection, one
 from iriscap.store.records import dump, load
 from iriscap.store.sealing import Broken
@@ -60,14 +60,12 @@ class Manifest:
             if self.generation and station.role not in self.reports
         ]
 
-    def hold_ups(self, roster: Roster) -> list[str]:
-        reported = [
-            f"Station {name} {each.hold_up}" for name, each in self.named(roster).items() if each.hold_up
-        ]
-        return self.awaited(roster.stations) + reported
+    def hold_ups(self, stations: list[Member]) -> list[str]:
+        reported = [f"Station {each.name} {said.hold_up}" for each, said in self.of(stations) if said.hold_up]
+        return self.awaited(stations) + reported
 
-    def named(self, roster: Roster) -> dict[str, Report]:
-        return {each.name: self.reports[each.role] for each in roster.stations if each.role in self.reports}
+    def of(self, stations: list[Member]) -> list[tuple[Member, Report]]:
+        return [(each, self.reports[each.role]) for each in stations if each.role in self.reports]
 
 
 def fingerprint(connection: Connection, membership: Membership) -> str:

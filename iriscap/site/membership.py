@@ -3,6 +3,7 @@
 import math
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
+from datetime import timedelta
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,8 +20,6 @@ from iriscap.store.records import dump, load
 DEFAULT_OFFLINE_HOURS = 72.0
 LOCK_PATIENCE_S = 30.0
 """Long enough for a round that meets a silent server to give up."""
-LONGEST_SHOWN_HOURS = 1e7
-"""A limit may be any number, but a date must have a year of four digits."""
 
 
 class Revoked(DeviceFault):
@@ -60,6 +59,10 @@ class Membership:
                 return member
         raise Revoked
 
+    @property
+    def other_stations(self) -> list[Member]:
+        return [station for station in self.roster.stations if station.role != self.role]
+
     @cached_property
     def keys(self) -> Keys:
         return unwrap(self.me.wrapped_keys, self.private_key)
@@ -89,6 +92,16 @@ class Membership:
         with store.writing():
             terms = replace(Terms.of(store), offline_limit_s=self.offline_hours * HOUR_S, **changes)
             replace(terms, may_enrol=self.me.station, groups=self.me.groups).keep(store)
+
+
+def shown_limit(hours: float) -> timedelta:
+    """A limit may be any number, but a date must have a year of four digits."""
+    return timedelta(hours=min(hours, 1e7))
+
+
+def set_offline_hours(store: Store, hours: float) -> None:
+    with site_lock(store):
+        replace(Membership.of(store.folder), offline_hours=hours).keep(store)
 
 
 def require_no_site(store: Store) -> None:

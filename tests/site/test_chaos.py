@@ -49,9 +49,9 @@ def serve(folder):
 
 @pytest.mark.parametrize("seed", [1, 2])
 def test_after_crashes_and_kills_every_copy_is_the_same(site, postgres, monkeypatch, seed):
-    from iriscap.site import audit, sync
+    from iriscap.site import audit, records
 
-    monkeypatch.setattr(sync, "PAGE", 2)
+    monkeypatch.setattr(records, "PAGE", 2)
     chance, stations = random.Random(seed), ["station", "other"]
     readers = [*stations, "door-1", "door-2", "door-3"]
     for name in readers[1:]:

@@ -14,7 +14,7 @@ from iriscap.store.sealing import Broken
 from tests.access.visitors import enrol, eyes, fresh, names
 
 psycopg = pytest.importorskip("psycopg", reason="a site needs the `site` extra")
-from iriscap.site import admin, entries, keys, server, sync  # noqa: E402
+from iriscap.site import admin, keys, records, server, sync  # noqa: E402
 from iriscap.site.link import write_rosters  # noqa: E402
 from iriscap.site.membership import Membership  # noqa: E402
 from iriscap.site.roster import SignedRoster  # noqa: E402
@@ -71,8 +71,8 @@ def test_a_doors_keys_with_write_access_enrol_nobody(site):
     with psycopg.connect(site.url) as owner:
         roster = replace(stolen.roster, version=99, verifying_key=own_keys.verifying)
         write_rosters(owner, (*stolen.rosters, SignedRoster.of(roster, own_keys)))
-        entries.write_person(
-            owner, own_keys, person, entries.Body(outside.store.people.samples(person.id), "", [])
+        records.write_person(
+            owner, own_keys, person, records.Body(outside.store.people.samples(person.id), "", [])
         )
     assert "no station signed it" in site.sync(door).hold_up
     assert not site.sync(site.station, door).hold_up

@@ -10,7 +10,7 @@ from iriscap.access.terms import HOUR_S, Terms
 from tests.access.visitors import enrol, fresh, names
 
 psycopg = pytest.importorskip("psycopg", reason="a site needs the `site` extra")
-from iriscap.site import admin, membership, publish, server, sync  # noqa: E402
+from iriscap.site import admin, membership, publish, records, server, sync  # noqa: E402
 from iriscap.site.link import CURSOR, Cursor  # noqa: E402
 
 pytestmark = pytest.mark.long
@@ -112,7 +112,7 @@ def test_a_station_that_stops_half_way_through_sending_holds_up_the_doors(site, 
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(sync, "PAGE", 1)
+    monkeypatch.setattr(records, "PAGE", 1)
     for name in ("visitor-1", "visitor-2"):
         site.station.set_groups(name, ["lab"])
     with pytest.raises(KeyboardInterrupt):

@@ -6,7 +6,7 @@ from iriscap import DeviceFault
 from tests.access.visitors import PASSPHRASE, enrol, eyes, fresh, names
 
 pytest.importorskip("psycopg", reason="a site needs the `site` extra")
-from iriscap.site import sync
+from iriscap.site import records
 from iriscap.site.joining import join
 from iriscap.site.link import CURSOR
 from iriscap.site.membership import leave
@@ -24,7 +24,7 @@ def test_a_join_that_is_cut_short_admits_nobody_and_can_be_run_again(site, monke
     def interrupt(*_):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(sync, "PAGE", 1)
+    monkeypatch.setattr(records, "PAGE", 1)
     with pytest.raises(KeyboardInterrupt):
         join(other, invitation, progress=interrupt)
     assert "visitor-1" in other

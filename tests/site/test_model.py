@@ -29,7 +29,7 @@ from tests.access.visitors import PASSPHRASE, eye, fresh
 from tests.site.sites import Site
 
 pytest.importorskip("psycopg", reason="a site needs the `site` extra")
-from iriscap.site import admin, publish, server, sync
+from iriscap.site import admin, publish, records, server, sync
 from iriscap.site.link import Link
 from iriscap.site.membership import Membership
 
@@ -275,7 +275,7 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
 
 
 def test_no_door_that_is_in_step_admits_a_removed_person(postgres, monkeypatch):
-    monkeypatch.setattr(sync, "PAGE", 2)
+    monkeypatch.setattr(records, "PAGE", 2)
     monkeypatch.setattr(archive, "_SCRYPT_COST", 2**4)
     run_state_machine_as_test(
         lambda: TwoStationsTwoDoors(postgres),

@@ -9,7 +9,7 @@ from iriscap.outputs.cards import set_card
 from tests.access.visitors import PASSPHRASE, ManualClock, enrol, eyes, fresh, names
 
 pytest.importorskip("psycopg", reason="a site needs the `site` extra")
-from iriscap.site import admin, audit, entries, sync
+from iriscap.site import admin, audit, records
 from iriscap.site.joining import join
 from iriscap.site.link import CURSOR
 
@@ -157,7 +157,7 @@ def test_a_slow_commit_is_not_overtaken_and_missed(site, monkeypatch):
     other, door = site.add("other", station=True), site.add("door-1")
     enrol(site.station, 1)
     enrol(other, 2)
-    write, written, may_commit = entries.write_person, threading.Event(), threading.Event()
+    write, written, may_commit = records.write_person, threading.Event(), threading.Event()
 
     def write_slowly(connection, keys, person, body):
         write(connection, keys, person, body)
@@ -165,7 +165,7 @@ def test_a_slow_commit_is_not_overtaken_and_missed(site, monkeypatch):
             written.set()
             may_commit.wait()
 
-    monkeypatch.setattr(entries, "write_person", write_slowly)
+    monkeypatch.setattr(records, "write_person", write_slowly)
     slow, quick = (threading.Thread(target=site.sync, args=[each]) for each in (site.station, other))
     slow.start()
     written.wait()
@@ -181,9 +181,9 @@ def test_a_slow_commit_is_not_overtaken_and_missed(site, monkeypatch):
 
 
 def test_pages_and_another_encoder(site, monkeypatch):
-    monkeypatch.setattr(sync, "PAGE", 2)
+    monkeypatch.setattr(records, "PAGE", 2)
     with monkeypatch.context() as older:
-        older.setattr(sync, "_ENCODER", "older")
+        older.setattr(records, "ENCODER", "older")
         older.setattr(site.station.codes, "templates", lambda _: [])
         enrol(site.station, 1, 2, 3, 4)
         site.sync(site.station)

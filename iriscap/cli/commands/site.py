@@ -4,34 +4,36 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from getpass import getpass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, Status, report
+from iriscap import site
+from iriscap.cli.output import AsJson, Status, report, warn
 from iriscap.cli.progress import progress_bar
 from iriscap.cli.registers import MOST_LINES, log_table, open_register
-from iriscap.cli.sites import sync_site, warn_of_doorless
+from iriscap.cli.sites import sync_site
 
-if TYPE_CHECKING:
-    from iriscap.site.link import Link
-
-site = typer.Typer(help="Share one register among many doors, on PostgreSQL.", no_args_is_help=True)
+group = typer.Typer(help="Share one register among many doors, on PostgreSQL.", no_args_is_help=True)
 commands = typer.Typer()
-commands.add_typer(site, name="site")
+commands.add_typer(group, name="site")
 
 Groups = Annotated[list[str] | None, typer.Option("--group", help="A group that the door is in. May repeat.")]
 
 
 @contextmanager
-def _link() -> Iterator["Link"]:
-    from iriscap.site.link import Link
-
-    with open_register(create=False) as register, Link(register.store) as link:
+def _link() -> Iterator["site.link.Link"]:
+    with open_register(create=False) as register, site.link.Link(register.store) as link:
         yield link
+
+
+def _warn_of_doorless(link: "site.link.Link") -> None:
+    """After a change to the doors: name the groups that people are in, and no door is."""
+    if doubt := site.groups.doubt_about(link.store, site.groups.in_use(link.store)):
+        warn(doubt)
 
 
 def _ask_password() -> str | None:
@@ -40,27 +42,22 @@ def _ask_password() -> str | None:
     return getpass("Password of the database's owner: ") or None
 
 
-@site.command()
+@group.command()
 def init(
     url: Annotated[str, typer.Argument(help="postgresql://owner@host/database")],
     name: Annotated[str, typer.Option(help="This reader's name in the site.")] = "station",
     as_json: AsJson = False,
 ) -> None:
     """Make a site, with this reader as its first enrolment station."""
-    from iriscap.site import admin
-
     with open_register() as register:
-        admin.init(register.store, url, name, _ask_password)
+        site.admin.init(register.store, url, name, _ask_password)
         sync_site(register)
         people = len(register.store.people)
-    report(
-        f"Made the site, with {name} as its station. People: {people}.",
-        {"reader": name, "people": people},
-        as_json,
-    )
+    text = f"Made the site, with {name} as its station. People: {people}."
+    report(text, {"reader": name, "people": people}, as_json)
 
 
-@site.command()
+@group.command()
 def invite(
     name: str,
     output: Annotated[Path, typer.Option("--output", "-o", help="The invitation to write. Keep it secret.")],
@@ -72,15 +69,13 @@ def invite(
     as_json: AsJson = False,
 ) -> None:
     """At a station: give a new reader its own role and keys."""
-    from iriscap.site import admin
-
     with _link() as link:
-        admin.invite(link, name, output, station=station, groups=groups or (), url=url)
+        site.admin.invite(link, name, output, station=station, groups=groups or (), url=url)
     text = f"Take {output} to {name}, run `iriscap site join` on it there, and delete it."
     report(text, {"reader": name, "file": str(output)}, as_json)
 
 
-@site.command()
+@group.command()
 def join(
     invitation: Path,
     station_credentials: Annotated[
@@ -90,10 +85,10 @@ def join(
     as_json: AsJson = False,
 ) -> None:
     """At a new reader: join the site and catch up."""
-    from iriscap.site import joining
-
     with open_register() as register, progress_bar("Catching up") as show:
-        joined = joining.join(register, invitation, station_credentials=station_credentials, progress=show)
+        joined = site.joining.join(
+            register, invitation, station_credentials=station_credentials, progress=show
+        )
     text = [
         f"Joined as {joined.reader}. People: {joined.people}, of whom merged from here: {len(joined.merged)}."
     ]
@@ -103,19 +98,19 @@ def join(
     report("\n".join(text), asdict(joined), as_json, Status.DEVICE_FAULT if joined.hold_up else Status.DONE)
 
 
-@site.command()
+@group.command()
 def sync(as_json: AsJson = False) -> None:
     """Get in step once, checking and mending every record. The service keeps in step by itself."""
     from iriscap.cli.site_status import of_stations
 
     with open_register(create=False) as register:
-        mended = sync_site(register, thorough=True).mended
+        mended = sync_site(register, thorough=True)
         people, (detail, facts) = len(register.store.people), of_stations(register)
     text = [f"In step with the site. People: {people}.", detail, *(f"Mended {name}." for name in mended)]
     report("\n".join(filter(None, text)), {"people": people, "mended": mended, **facts}, as_json)
 
 
-@site.command()
+@group.command()
 def status(as_json: AsJson = False) -> None:
     """Show each reader's last contact and lag. A door shows its own, and needs no server for it."""
     from iriscap.cli import site_status
@@ -125,72 +120,60 @@ def status(as_json: AsJson = False) -> None:
     report(text, facts, as_json)
 
 
-@site.command()
+@group.command()
 def log(
     last: Annotated[int, typer.Option("--last", "-n", min=1, max=MOST_LINES, help="How many lines.")] = 1000,
     as_json: AsJson = False,
 ) -> None:
     """At a station: show the newest audit lines of all readers."""
-    from iriscap.site import audit
-
     with _link() as link:
-        lines = audit.read(link, last)
+        lines = site.audit.read(link, last)
     facts = {"lines": [{"reader": reader, **line.as_dict()} for reader, line in lines]}
     report(log_table([line for _, line in lines], [reader for reader, _ in lines]), facts, as_json)
 
 
-@site.command("groups")
+@group.command("groups")
 def set_groups(
     reader: str, groups: Annotated[list[str] | None, typer.Argument()] = None, as_json: AsJson = False
 ) -> None:
     """At a station: set the groups that a door is in."""
-    from iriscap.site import admin
-
     with _link() as link:
-        admin.set_groups(link, reader, groups or ())
-        warn_of_doorless(link.store)
-    report(
-        f"Groups of {reader}: {', '.join(groups or ['none'])}.",
-        {"reader": reader, "groups": groups or []},
-        as_json,
-    )
+        site.admin.set_groups(link, reader, groups or ())
+        _warn_of_doorless(link)
+    text = f"Groups of {reader}: {', '.join(groups or ['none'])}."
+    report(text, {"reader": reader, "groups": groups or []}, as_json)
 
 
-@site.command()
+@group.command()
 def revoke(reader: str, as_json: AsJson = False) -> None:
     """At a station: shut a reader out, and rotate the keys."""
     from iriscap.cli.site_status import of_revocation
-    from iriscap.site import admin
 
     with _link() as link:
-        revocation = admin.revoke(link, reader)
-        warn_of_doorless(link.store)
+        revocation = site.admin.revoke(link, reader)
+        _warn_of_doorless(link)
     text, facts = of_revocation(revocation) if revocation else ("", {})
     facts = {"revoked": reader, "decides_until": facts.get("decides_until")}
     report(f"Revoked {reader}, and rotated the keys. {text}".strip(), facts, as_json)
 
 
-@site.command()
+@group.command()
 def rotate(as_json: AsJson = False) -> None:
     """At a station: replace the site key and the signing key."""
-    from iriscap.site import admin
-
     with _link() as link:
-        admin.rotate(link)
+        site.admin.rotate(link)
     report("Rotated the keys.", {"epoch": link.membership.roster.epoch}, as_json)
 
 
-@site.command("offline-limit")
+@group.command("offline-limit")
 def offline_limit(hours: float, as_json: AsJson = False) -> None:
     """Set how many hours this reader may decide without contact. Readers that it invites inherit it."""
-    from iriscap.site.membership import Membership, site_lock
-
-    with open_register(create=False) as register, site_lock(register.store):
-        replace(Membership.of(register.store.folder), offline_hours=hours).keep(register.store)
+    with open_register(create=False) as register:
+        site.membership.set_offline_hours(register.store, hours)
     report(f"This reader may decide alone for {hours:g} h.", {"offline_hours": hours}, as_json)
 
 
-@site.command()
+@group.command()
 def leave(
     force: Annotated[
         bool, typer.Option("--force", help="Even as the only station, or with the server out of reach.")
@@ -198,13 +181,8 @@ def leave(
     as_json: AsJson = False,
 ) -> None:
     """Stand alone again, with the people of this copy. The site's removals then no longer reach it."""
-    from iriscap.access.terms import MEMBERSHIP_FILE
-    from iriscap.site import membership
-
     with open_register(create=False) as register:
-        if not force and (register.store.folder / MEMBERSHIP_FILE).exists():
-            from iriscap.site.joining import hand_over
-
-            hand_over(register)
-        membership.leave(register.store)
+        if not force:
+            site.joining.hand_over(register)
+        site.membership.leave(register.store)
     report("This reader stands alone. Revoke it at a station too.", {"left": True}, as_json)

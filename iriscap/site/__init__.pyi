@@ -1,0 +1,9 @@
+from . import admin as admin
+from . import audit as audit
+from . import groups as groups
+from . import joining as joining
+from . import link as link
+from . import membership as membership
+from . import sync as sync
+from .background import SiteSync as SiteSync
+from .background import publish as publish
