@@ -1,94 +1,66 @@
-"""Which of the dark discs in an image is the pupil of an eye, if any is."""
+"""Which of the dark discs in an image is most like the pupil of an eye."""
 
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeAlias
 
-from iriscap.errors import Reason, Retry
-from iriscap.iris.circles import (
-    LIMBUS_CAP,
-    PUPIL_CAP,
-    Fit,
-    contrast,
-    fit_limbus,
-    fit_pupil,
-    interior,
-    lower_iris,
-)
-from iriscap.iris.fixed import LOG, PIXEL, Disc, Samples, median, ratios
+from iriscap.iris.circles import fit_limbus, fit_pupil
+from iriscap.iris.fixed import PIXEL, Disc
+from iriscap.iris.likeness import LEAST_RIM, Signs, measure_signs
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.tone import stretched
 
 Search: TypeAlias = Callable[[Pyramid], Iterable[Disc]]
 
-_LIMBUS_WEIGHT = 3
-_PERFECT = PUPIL_CAP + _LIMBUS_WEIGHT * LIMBUS_CAP + PUPIL_CAP // 2
-# Of real eyes, half score over 1030 and none under 780. Ears, faces and noise score about 550.
-_CONVINCING = 950
-_CREDIBLE = 740
-_STRETCH_BONUS = 150  # what more contrast adds to the score of anything at all
-_CLEAR_LIMBUS = 80
-_FAINTEST_LIMBUS = 40
-_JUST_OUTSIDE = ratios(1.1, 1.7, 4)
-_GLINT = 700  # twice as bright, on the log scale
+# More contrast flatters anything at all, so what is found with it must clear a higher bar.
+_STRETCHED_EDGES = 660
+_STRETCHED_LEAD = 40  # of edges, over the same eye without
 
 
 class Choice(NamedTuple):
     pyramid: Pyramid
     pupil: Disc
-    limbus: Fit
-    score: int
-    merit: int
-    """The score less the brightness of the pupil, since a dark iris has a fine rim too."""
+    limbus: Disc
+    signs: Signs
 
-    @property
-    def convincing(self) -> bool:
-        return self.score >= _CONVINCING and self.limbus.score >= _CLEAR_LIMBUS
+    def beats(self, other: "Choice") -> bool:
+        ours, theirs = ((not signs.shortfall, not signs.faint) for signs in (self.signs, other.signs))
+        return (ours, self.signs.likeness) > (theirs, other.signs.likeness)
 
 
-def choose_eye(pyramid: Pyramid, search: Search, least: int, greatest: int) -> Choice:
-    """The eye among the discs that a search offers, with a limbus whose radius is in the given range."""
+def choose_eye(pyramid: Pyramid, search: Search, least: int, greatest: int) -> Choice | None:
+    """The likeliest eye among the discs that a search offers, with a limbus radius in the given range."""
     best = _best(pyramid, search, least, greatest)
-    if best is None:
-        raise Retry(Reason.NO_EYE, "dark discs", 0, 1)
-    if not best.convincing:
-        again = _best(stretched(pyramid, best.pupil), search, least, greatest)
-        if again and again.score >= max(best.score + _STRETCH_BONUS // 2, _CREDIBLE + _STRETCH_BONUS):
-            best = again
-    if best.score < _CREDIBLE:
-        raise Retry(Reason.NO_EYE, "likeness to an eye", best.score, _CREDIBLE)
-    if best.limbus.score < _FAINTEST_LIMBUS:
-        raise Retry(Reason.LOW_CONTRAST, "contrast of the iris's edge", best.limbus.score, _FAINTEST_LIMBUS)
-    return best
+    if best is None or best.signs.convincing:
+        return best
+    again = _best(stretched(pyramid, best.pupil), search, least, greatest)
+    if again is None or again.signs.faint:
+        return best
+    if not best.signs.shortfall and _alike(again.pupil, best.pupil) and _alike(again.limbus, best.limbus):
+        # Lashes hide less of the edges now, but the signs of an iris are truer without.
+        clearer = again.signs.edges >= best.signs.edges + _STRETCHED_LEAD
+        return again._replace(signs=best.signs) if clearer else best
+    credible = not again.signs.shortfall and again.signs.edges >= _STRETCHED_EDGES
+    return again if credible and again.beats(best) else best
+
+
+def _alike(one: Disc, other: Disc) -> bool:
+    return all(abs(a - b) < other.radius // 4 for a, b in zip(one, other, strict=True))
 
 
 def _best(pyramid: Pyramid, search: Search, least: int, greatest: int) -> Choice | None:
     height, width = pyramid.level(0).shape
     best = None
     for disc in search(pyramid):
-        edge, pupil = fit_pupil(pyramid, disc)
-        black = interior(pyramid, pupil)
-        greyness = int(LOG[black]) // 10
-        margin = min(pupil.x, pupil.y, width * PIXEL - pupil.x, height * PIXEL - pupil.y)
-        if margin < pupil.radius // 2 or (best and _PERFECT - PUPIL_CAP + edge - greyness <= best.merit):
+        pupil = fit_pupil(pyramid, disc)
+        x, y, radius = pupil.disc
+        if min(x, y, width * PIXEL - x, height * PIXEL - y) < radius // 2 or (
+            best and pupil.score < LEAST_RIM
+        ):
             continue
-        limbus = fit_limbus(
-            pyramid, pupil, max(least, pupil.radius * 5 // 4), min(greatest, pupil.radius * 6)
-        )
-        ring = lower_iris(pyramid, pupil, limbus.disc)
-        if _in_ring_of_glints(pyramid, pupil, ring):
-            continue
-        score = edge + _LIMBUS_WEIGHT * limbus.score + min(contrast(ring, black), PUPIL_CAP) // 2
-        if best is None or score - greyness > best.merit:
-            best = Choice(pyramid, pupil, limbus, score, score - greyness)
-            if best.convincing:
+        limbus = fit_limbus(pyramid, pupil.disc, max(least, radius * 4 // 3), min(greatest, radius * 6))
+        found = Choice(pyramid, pupil.disc, limbus.disc, measure_signs(pyramid, pupil, limbus))
+        if best is None or found.beats(best):
+            best = found
+            if best.signs.convincing:
                 break
     return best
-
-
-def _in_ring_of_glints(pyramid: Pyramid, pupil: Disc, ring: Samples) -> bool:
-    """A ring light's reflection has a fine dark middle, and the real pupil's edge for a limbus.
-
-    It looks the same in everybody, so it must never be encoded.
-    """
-    brightest = pyramid.rays(pupil, 32, _JUST_OUTSIDE, pupil.radius // 16).max(1)
-    return bool(LOG[median(brightest)] - LOG[median(ring)] > _GLINT)

@@ -43,9 +43,9 @@ class _Search(NamedTuple):
     """How many stops from the contour an edge may lie and still attract it."""
 
 
-_PUPIL = _Search(ratios(0.7, 1.3, 41), np.array([0, 0, 4, 6, 12, 25, 40], np.int32), 5)
-_LIMBUS = _Search(ratios(0.8, 1.2, 41), np.array([0, 3, 20], np.int32), 6)
-_LIMBUS_CAP = 130
+_PUPIL = _Search(ratios(0.7, 1.3, 41), np.array([0, 0, 4, 40, 60, 100, 100], np.int32), 6)
+_LIMBUS = _Search(ratios(0.8, 1.2, 41), np.array([0, 4, 20], np.int32), 8)
+_LIMBUS_CAP = 110
 _UNDER_LASHES = slice(RAYS * 35 // 64, RAYS * 61 // 64)
 
 
@@ -64,10 +64,12 @@ def trace_pupil(pyramid: Pyramid, pupil: Disc, visible: Flags) -> Contour:
     """`visible` tells for each of RAYS directions whether the edge is clear of the lids."""
     rays = pyramid.rays(pupil, RAYS, _PUPIL.stops, pupil.radius // 40)
     iris, black = median(rays[: RAYS // 2, -6]), interior(pyramid, pupil)
-    edges = rising_edges(np.minimum(rays, np.int16(iris)), 2, 0, max(iris - black, 1))
+    # An edge counts for half the contrast at most, so that a rim in the lashes' shadow pulls as hard as any.
+    halfway = (black + iris) // 2
+    edges = rising_edges(np.minimum(rays, np.int16(iris)), 2, 0, max(halfway - black, 1))
     ignore_outshining(edges, rays, iris, 4)
     # An edge that does not rise from the pupil's black belongs to a lash or to the iris.
-    edges[:, 4:] *= rays[:, :-4] <= (black + iris) // 2
+    edges[:, 4:] *= rays[:, :-4] <= halfway
     return _trace(edges, visible, pupil, _PUPIL)
 
 

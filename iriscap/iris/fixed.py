@@ -67,3 +67,10 @@ def median(samples: Samples) -> int:
     ordered = samples.flatten()
     ordered.sort()
     return int(ordered[len(ordered) // 2]) if len(ordered) else 0
+
+
+def percentiles(samples: Samples, *per_cents: int) -> list[int]:
+    """The samples that so many per cent of them lie below."""
+    ordered = samples.flatten()
+    ordered.sort()
+    return [ordered.item(len(ordered) * per_cent // 100) for per_cent in per_cents]

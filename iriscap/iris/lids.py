@@ -71,7 +71,7 @@ class _Cues(NamedTuple):
 
 
 _UPPER = _Cues(28, 12, 3, 13, 10, 110, 300, 11, 0)
-_LOWER = _Cues(10, 16, 0, 5, 2, 60, 300, 8, 1)
+_LOWER = _Cues(10, 16, 0, 5, 2, 60, 300, 8, 0)
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
+from iriscap.errors import Reason, Retry
 from iriscap.formats.images import read_image
 from iriscap.iris.candidates import dark_discs
 from iriscap.iris.choice import Choice, choose_eye
 from iriscap.iris.circles import LIMBUS_WEIGHTS
 from iriscap.iris.contours import RAYS, trace_limbus, trace_pupil
 from iriscap.iris.fixed import PIXEL, Disc
+from iriscap.iris.likeness import NO_PUPIL
+from iriscap.iris.refusal import require_iris
 from iriscap.iris.sampling import Pyramid
 from iriscap.values import Circle, Eye, Grey, ImageSource, Span
 
-_SMALLEST_IRIS = 34 * PIXEL
 _MARGINS = (1.6, 1.4)  # iris radii kept beside and above the centre
 
 # What to trust of each outline until the lids are known.
@@ -33,7 +35,7 @@ def rough_eye(source: ImageSource) -> Eye:
     """As `find_eye`, but with circles good to a few per cent, for a caller who will trace them anyway."""
     image = read_image(source)
     eye = _anywhere(image)
-    iris = eye.limbus.disc.circle()
+    iris = eye.limbus.circle()
     largest = replace(iris, radius=iris.radius * 1.0625)  # so that the margins hold for the traced limbus
     return replace(crop_eye(image, eye.pupil.circle(), largest), iris=iris)
 
@@ -51,7 +53,11 @@ def locate_near(
                 yield disc
 
     pyramid = Pyramid(read_image(window))
-    pupil, iris = _traced(choose_eye(pyramid, near_glint, round(iris_radii[0] * PIXEL), reach.radius))
+    eye = choose_eye(pyramid, near_glint, round(iris_radii[0] * PIXEL), reach.radius)
+    # The glint vouches for a cornea, and the caller judges focus and glare, so two edges are enough here.
+    if eye is None or eye.signs.faint:
+        raise Retry(Reason.NO_EYE, *((eye and eye.signs.faint) or NO_PUPIL))
+    pupil, iris = _traced(eye)
     return pupil.moved(left, top), iris.moved(left, top)
 
 
@@ -63,14 +69,13 @@ def crop_eye(image: Grey, pupil: Circle, iris: Circle) -> Eye:
 
 def _anywhere(image: Grey) -> Choice:
     largest = max(image.shape) * PIXEL
-    return choose_eye(
-        Pyramid(image), lambda pyramid: dark_discs(pyramid, 0, largest), _SMALLEST_IRIS, largest
-    )
+    pyramid = Pyramid(image)
+    return require_iris(pyramid, choose_eye(pyramid, lambda each: dark_discs(each, 0, largest), 0, largest))
 
 
 def _traced(eye: Choice) -> tuple[Circle, Circle]:
     pupil = trace_pupil(eye.pyramid, eye.pupil, _ALL_ROUND)
-    return pupil.disc.circle(), trace_limbus(eye.pyramid, eye.limbus.disc, _SIDES).disc.circle()
+    return pupil.disc.circle(), trace_limbus(eye.pyramid, eye.limbus, _SIDES).disc.circle()
 
 
 def _cut(

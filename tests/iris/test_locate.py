@@ -91,3 +91,15 @@ def test_the_crop_holds_the_eye_and_little_else(image):
     assert np.array_equal(eye.image, image[top : top + height, left : left + width])
     assert 3 < width / eye.iris.radius < 3.5
     assert eye.image.base is None
+
+
+def test_eyeliner_is_not_taken_for_the_limbus(drawn_eye):
+    image = drawn_eye(greys=(20, 100, 112))
+    cv2.ellipse(image, (200, 150), (124, 112), 0, 0, 360, 25, 12)
+    assert error(find_eye(image).iris, 200, 150, 90) < 2
+
+
+def test_a_ring_within_the_iris_is_not_taken_for_a_limbus_that_lids_half_hide(drawn_eye):
+    image = drawn_eye(pupil=(200, 150, 30), lids=(105, 205))
+    inner = cv2.circle(np.zeros_like(image), (200, 150), 52, 13, -1)
+    assert error(find_eye(cv2.subtract(image, inner)).iris, 200, 150, 90) < 2

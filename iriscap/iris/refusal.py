@@ -1,0 +1,91 @@
+"""Why an image gave no usable iris, in terms that its taker can act on."""
+
+import threading
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+
+import cv2
+import cv2.data
+import numpy as np
+
+from iriscap.errors import Reason, Retry
+from iriscap.iris.candidates import dark_discs
+from iriscap.iris.choice import Choice
+from iriscap.iris.circles import Fit, fit_limbus
+from iriscap.iris.fixed import GREY, PIXEL, Disc, ratios
+from iriscap.iris.likeness import NO_PUPIL, Shortfall, Signs
+from iriscap.iris.sampling import Pyramid
+
+_SMALLEST_IRIS = 34 * PIXEL  # a radius, which leaves room for error under the promised 40 px
+
+_DISCS_TRIED = 6
+_SOFT, _DARK_PUPIL = 510, 450  # the least sharpness and contrast of any focused near-infrared eye
+_LIKELY_LIMBUS, _PERFECT_LIMBUS = 60, 160
+_VIEW_PX, _VIEW_RADII = 48, 5  # the cascade's view: its side, and half of that in iris radii
+_OFF_CENTRE_PX = 5
+_CASCADE_LOCK = threading.Lock()  # a classifier keeps the image that it is working on
+
+
+def require_iris(pyramid: Pyramid, best: Choice | None) -> Choice:
+    """The best circles in an image, if they are an iris that can be used. Else a `Retry` says why not."""
+    shortfall = _shortfall(pyramid, best) if best else NO_PUPIL
+    if best and not shortfall:
+        if best.limbus.radius >= _SMALLEST_IRIS:
+            return best
+        if best.signs.convincing or _is_eye(pyramid, best.limbus):
+            raise _too_small(best.limbus)
+    shortfall = shortfall or NO_PUPIL
+    for (limbus, iris), reason in _irises(pyramid, best):
+        large = iris.radius >= _SMALLEST_IRIS
+        if (large and limbus >= _PERFECT_LIMBUS) or (limbus >= _LIKELY_LIMBUS and _is_eye(pyramid, iris)):
+            raise Retry(reason, *shortfall) if large else _too_small(iris)
+    raise Retry(Reason.NO_EYE, *shortfall)
+
+
+def _shortfall(pyramid: Pyramid, eye: Choice) -> Shortfall | None:
+    """A doubtful iris counts only if it has lids round it."""
+    signs, (x, y, radius) = eye.signs, eye.limbus
+    if signs.shortfall or not signs.doubt:
+        return signs.shortfall
+    # The detector expects lids further apart than a narrow eye's, so it is shown closer views too.
+    views = (eye.pupil, *(Disc(x, y, radius * quarters // 4) for quarters in (2, 3, 4)))
+    return None if any(_is_eye(pyramid, disc) for disc in views) else signs.doubt
+
+
+def _too_small(iris: Disc) -> Retry:
+    return Retry(Reason.CLOSER, "iris radius px", iris.radius / PIXEL, _SMALLEST_IRIS / PIXEL)
+
+
+def _irises(pyramid: Pyramid, best: Choice | None) -> Iterator[tuple[Fit, Reason]]:
+    """Whatever may be an iris, with what is wrong if it is one."""
+    if best and _blurred(best.signs):
+        yield Fit(best.signs.limbus, best.limbus), Reason.OUT_OF_FOCUS
+    discs = islice(dark_discs(pyramid, 0, max(pyramid.level(0).shape) * PIXEL), _DISCS_TRIED)
+    fits = (fit_limbus(pyramid, Disc(x, y, r // 2), r * 3 // 4, r * 4 // 3) for x, y, r in discs)
+    for fit in sorted(fits, reverse=True):
+        yield fit, Reason.LOW_CONTRAST
+
+
+def _blurred(signs: Signs) -> bool:
+    """Whether the pupil is dark enough and the ring even enough, but the edge between them is soft."""
+    return signs.sharpness < _SOFT and signs.contrast > max(_DARK_PUPIL, signs.patchiness * 4 // 3)
+
+
+def _is_eye(pyramid: Pyramid, iris: Disc) -> bool:
+    """Whether lids and sclera lie round a disc, by OpenCV's detector, which learnt from visible light."""
+    reach = _VIEW_RADII * iris.radius
+    rows = iris.y + np.linspace(-reach, reach, _VIEW_PX).astype(np.int32)
+    starts, ends = (np.stack([np.full_like(rows, x), rows], 1) for x in (iris.x - reach, iris.x + reach))
+    view = pyramid.along(starts, ends, ratios(0, 1, _VIEW_PX), 2 * reach // _VIEW_PX) // GREY
+    with _CASCADE_LOCK:
+        boxes = _cascade().detectMultiScale(view.astype(np.uint8), minNeighbors=0)
+    return any(
+        max(abs(at + (side - _VIEW_PX) / 2) for at in (x, y)) <= _OFF_CENTRE_PX for x, y, side, _ in boxes
+    )
+
+
+@cache
+def _cascade() -> cv2.CascadeClassifier:
+    return cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_eye_tree_eyeglasses.xml"))
