@@ -6,7 +6,7 @@ Run it once for each new format. The fixtures of earlier formats stay as they ar
 from pathlib import Path
 
 from iriscap import Register, sim
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.formats import pixels
 from iriscap.iris import find_eye
 from iriscap.store.records import IRIS
@@ -17,7 +17,7 @@ def main() -> None:
     folder = Path(__file__).parents[1] / "tests" / "store" / "fixtures" / f"format-{len(MIGRATIONS)}"
     folder.mkdir(parents=True)
     with Register.open(folder) as register:
-        Terms(groups=("lab",)).keep(register.store)
+        SitePolicy(groups=("lab",)).keep(register.store)
         for seed, name in enumerate(["visitor-1", "訪問者-2"], 1):
             enrolled, probe = (sim.Person(seed).eye_image(side="left", shot=shot) for shot in (0, 1))
             register.enrol("removed", enrolled)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from iriscap.access.audit import note
 from iriscap.access.results import Progress
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened, replacing
@@ -51,7 +51,7 @@ class _Contents:
             if file.exists():
                 yield Part.FILE, pack([label.encode(), file.read_bytes()])
         with suppress(Damage):  # The scan reports it.
-            if (groups := Terms.of(self.store).groups) is not None:
+            if (groups := SitePolicy.of(self.store).groups) is not None:
                 yield Part.FILE, pack([OWN_GROUPS.encode(), pack(group.encode() for group in groups)])
         for found in self.store.scan(deep=True):
             if isinstance(found, Damage):

@@ -1,4 +1,4 @@
-"""From eyes to a decision. The lockout, the door's terms and the audit line are one transaction."""
+"""From eyes to a decision. The lockout, the door's policy and the audit line are one transaction."""
 
 import math
 from contextlib import suppress
@@ -9,7 +9,7 @@ from iriscap.access.audit import note
 from iriscap.access.lockout import Lockout
 from iriscap.access.results import Decision, Outcome
 from iriscap.access.samples import Sources, encode_sources
-from iriscap.access.terms import Terms, count_time_offline
+from iriscap.access.site_policy import SitePolicy, count_time_offline
 from iriscap.clock import Clock
 from iriscap.errors import BadInput, DeviceFault, Reason, Retry
 from iriscap.store import Person, Store
@@ -70,13 +70,13 @@ class Attempt:
         with self._store.writing():
             if (locked := self._locked_out()) is not None:
                 return locked
-            terms = Terms.of(self._store)
-            terms.require_contact(self._clock)
+            policy = SitePolicy.of(self._store)
+            policy.require_contact(self._clock)
             denied = Decision(Outcome.DENIED, self._name, finding.distance, live)
             person = self._store.people.get(finding.person_id) if finding.person_id else None
             if person is None:
                 return self._failed(replace(denied, reason=finding.reason or "This person was just removed."))
-            if not terms.admits(person):
+            if not policy.admits(person):
                 return self._logged(replace(denied, name=person.name, reason="Not admitted at this door."))
             self.lockout.clear()
             return self._logged(Decision(Outcome.ACCEPTED, person.name, finding.distance, live))

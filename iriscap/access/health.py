@@ -3,7 +3,7 @@
 from iriscap.access.audit import note
 from iriscap.access.backup import OWN_BACKUPS, last_backup
 from iriscap.access.results import Health, Repaired, Roll
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.clock import Clock
 from iriscap.errors import DeviceFault
 from iriscap.store import Damage, PersonRecord, Store
@@ -39,7 +39,7 @@ def check(store: Store, clock: Clock) -> Health:
     try:
         changed = store.people.last_change > (backup.change if backup else 0)
         store.keep("write check", True)
-        Terms.of(store).require_contact(clock)
+        SitePolicy.of(store).require_contact(clock)
     except Damage as found:
         damage.append(found)
     except DeviceFault as fault:
@@ -53,8 +53,8 @@ def repair(store: Store) -> Repaired:
     found = store.damage()
     may_have_lost = any(each.person_id is None for each in store.damage(deep=False))
     with store.repairing() as lost_state:
-        if lost_state and Terms.of(store).groups is None:
-            Terms(groups=()).keep(store)  # It may have left a site, so it admits nobody who is limited.
+        if lost_state and SitePolicy.of(store).groups is None:
+            SitePolicy(groups=()).keep(store)  # It may have left a site, so it admits nobody who is limited.
         store.drop(OWN_BACKUPS)  # They may hold what has just been given up.
         note(store, "repair", reason=f"Faults found: {len(found)}.")
     left = store.damage()

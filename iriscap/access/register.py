@@ -16,7 +16,7 @@ from iriscap.access.decide import Attempt
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Repaired, Restored, Roll
 from iriscap.access.samples import Photos, Sources, eye_of, listed
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.clock import Clock, SystemClock
 from iriscap.errors import BadInput, DeviceFault, Retry
 from iriscap.formats.files import opened
@@ -118,7 +118,7 @@ class Register:
     def require_enrolable(self, name: str) -> str:
         """The name as it would be stored. Raises BadInput unless it can be enrolled here."""
         name = clean_name(name)
-        Terms.of(self.store).require_station()
+        SitePolicy.of(self.store).require_station()
         if name in self:
             raise BadInput(f"{name} is already enrolled. To enrol them afresh, remove them first.")
         return name
@@ -149,7 +149,7 @@ class Register:
                 raise BadInput(CANCELLED)
 
         name, groups = self.require_enrolable(name), clean_names(groups)
-        Terms.of(self.store).require_groups(groups)
+        SitePolicy.of(self.store).require_groups(groups)
         others = []
         if ear is not None or face is not None:
             from iriscap.access.second_traits import samples_of
@@ -257,15 +257,15 @@ class Register:
     def set_groups(self, name: str, groups: Iterable[str]) -> Person:
         """Limit a person to some groups of a site's doors, or with none admit them at all."""
         with self.store.writing():
-            terms, groups = Terms.of(self.store), clean_names(groups)
-            terms.require_station()
-            terms.require_groups(groups)
+            policy, groups = SitePolicy.of(self.store), clean_names(groups)
+            policy.require_station()
+            policy.require_groups(groups)
             return regroup(self.store, self.person(name), groups)
 
     def remove(self, name: str, forget: bool = False) -> None:
         """Erase a person, or a damaged record by its id. `forget` also clears the log of the name."""
         with self.store.writing():
-            Terms.of(self.store).require_station()
+            SitePolicy.of(self.store).require_station()
             if not order_removal(self.store, name := clean_name(name), forget):
                 raise _not_enrolled(name)
 

@@ -13,7 +13,7 @@ from iriscap.access.matcher import Matcher
 from iriscap.access.names import clean_name
 from iriscap.access.results import Restored
 from iriscap.access.samples import from_stored
-from iriscap.access.terms import MEMBERSHIP_FILE, Terms, in_site
+from iriscap.access.site_policy import MEMBERSHIP_FILE, SitePolicy, in_site
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.store import Line, Person, Removal, Sample, Store
 from iriscap.store.archive import Archive, Part
@@ -39,7 +39,7 @@ class _Plan:
     files: dict[str, bytes] = field(default_factory=dict)
     taken_cards: set[int] = field(default_factory=set)
     without_card: list[str] = field(default_factory=list)
-    terms: Terms | None = None
+    policy: SitePolicy | None = None
     """For a blank card that takes the place of a door which has left its site."""
     loses_limits: bool = False
     """Whether the backup is from a site, and this reader would not enforce its groups."""
@@ -55,7 +55,7 @@ class Restoration:
     bring_back: set[str]
 
     def run(self) -> Restored:
-        Terms.of(self.store).require_restorable()
+        SitePolicy.of(self.store).require_restorable()
         while True:
             plan = self._plan()
             labels = tuple(label for label in plan.files if label in self.files)
@@ -83,9 +83,11 @@ class Restoration:
             elif part is Part.FILE:
                 label, data = unpack(content)
                 plan.files[label.decode()] = data
-        if Terms.of(self.store).groups is None and MEMBERSHIP_FILE not in self.files:
+        if SitePolicy.of(self.store).groups is None and MEMBERSHIP_FILE not in self.files:
             if OWN_GROUPS in plan.files and MEMBERSHIP_FILE not in plan.files and not plan.change:
-                plan.terms = Terms(groups=tuple(group.decode() for group in unpack(plan.files[OWN_GROUPS])))
+                plan.policy = SitePolicy(
+                    groups=tuple(group.decode() for group in unpack(plan.files[OWN_GROUPS]))
+                )
             else:
                 plan.loses_limits = MEMBERSHIP_FILE in plan.files or OWN_GROUPS in plan.files
         staying = (each for each in plan.here.values() if each.id not in plan.removals)
@@ -147,8 +149,8 @@ class Restoration:
     def _carry_out(self, plan: _Plan) -> tuple[str, ...]:
         """Returns the names of those whom the backup's removals took out."""
         store, removed = self.store, []
-        if plan.terms:
-            plan.terms.keep(store)
+        if plan.policy:
+            plan.policy.keep(store)
         for removal in plan.removals.values():
             if not store.people.removal(removal.id):
                 name = store.people.name_of(removal.id)

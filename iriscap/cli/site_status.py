@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import TypeAlias
 
 from iriscap.access import Register
-from iriscap.access.terms import HOUR_S, SUSPENDED, Terms, in_site
+from iriscap.access.site_policy import HOUR_S, SUSPENDED, SitePolicy, in_site
 from iriscap.access.timekeeping import wall_time
 from iriscap.cli.output import table
 from iriscap.errors import DeviceFault
@@ -18,13 +18,13 @@ Report: TypeAlias = tuple[str, dict[str, object]]
 
 
 def of(register: Register) -> Report:
-    terms = Terms.of(register.store)
-    if terms == SUSPENDED and not in_site(register.store):
+    policy = SitePolicy.of(register.store)
+    if policy == SUSPENDED and not in_site(register.store):
         raise DeviceFault(
             "`iriscap site join` or `leave` was cut short, so nobody is admitted: run it again."
         )
     membership = Membership.of(register.store.folder)
-    text, facts = _of_this_reader(register, membership, terms)
+    text, facts = _of_this_reader(register, membership, policy)
     if not membership.me.station:
         return text, facts
     with Link(register.store) as link:
@@ -40,10 +40,10 @@ def of(register: Register) -> Report:
 
 def of_stations(register: Register) -> Report:
     """How far "in step" reaches: nobody can know what a station has done since it last reached the server."""
-    terms = Terms.of(register.store)
-    stations = terms.contact.stations if terms.contact else {}
+    policy = SitePolicy.of(register.store)
+    stations = policy.contact.stations if policy.contact else {}
     text = [f"It has all that station {name} had done by {_shown(time)}." for name, time in stations.items()]
-    strangers = [register.store.people.name_of(id) or id for id in terms.strangers]
+    strangers = [register.store.people.name_of(id) or id for id in policy.strangers]
     text += [f"It does not admit {name}, of whom the site has lost every record." for name in strangers]
     times = {name: _iso(time) for name, time in stations.items()}
     return "\n".join(text), {"stations": times, "strangers": strangers}
@@ -58,9 +58,9 @@ def of_revocation(revoked: Revocation) -> Report:
     return text, {"name": revoked.name, "last_contact": _iso(contact), "decides_until": _iso(until)}
 
 
-def _of_this_reader(register: Register, membership: Membership, terms: Terms) -> Report:
+def _of_this_reader(register: Register, membership: Membership, policy: SitePolicy) -> Report:
     name, hours, until = membership.me.name, membership.offline_hours, None
-    age_s = terms.contact.age_s(register.clock) if terms.contact else None
+    age_s = policy.contact.age_s(register.clock) if policy.contact else None
     text = f"This is {name}. Last in step: {_ago(age_s)}. It may decide alone for {hours:g} h"
     if age_s is None or age_s > hours * HOUR_S:
         text += ". It admits nobody now: `iriscap site sync` gets in step, or says why it cannot."
@@ -69,8 +69,8 @@ def _of_this_reader(register: Register, membership: Membership, terms: Terms) ->
         text += f" from then, until {_shown(until)}, and knows of no removal or revocation since."
     detail, facts = of_stations(register)
     facts |= {"reader": name, "last_contact_s": age_s, "offline_hours": hours}
-    facts |= {"decides_until": until and _iso(until), "hold_up": terms.hold_up or None}
-    hold_up = terms.hold_up and f"It is not in step now. {terms.hold_up}"
+    facts |= {"decides_until": until and _iso(until), "hold_up": policy.hold_up or None}
+    hold_up = policy.hold_up and f"It is not in step now. {policy.hold_up}"
     return "\n".join(filter(None, [text, hold_up, detail])), facts
 
 

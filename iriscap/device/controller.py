@@ -10,7 +10,7 @@ from functools import partial
 from iriscap.access import Decision, Enrolled, Outcome, Register
 from iriscap.access.register import CANCELLED
 from iriscap.access.samples import encode_sources
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.device.acquisition import Acquisition, Capture, Imager
 from iriscap.device.enrolment import Enrolment, Progress
 from iriscap.device.illuminator import RESERVE_S
@@ -103,7 +103,7 @@ class Controller:
         cancelled: Callable[[], bool],
     ) -> Enrolled:
         self._register.require_enrolable(name)
-        Terms.of(self._register.store).require_groups(groups := tuple(groups))
+        SitePolicy.of(self._register.store).require_groups(groups := tuple(groups))
         enrolment = Enrolment()
 
         def report(progress: Progress) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from iriscap.access import Register
 from iriscap.access.audit import note
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.config import CARD_FIELDS, OsdpOptions
 from iriscap.errors import BadInput
 from iriscap.store import Damage, Person, Store
@@ -46,7 +46,7 @@ def set_card(register: Register, name: str, number: int | None, panel: OsdpOptio
     """Give a person a number that fits the panel's cards, or with None take theirs away."""
     store = register.store
     with store.writing():
-        Terms.of(store).require_station()
+        SitePolicy.of(store).require_station()
         person = register.person(name)
         if number is not None:
             _require_fit(number, panel.card_bits if panel else max(CARD_FIELDS))

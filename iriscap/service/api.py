@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, ValidationError, validate_call
 
 from iriscap.access import Decision
-from iriscap.access.terms import in_site
+from iriscap.access.site_policy import in_site
 from iriscap.device.checks import SelfTest
 from iriscap.device.controller import State
 from iriscap.errors import BadInput, DeviceFault, Error
@@ -27,7 +27,7 @@ from iriscap.sim import Person, Print, Screen, Subject
 from iriscap.sim.device import Simulator
 from iriscap.sim.faults import Fault
 from iriscap.site import SiteSync, publish
-from iriscap.site.groups import doubt_about
+from iriscap.site.groups import warning_about
 
 log = logging.getLogger("iriscap")
 
@@ -133,7 +133,7 @@ class Api:
 
     def enrol(self, name: str, groups: tuple[str, ...] = (), caller: Caller = PATIENT) -> results.Stored:
         """Enrol whoever looks into the reader, and tell of each burst. Hanging up cancels it."""
-        warning = doubt_about(self._register.store, groups)
+        warning = warning_about(self._register.store, groups)
         self._pending.append(pending := _PendingEnrolment(name))
         try:
             enrolled = self._reader.enrol(

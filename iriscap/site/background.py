@@ -7,7 +7,7 @@ from typing import Self
 
 from iriscap.access import Register
 from iriscap.access.results import Progress
-from iriscap.access.terms import HOUR_S, count_time_offline, in_site
+from iriscap.access.site_policy import HOUR_S, count_time_offline, in_site
 from iriscap.errors import DeviceFault, Error
 
 CHECK_IN_S = 30.0

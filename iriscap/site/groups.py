@@ -3,19 +3,19 @@
 from collections.abc import Iterable
 
 from iriscap.access.names import clean_names
-from iriscap.access.terms import Terms, in_site
+from iriscap.access.site_policy import SitePolicy, in_site
 from iriscap.site.membership import Membership
 from iriscap.store import Store
 from iriscap.store.records import PersonRecord
 
 
-def doubt_about(store: Store, groups: Iterable[str]) -> str | None:
+def warning_about(store: Store, groups: Iterable[str]) -> str | None:
     """A warning, and no refusal, since people may be given a group before its door is fitted."""
     if not (groups := clean_names(groups)):
         return None
     if in_site(store):
         known = {group for member in Membership.of(store.folder).roster.members for group in member.groups}
-    elif (own := Terms.of(store).groups) is not None:
+    elif (own := SitePolicy.of(store).groups) is not None:
         known = set(own)
     else:
         return "This reader belongs to no site, so it admits everyone, whatever their groups."

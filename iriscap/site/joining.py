@@ -6,7 +6,7 @@ from pathlib import Path
 from iriscap.access import Register
 from iriscap.access.audit import note
 from iriscap.access.results import Progress
-from iriscap.access.terms import SUSPENDED, in_site
+from iriscap.access.site_policy import SUSPENDED, in_site
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.site import records
 from iriscap.site.link import Link
@@ -52,7 +52,7 @@ def join(
             _refuse_namesakes(register, link, names)
         _start_afresh(register, own, own_removals)
         if station.me.station:
-            # If this is cut short, the site's people are here with none of its terms.
+            # If this is cut short, the site's people are here with none of its policy.
             SUSPENDED.keep(store)
             sync(register, link, progress).require_sent()
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from iriscap.access.terms import SUSPENDED, Terms, in_site
+from iriscap.access.site_policy import SUSPENDED, SitePolicy, in_site
 from iriscap.errors import DeviceFault
 from iriscap.site import manifest
 from iriscap.site.manifest import Manifest, Report
@@ -132,9 +132,9 @@ class Link:
         except DeviceFault as fault:
             if self.own and in_site(self.store):
                 with self.store.writing():
-                    terms = Terms.of(self.store)
-                    noted = replace(SUSPENDED if isinstance(fault, Revoked) else terms, hold_up=str(fault))
-                    if noted != terms:
+                    policy = SitePolicy.of(self.store)
+                    noted = replace(SUSPENDED if isinstance(fault, Revoked) else policy, hold_up=str(fault))
+                    if noted != policy:
                         noted.keep(self.store)
             raise
 

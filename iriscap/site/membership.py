@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from iriscap.access.terms import HOUR_S, MEMBERSHIP_FILE, SUSPENDED, Terms, in_site
+from iriscap.access.site_policy import HOUR_S, MEMBERSHIP_FILE, SUSPENDED, SitePolicy, in_site
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened
 from iriscap.site.keys import Keys, unwrap
@@ -85,13 +85,13 @@ class Membership:
 
     def keep(self, store: Store) -> None:
         write_private(_folder(store) / Path(MEMBERSHIP_FILE).name, dump(self))
-        self.keep_terms(store)
+        self.keep_policy(store)
 
-    def keep_terms(self, store: Store, **changes: Any) -> None:
+    def keep_policy(self, store: Store, **changes: Any) -> None:
         """Write into the register what binds all of its callers."""
         with store.writing():
-            terms = replace(Terms.of(store), offline_limit_s=self.offline_hours * HOUR_S, **changes)
-            replace(terms, may_enrol=self.me.station, groups=self.me.groups).keep(store)
+            policy = replace(SitePolicy.of(store), offline_limit_s=self.offline_hours * HOUR_S, **changes)
+            replace(policy, may_enrol=self.me.station, groups=self.me.groups).keep(store)
 
 
 def shown_limit(hours: float) -> timedelta:
@@ -112,12 +112,12 @@ def require_no_site(store: Store) -> None:
 def leave(store: Store) -> None:
     """The door keeps its groups, so that leaving opens it to nobody whom it refused."""
     with site_lock(store):
-        terms = Terms.of(store)
+        policy = SitePolicy.of(store)
         with store.writing():  # If this is cut short, the reader refuses to decide.
             SUSPENDED.keep(store)
             store.drop("site *")
         (store.folder / MEMBERSHIP_FILE).unlink(missing_ok=True)
-        Terms(groups=terms.groups, strangers=terms.strangers).keep(store)
+        SitePolicy(groups=policy.groups, strangers=policy.strangers).keep(store)
 
 
 def site_lock(store: Store) -> AbstractContextManager[None]:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from iriscap.access import Register
 from iriscap.access.results import Progress
-from iriscap.access.terms import Contact, Terms
+from iriscap.access.site_policy import Contact, SitePolicy
 from iriscap.errors import DeviceFault
 from iriscap.site import audit, records
 from iriscap.site.link import Link
@@ -53,16 +53,16 @@ def sync(
             link.next_scan = 0.0
         if link.own:
             news = {} if hold_up else _check_in(link, contact)
-            link.membership.keep_terms(link.store, hold_up=hold_up, **news)
+            link.membership.keep_policy(link.store, hold_up=hold_up, **news)
             audit.send(link)
     return Standing(hold_up, not unsent, tuple(inbox.mended))
 
 
 def _check_in(link: Link, contact: Contact) -> dict[str, object]:
-    """Returns the reader's new terms. The server hears first, so that no station reckons them shorter."""
-    terms, membership = Terms.of(link.store), link.membership
-    strangers = terms.strangers
-    if not membership.me.station and (link.cursor.comparing or strangers or not terms.contact):
+    """Returns what is new in the reader's policy. The server hears first, so that stations reckon safely."""
+    policy, membership = SitePolicy.of(link.store), link.membership
+    strangers = policy.strangers
+    if not membership.me.station and (link.cursor.comparing or strangers or not policy.contact):
         ours = link.store.people.changed_since(0)
         strangers = tuple(sorted(records.unknown(link.connection, ours, or_removed=True)))
         link.advance(comparing=False)

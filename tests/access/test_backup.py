@@ -6,7 +6,7 @@ import pytest
 
 from iriscap import BadInput, DeviceFault, Register
 from iriscap.access.restore import Restoration
-from iriscap.access.terms import MEMBERSHIP_FILE, Terms
+from iriscap.access.site_policy import MEMBERSHIP_FILE, SitePolicy
 from iriscap.outputs.cards import set_card
 from iriscap.store import archive
 from iriscap.store.archive import Archive, Part, write_archive
@@ -184,7 +184,7 @@ def test_malformed_records_under_the_right_passphrase_give_only_bad_input(regist
 def test_a_reader_outside_a_site_does_not_take_people_limited_to_its_doors(register, tmp_path):
     enrol(register, 1, 2)
     limited, free = names(register)
-    Terms(groups=()).keep(register.store)
+    SitePolicy(groups=()).keep(register.store)
     register.set_groups(limited, ["lab"])
     (tmp_path / "membership").write_text("{}")
     register.backup(tmp_path / "backup", PASSPHRASE, files={MEMBERSHIP_FILE: tmp_path / "membership"})
@@ -258,7 +258,7 @@ def test_a_station_whose_restore_met_a_full_disk_can_try_again(register, blank, 
 
 def test_a_door_that_left_its_site_admits_nobody_new_after_a_restore(tmp_path):
     with Register.open(tmp_path / "door") as door:
-        Terms(groups=("lobby",)).keep(door.store)  # As leaving does.
+        SitePolicy(groups=("lobby",)).keep(door.store)  # As leaving does.
         for seed, group in ((1, "lab"), (2, "lobby")):
             door.enrol(f"visitor-{seed}", eyes(seed), groups=[group])
         door.backup(tmp_path / "of-door", PASSPHRASE)

@@ -10,7 +10,7 @@ from collections import Counter
 from contextlib import contextmanager
 
 from iriscap import DeviceFault, Register
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.store import archive
 from iriscap.store.damage import LAST_RESORT, REMEDY
 from tests.access.visitors import PASSPHRASE, eye, fresh, put_made_up
@@ -23,7 +23,7 @@ B_TREE_PAGES = (2, 5, 10, 13)
 def build(folder):
     """visitor-2 is limited to another door, and visitor-3 is removed after the backup."""
     with Register.open(folder) as register:
-        Terms(groups=("lobby",)).keep(register.store)
+        SitePolicy(groups=("lobby",)).keep(register.store)
         register.enrol("forgotten", eye(1))
         register.remove("forgotten", forget=True)
         for seed in (1, 2, 3):

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from iriscap import BadInput, DeviceFault, Register
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.outputs.cards import set_card
 from iriscap.store import archive
 from tests.access.visitors import PASSPHRASE, enrol, eye, fresh, names
@@ -102,7 +102,7 @@ def test_a_removal_that_is_lost_twice_over_is_noticed(register, folder, backup):
 
 
 def test_a_repair_does_without_both_heads(register, backup):
-    Terms(groups=("lobby",)).keep(register.store)
+    SitePolicy(groups=("lobby",)).keep(register.store)
     register.set_groups("visitor-2", ["lab"])
     for table in ("head", "spare_head"):
         damage(register, table)
@@ -148,7 +148,7 @@ def test_a_restore_mends(register, backup, table):
 
 
 def test_mending_samples_brings_back_no_wider_groups(register, backup):
-    Terms(groups=("lobby",)).keep(register.store)
+    SitePolicy(groups=("lobby",)).keep(register.store)
     register.set_groups("visitor-1", ["lab"])
     damage(register, "samples")
     register.restore(backup, PASSPHRASE)

@@ -6,7 +6,7 @@ import pytest
 from typer.testing import CliRunner
 
 from iriscap import BadInput, Register
-from iriscap.access.terms import Terms
+from iriscap.access.site_policy import SitePolicy
 from iriscap.cli.main import app
 from iriscap.formats import pixels
 from iriscap.store import Sample
@@ -164,7 +164,7 @@ def test_only_an_enrolment_or_a_restore_starts_a_register(tmp_path, monkeypatch,
 
 def test_asking_for_someones_groups_changes_nothing():
     with Register.open() as register:
-        Terms(groups=("lobby",)).keep(register.store)
+        SitePolicy(groups=("lobby",)).keep(register.store)
     run("people", "groups", "visitor-1", "lab")
     assert [run("people", "groups", "visitor-1", "--json")["groups"] for _ in range(2)] == [["lab"]] * 2
     run("people", "groups", "visitor-1", "lab", "--every-door", status=2)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from iriscap import DeviceFault
-from iriscap.access.terms import HOUR_S, Terms
+from iriscap.access.site_policy import HOUR_S, SitePolicy
 from tests.access.visitors import enrol, fresh, names
 
 psycopg = pytest.importorskip("psycopg", reason="a site needs the `site` extra")
@@ -195,7 +195,7 @@ def test_a_site_from_before_manifests_goes_on_and_gains_one(site, door):
     assert not site.sync(door).hold_up
     site.station.remove("visitor-1")
     assert not site.sync(site.station, door).hold_up and names(door) == ["visitor-2"]
-    assert Terms.of(door.store).contact.stations.keys() == {"station", "other"}
+    assert SitePolicy.of(door.store).contact.stations.keys() == {"station", "other"}
 
 
 def test_the_servers_own_upkeep_holds_up_no_door(site, door, postgres):

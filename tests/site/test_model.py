@@ -23,7 +23,7 @@ from hypothesis.stateful import (
 )
 
 from iriscap import BadInput, DeviceFault
-from iriscap.access.terms import HOUR_S, MEMBERSHIP_FILE, Terms
+from iriscap.access.site_policy import HOUR_S, MEMBERSHIP_FILE, SitePolicy
 from iriscap.store import archive
 from tests.access.visitors import PASSPHRASE, eye, fresh
 from tests.site.sites import Site
@@ -186,7 +186,7 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
                 pytest.raises(DeviceFault, match="timed out"),
             ):
                 sync.sync(register, link)
-            assert "timed out" in Terms.of(register.store).hold_up
+            assert "timed out" in SitePolicy.of(register.store).hold_up
 
     @rule(reader=readers, table=st.sampled_from(["removals", "people", "samples", "codes"]), row=rows)
     def damage_a_reader(self, reader, table, row):
@@ -225,7 +225,7 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
             self.assert_shut(door)
         elif not self.site.sync(register).hold_up:
             self.in_step_at[door] = self.site.clock.seconds
-            vouched = Terms.of(register.store).contact.stations
+            vouched = SitePolicy.of(register.store).contact.stations
             for order in self.orders:
                 if order.acknowledged or order.made < vouched[order.station]:
                     assert self.admitted(door, order.visitor) != order.person_id, f"{door} ignores {order}"

@@ -4,7 +4,7 @@ from itertools import permutations
 import pytest
 
 from iriscap import BadInput, DeviceFault, Register
-from iriscap.access import terms, timekeeping
+from iriscap.access import site_policy, timekeeping
 from iriscap.outputs.cards import set_card
 from tests.access.visitors import PASSPHRASE, ManualClock, enrol, eyes, fresh, names
 
@@ -83,7 +83,7 @@ def test_a_door_decides_without_the_server_until_its_limit(site, postgres):
 
 def test_reboots_do_not_renew_the_offline_limit(site, monkeypatch):
     def press_after_a_reboot(boot, hours):
-        for module in (terms, timekeeping):
+        for module in (site_policy, timekeeping):
             monkeypatch.setattr(module, "boot_id", lambda: boot)
         with Register.open(site.folder / "station", clock=ManualClock(hours * HOUR)) as register:
             return register.identify(fresh(1))

@@ -46,7 +46,7 @@ def restore(
     """Add a backup's people to the register, and put back its configuration and calibration."""
     from iriscap.access import Register
     from iriscap.access.backup import require_whole
-    from iriscap.access.terms import MEMBERSHIP_FILE, in_site
+    from iriscap.access.site_policy import MEMBERSHIP_FILE, in_site
     from iriscap.store.creation import traces_of_lost
 
     passphrase, files, folder = read_passphrase(passphrase_file), _settings(sim), register_folder(sim)
@@ -91,7 +91,7 @@ def repair(sim: Simulated = False, as_json: AsJson = False) -> None:
 
 def _settings(simulated: bool) -> dict[str, Path]:
     """The simulator has none of its own, and must not take or replace the real reader's."""
-    from iriscap.access.terms import MEMBERSHIP_FILE
+    from iriscap.access.site_policy import MEMBERSHIP_FILE
     from iriscap.config import config_path
 
     return {} if simulated else {"config.toml": config_path(), MEMBERSHIP_FILE: home() / MEMBERSHIP_FILE}

@@ -107,7 +107,7 @@ def groups(
     as_json: AsJson = False,
 ) -> None:
     """Show which groups of a site's doors admit a person, or limit them to the groups given."""
-    from iriscap.site.groups import doubt_about
+    from iriscap.site.groups import warning_about
 
     if groups and every_door:
         raise BadInput("Give groups or --every-door, not both.")
@@ -116,10 +116,10 @@ def groups(
             register.set_groups(name, groups or ())
             tell_site(register, name)
         person = register.person(name)
-        doubt = doubt_about(register.store, person.groups)
+        warning = warning_about(register.store, person.groups)
     text = f"{person.name} is limited to: {', '.join(person.groups)}."
     facts = person.as_dict()
-    if doubt:
-        facts["warning"] = doubt
-        warn(doubt)
+    if warning:
+        facts["warning"] = warning
+        warn(warning)
     report(text if person.groups else f"{person.name} is admitted at every door.", facts, as_json)

@@ -74,7 +74,7 @@ def enrol(
         raise BadInput("An ear or a face is enrolled from files, along with the eyes: add --from.")
     with _saying_what_an_interrupt_left(name, sim, at_reader=not from_files):
         if from_files:
-            from iriscap.site.groups import doubt_about
+            from iriscap.site.groups import warning_about
 
             with deciding_register(sim, create=True) as register:
                 enrolled = register.enrol(
@@ -87,8 +87,8 @@ def enrol(
                     face=faces or None,
                 )
                 facts: dict[str, Any] = enrolled.as_dict() | {"sources": list(map(asdict, enrolled.sources))}
-                if doubt := doubt_about(register.store, groups or ()):
-                    facts["warning"] = doubt
+                if warning := warning_about(register.store, groups or ()):
+                    facts["warning"] = warning
                 tell_site(register, name)
         else:
             facts = ask("enrol", sim, _Coach(), name=name, groups=groups or ())

@@ -32,8 +32,8 @@ def _link() -> Iterator["site.link.Link"]:
 
 def _warn_of_doorless(link: "site.link.Link") -> None:
     """After a change to the doors: name the groups that people are in, and no door is."""
-    if doubt := site.groups.doubt_about(link.store, site.groups.in_use(link.store)):
-        warn(doubt)
+    if warning := site.groups.warning_about(link.store, site.groups.in_use(link.store)):
+        warn(warning)
 
 
 def _ask_password() -> str | None:

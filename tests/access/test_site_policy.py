@@ -3,8 +3,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from iriscap import BadInput, DeviceFault
-from iriscap.access import terms, timekeeping
-from iriscap.access.terms import HOUR_S, Contact, Terms, count_time_offline
+from iriscap.access import site_policy, timekeeping
+from iriscap.access.site_policy import HOUR_S, Contact, SitePolicy, count_time_offline
 
 
 class Board:
@@ -13,13 +13,13 @@ class Board:
     def __init__(self, register, clock, monkeypatch):
         self.store, self.clock = register.store, clock
         self.wall, self.boot, self.clock_set = datetime(2030, 1, 1, tzinfo=UTC), 0, True
-        monkeypatch.setattr(terms, "wall_time", lambda: self.wall)
-        monkeypatch.setattr(terms, "clock_is_set", lambda: self.clock_set)
-        for module in (terms, timekeeping):
+        monkeypatch.setattr(site_policy, "wall_time", lambda: self.wall)
+        monkeypatch.setattr(site_policy, "clock_is_set", lambda: self.clock_set)
+        for module in (site_policy, timekeeping):
             monkeypatch.setattr(module, "boot_id", lambda: str(self.boot))
 
     def meet_site(self):
-        Terms(False, (), 72 * HOUR_S, Contact.now(self.clock)).keep(self.store)
+        SitePolicy(False, (), 72 * HOUR_S, Contact.now(self.clock)).keep(self.store)
 
     def jump(self, hours):
         self.wall += timedelta(hours=hours)
@@ -34,7 +34,7 @@ class Board:
     def decides(self):
         count_time_offline(self.store, self.clock)
         try:
-            Terms.of(self.store).require_contact(self.clock)
+            SitePolicy.of(self.store).require_contact(self.clock)
         except DeviceFault:
             return False
         return True
@@ -83,7 +83,7 @@ def test_setting_the_clock_is_not_time_without_contact(board):
 
 
 def test_groups_are_refused_where_nothing_would_enforce_them():
-    Terms().require_groups([])
-    Terms(groups=()).require_groups(["lab"])
+    SitePolicy().require_groups([])
+    SitePolicy(groups=()).require_groups(["lab"])
     with pytest.raises(BadInput, match="belongs to no site"):
-        Terms().require_groups(["lab"])
+        SitePolicy().require_groups(["lab"])

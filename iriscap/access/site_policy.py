@@ -1,4 +1,4 @@
-"""The terms on which a member of a site decides. The site writes them, and they bind every caller."""
+"""Whom a member of a site admits, and for how long alone. The site writes it, and it binds every caller."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -53,8 +53,8 @@ class Contact:
 
 
 @dataclass(frozen=True)
-class Terms:
-    """By default, those of a reader that stands alone."""
+class SitePolicy:
+    """By default, that of a reader that stands alone."""
 
     may_enrol: bool = True
     groups: tuple[str, ...] | None = None
@@ -67,10 +67,10 @@ class Terms:
     """The ids of people whom this door has and its site has lost, so that no station could remove them."""
 
     @staticmethod
-    def of(store: Store) -> "Terms":
-        if terms := store.recall(_KEY, Terms):
-            return terms
-        return _RESTORED if in_site(store) else Terms()
+    def of(store: Store) -> "SitePolicy":
+        if policy := store.recall(_KEY, SitePolicy):
+            return policy
+        return _RESTORED if in_site(store) else SitePolicy()
 
     def keep(self, store: Store) -> None:
         store.keep(_KEY, self)
@@ -115,10 +115,10 @@ class Terms:
         return self.hold_up or "`iriscap site sync` gets in step, or says why it cannot."
 
 
-SUSPENDED = Terms(may_enrol=False, groups=(), offline_limit_s=0.0)
-"""The terms of a reader that is revoked, or half way through joining or leaving."""
+SUSPENDED = SitePolicy(may_enrol=False, groups=(), offline_limit_s=0.0)
+"""The policy of a reader that is revoked, or half way through joining or leaving."""
 _RESTORED = replace(SUSPENDED, may_enrol=True)
-"""The terms of a member that its site has not yet given any, as after a restore."""
+"""The policy of a member that its site has not yet given one, as after a restore."""
 
 
 def in_site(store: Store) -> bool:
@@ -128,6 +128,6 @@ def in_site(store: Store) -> bool:
 def count_time_offline(store: Store, clock: Clock) -> None:
     """Write down the time without contact, so that a reboot cannot take it back."""
     with store.writing():
-        terms = Terms.of(store)
-        if terms.contact:
-            replace(terms, contact=terms.contact.counted(clock)).keep(store)
+        policy = SitePolicy.of(store)
+        if policy.contact:
+            replace(policy, contact=policy.contact.counted(clock)).keep(store)
