@@ -7,8 +7,20 @@ import cv2
 import numpy as np
 
 from iriscap.capture.correlation import LARGEST_SIDE, correlations, inside, vertex
-from iriscap.capture.exposure import clipped_share
-from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames, Pixel, Point, around, cut
+from iriscap.capture.frames import (
+    DARK,
+    FIRST,
+    LAST,
+    LEFT,
+    RIGHT,
+    WHITE,
+    Frames,
+    Pixel,
+    Point,
+    around,
+    clipped_share,
+    cut,
+)
 from iriscap.capture.registration import Shift
 from iriscap.errors import Reason, Retry
 from iriscap.kernel import kernel

@@ -5,10 +5,9 @@ from dataclasses import replace
 from iriscap.capture import gates, haar, liveness
 from iriscap.capture.anatomy import EyeCircles, check_anatomy, find_circles, pupil_seen
 from iriscap.capture.candidates import dark_discs, is_flat_and_dark
-from iriscap.capture.exposure import clipped_share
 from iriscap.capture.findings import Sighting
 from iriscap.capture.focus import WIDEST_EDGE_MM, edge_width_mm
-from iriscap.capture.frames import Frames, Pixel
+from iriscap.capture.frames import Frames, Pixel, clipped_share
 from iriscap.capture.limits import limits_of
 from iriscap.capture.registration import Patch, Shift, register_burst
 from iriscap.capture.stopwatch import Stopwatch

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from iriscap.capture.frames import WHITE, Point, around
+from iriscap.capture.findings import Sighting
+from iriscap.capture.frames import Frames, around, clipped_share, mean
 from iriscap.capture.limits import Limits
-from iriscap.kernel import kernel
+from iriscap.errors import Reason
 from iriscap.optics import Rig
 from iriscap.values import Grey
 
@@ -17,6 +18,8 @@ BRIGHTEST_SKIN = 180
 """Nine tenths of the skin around an eye stay below this, however dark the iris: clipping hides relief."""
 SOMEONE_THERE = 6
 """The least that an LED adds to the band when it has more than a far wall to light."""
+CLEAR_STEP_DOWN = 2 / 3
+"""For when clipping has hidden the relief. A reader ignores advice that is much nearer to 1."""
 WIDEST_STEP = 4
 """The greatest factor by which one burst may change the exposure."""
 
@@ -26,22 +29,13 @@ def band_sample(frame: Grey, rig: Rig) -> Grey:
     return frame[top : bottom : max((bottom - top) // 12, 1)].copy()
 
 
-def mean(image: Grey) -> float:
-    return _tally(image.ravel())[0] / image.size
-
-
-def clipped_share(image: Grey) -> float:
-    return _tally(image.ravel())[1] / image.size
-
-
-def skin_level(frame: Grey, eye: Point, limits: Limits) -> int:
-    return _quantile(around(frame, eye, limits.pixels(SKIN_REACH_MM))[::16, ::16], 0.9)
-
-
-def exposure_factor(lit: Grey, dark: Grey, eye: tuple[float, int] | None) -> float:
-    """From samples of the band under an LED and under none, and the levels of any eye and its skin."""
-    if eye is not None:
-        factor = min(EYE_LEVEL / max(eye[0], 1), BRIGHTEST_SKIN / max(eye[1], 1))
+def exposure_factor(frames: Frames, lit: Grey, dark: Grey, seen: Sighting | None, limits: Limits) -> float:
+    """From the eye, if one was seen, or else from samples of the band under an LED and under none."""
+    if seen:
+        skin = around(frames.right, seen.centre, limits.pixels(SKIN_REACH_MM))[::16, ::16]
+        factor = min(EYE_LEVEL / max(seen.level, 1), BRIGHTEST_SKIN / max(_quantile(skin, 0.9), 1))
+        if seen.relief and seen.reason is Reason.TOO_BRIGHT and factor < 1:
+            factor = min(factor, CLEAR_STEP_DOWN)
     elif mean(lit) - mean(dark) >= SOMEONE_THERE or mean(lit) > SKIN_LEVEL:
         factor = SKIN_LEVEL / max(_quantile(lit[:, ::8], 0.8), 1)
     else:
@@ -53,12 +47,3 @@ def exposure_factor(lit: Grey, dark: Grey, eye: tuple[float, int] | None) -> flo
 
 def _quantile(image: Grey, share: float) -> int:
     return int(np.sort(image, axis=None, kind="stable")[int(image.size * share)])
-
-
-@kernel
-def _tally(pixels: Grey) -> tuple[int, int]:
-    """The sum of the grey levels, and how many are clipped. There is room for 16 megapixels."""
-    total = clipped = np.uint32(0)
-    for i in range(len(pixels)):
-        total, clipped = np.uint32(total + pixels[i]), np.uint32(clipped + (pixels[i] >= WHITE))
-    return int(total), int(clipped)

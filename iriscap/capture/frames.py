@@ -1,4 +1,4 @@
-"""The five frames of a burst, checked once so that no kernel meets a bad array."""
+"""The five frames of a burst, checked once so that no kernel meets a bad array, and windows on them."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
@@ -8,6 +8,7 @@ import numpy as np
 
 from iriscap.errors import BadInput
 from iriscap.formats.pixels import check_array
+from iriscap.kernel import kernel
 from iriscap.optics import Rig
 from iriscap.values import BURST_LIGHTS, Burst, Grey
 
@@ -68,3 +69,20 @@ def cut(frame: Grey, left: int, top: int, width: int, height: int) -> Grey:
 def around(frame: Grey, centre: Point, reach: int) -> Grey:
     """The square whose middle pixel is the one nearest to `centre`."""
     return cut(frame, round(centre[0]) - reach, round(centre[1]) - reach, 2 * reach + 1, 2 * reach + 1)
+
+
+def mean(image: Grey) -> float:
+    return _tally(image.ravel())[0] / image.size
+
+
+def clipped_share(image: Grey) -> float:
+    return _tally(image.ravel())[1] / image.size
+
+
+@kernel
+def _tally(pixels: Grey) -> tuple[int, int]:
+    """The sum of the grey levels, and how many are clipped. There is room for 16 megapixels."""
+    total = clipped = np.uint32(0)
+    for i in range(len(pixels)):
+        total, clipped = np.uint32(total + pixels[i]), np.uint32(clipped + (pixels[i] >= WHITE))
+    return int(total), int(clipped)

@@ -3,10 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from iriscap.capture.exposure import clipped_share
 from iriscap.capture.findings import Sighting
 from iriscap.capture.focus import WIDEST_EDGE_MM
-from iriscap.capture.frames import FIRST, LAST, LEFT, WHITE, Frames, Point, around
+from iriscap.capture.frames import FIRST, LAST, LEFT, WHITE, Frames, Point, around, clipped_share
 from iriscap.capture.limits import FASTEST_MM_S, limits_of
 from iriscap.capture.registration import LEAST_LIKENESS, Shift
 from iriscap.errors import Reason, Retry

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from iriscap.capture.exposure import mean
-from iriscap.capture.frames import DARK, RIGHT, Frames, around
+from iriscap.capture.frames import DARK, RIGHT, Frames, around, mean
 from iriscap.capture.glints import Pair, is_two_still_dots
 from iriscap.capture.limits import SPACING_ERROR_PX, Limits
 from iriscap.capture.registration import Patch, Shift

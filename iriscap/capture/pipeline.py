@@ -10,7 +10,7 @@ from iriscap.capture.candidates import glint_candidates, pupil_candidates
 from iriscap.capture.composite import composite
 from iriscap.capture.findings import Findings, Sighting
 from iriscap.capture.focus import edge_width_mm
-from iriscap.capture.frames import LEFT, Frames, Pixel, check_frames
+from iriscap.capture.frames import LEFT, Frames, Pixel, check_frames, mean
 from iriscap.capture.glints import Pair, find_pair
 from iriscap.capture.limits import limits_of
 from iriscap.capture.registration import Patch, Shift, register_burst
@@ -70,11 +70,6 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
         retry = sightings[0].retry if sightings else diagnosis.why_no_eye(burst, rig, lit)
     watch.lap("gates")
 
-    eye = (
-        (sightings[0].level, exposure.skin_level(burst.right, sightings[0].centre, limits))
-        if sightings
-        else None
-    )
     return Findings(
         burst,
         rig,
@@ -82,9 +77,9 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
         retry=retry,
         sites=tried,
         sightings=sightings,
-        lit_level=exposure.mean(lit),
-        ambient_level=exposure.mean(dark),
-        exposure_factor=exposure.exposure_factor(lit, dark, eye),
+        lit_level=mean(lit),
+        ambient_level=mean(dark),
+        exposure_factor=exposure.exposure_factor(burst, lit, dark, next(iter(sightings), None), limits),
         timings=dict(watch.milliseconds),
     )
 

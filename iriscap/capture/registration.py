@@ -10,8 +10,7 @@ import cv2
 import numpy as np
 
 from iriscap.capture.correlation import LARGEST_SIDE, Scores, correlations, inside, vertex
-from iriscap.capture.exposure import clipped_share, mean
-from iriscap.capture.frames import WHITE, Frames, Pixel, Point, around, cut
+from iriscap.capture.frames import WHITE, Frames, Pixel, Point, around, clipped_share, cut, mean
 from iriscap.capture.limits import Limits
 from iriscap.iris.morphology import eroded, opened
 from iriscap.kernel import kernel

@@ -94,7 +94,9 @@ def check_relief(relief: Relief) -> None:
         metric = "places around the eye where relief can be measured"
         raise Retry(relief.obstacle, metric, relief.comparisons, FEWEST_COMPARISONS)
     if not relief.strength >= LEAST_RELIEF:
-        raise Retry(Reason.NOT_LIVE, "relief around the eye", relief.strength, LEAST_RELIEF)
+        # Clipping may have hidden the very slopes that would have shown a face.
+        reason = Reason.TOO_BRIGHT if relief.obstacle is Reason.TOO_BRIGHT else Reason.NOT_LIVE
+        raise Retry(reason, "relief around the eye", relief.strength, LEAST_RELIEF)
     if not relief.strength >= ABOVE_NOISE * relief.noise:
         metric = "relief around the eye, against movement and noise"
         raise Retry(Reason.HOLD_STILL, metric, relief.strength, ABOVE_NOISE * relief.noise)

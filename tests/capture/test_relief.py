@@ -7,6 +7,7 @@ import pytest
 from iriscap import Reason, Rig
 from iriscap.capture import examine
 from iriscap.capture.relief import LEAST_RELIEF
+from iriscap.device.exposure import TOLERANCE
 from iriscap.optics import PRESETS
 from iriscap.sim import Dirt, Person, Photo, Print, Scene
 from tools.measure_capture import behind_lenses, visit
@@ -95,6 +96,15 @@ def test_exposure_spares_the_skin_around_a_dark_iris():
         findings = examine(scene.burst(RIG, exposure=exposure), RIG)
         exposure *= findings.exposure_factor
     assert findings.eyes
+
+
+@pytest.mark.parametrize("seed", [200_013, 200_543])
+def test_clipped_skin_is_not_called_a_forgery_and_brings_the_exposure_down(seed):
+    scene = replace(visit(Person(seed // 20), RIG, seed), glasses=True)
+    findings = examine(scene.burst(RIG), RIG)
+    assert findings.retry.reason is Reason.TOO_BRIGHT
+    assert findings.exposure_factor < 1 / TOLERANCE
+    assert examine(scene.burst(RIG, exposure=findings.exposure_factor), RIG).eyes
 
 
 def test_a_subject_that_states_no_shape_is_given_a_face():
