@@ -1,8 +1,10 @@
 """Copying what can still be read of a damaged SQLite file into a sound one."""
 
 import sqlite3
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +13,8 @@ from iriscap.store.damage import Damage, faults
 
 _COUNTERS = ("change", "turn")
 """Unique columns in which a wrong number could push out a whole row. They are numbered again afterwards."""
-_ROWS_PAST_RUIN = 1000
-"""Where a table cannot say which row is its last, look as far again as it was readable, and this more."""
+_LONGEST_GAP = 20_000
+"""Past a ruined page, give up after this many row numbers in a row that yield nothing."""
 
 
 def copy_readable(source: sqlite3.Connection) -> sqlite3.Connection:
@@ -38,16 +40,18 @@ def copy_readable(source: sqlite3.Connection) -> sqlite3.Connection:
 
 
 def _rows(source: sqlite3.Connection, table: str) -> Iterator[Any]:
-    """In order as far as that works, and past a ruined page one by one."""
-    select, last = f"SELECT rowid, * FROM {table} NOT INDEXED", 0
+    """In order as far as that works, then one by one, and then from the far end. A row may come twice."""
+    select, numbers = f"SELECT rowid, * FROM {table} NOT INDEXED", [0]
     with suppress(Damage), faults(Path(table)):
         for row in source.execute(select):
-            last = row[0]
+            numbers.append(row[0])
             yield row
         return
-    end = 2 * last + _ROWS_PAST_RUIN
-    with suppress(Damage), faults(Path(table)):
-        end = source.execute(f"SELECT rowid FROM {table} NOT INDEXED ORDER BY rowid DESC").fetchone()[0]
-    for number in range(last + 1, end + 1):
+    number = found = min(numbers[-2:])  # The last number may be part of the ruin.
+    while (number := number + 1) <= min(found + _LONGEST_GAP, sys.maxsize):
         with suppress(Damage), faults(Path(table)):
-            yield from source.execute(f"{select} WHERE rowid = ?", [number]).fetchall()
+            for row in source.execute(f"{select} WHERE rowid = ?", [number]).fetchall():
+                found = number
+                yield row
+    with suppress(Damage), faults(Path(table)):
+        yield from takewhile(lambda row: row[0] > found, source.execute(f"{select} ORDER BY rowid DESC"))

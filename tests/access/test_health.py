@@ -9,7 +9,7 @@ from iriscap import BadInput, DeviceFault, Register
 from iriscap.access.site_policy import SitePolicy
 from iriscap.outputs.cards import set_card
 from iriscap.store import archive
-from tests.access.visitors import PASSPHRASE, enrol, eye, fresh, names
+from tests.access.visitors import PASSPHRASE, enrol, eye, fresh, names, put_made_up
 
 
 @pytest.fixture(autouse=True)
@@ -26,6 +26,13 @@ def damage(register, table):
     register.store.rows(
         f"UPDATE {table} SET sealed = zeroblob(60) WHERE rowid = (SELECT min(rowid) FROM {table})"
     )
+
+
+def ruin_page_with(folder, piece):
+    content = bytearray((folder / "register.db").read_bytes())
+    page = content.index(piece) // 4096 * 4096
+    content[page : page + 4096] = b"\xff" * 4096
+    (folder / "register.db").write_bytes(content)
 
 
 def people_in(backup):
@@ -80,6 +87,18 @@ def test_a_wrong_column_beside_a_whole_record_hides_nobody(register, backup, col
     assert not register.identify(fresh(1)) and register.check().problems == ()
 
 
+def test_a_repair_reads_past_several_ruined_pages_and_an_absurd_row_number(register, folder):
+    people = [put_made_up(register.store, f"made-up-{number}", 20_000) for number in range(9)]
+    register.store.rows("INSERT INTO samples VALUES (?, x'00')", 2**62)
+    statement = "SELECT substr(samples.sealed, 9000, 16) FROM samples JOIN people USING (slot) WHERE id = ?"
+    pieces = [register.store.value(statement, people[number].id) for number in (2, 6)]
+    register.close()
+    for piece in pieces:
+        ruin_page_with(folder, piece)
+    with Register.open(folder) as reopened:
+        assert reopened.repair().still_damaged == ("made-up-2", "made-up-6")
+
+
 def test_an_earlier_record_cannot_pass_for_the_present_one(register):
     earlier = register.store.value("SELECT sealed FROM people WHERE slot = 1")
     set_card(register, "visitor-1", 7)
@@ -129,10 +148,7 @@ def test_a_damaged_name_stays_in_sight_when_its_person_comes_again(register):
 def test_a_ruined_page_of_the_file_costs_one_person(register, folder, backup):
     piece = register.store.value("SELECT substr(sealed, 20000, 16) FROM samples WHERE slot = 1")
     register.close()
-    content = bytearray((folder / "register.db").read_bytes())
-    page = content.index(piece) // 4096 * 4096
-    content[page : page + 4096] = b"\xff" * 4096
-    (folder / "register.db").write_bytes(content)
+    ruin_page_with(folder, piece)
     with Register.open(folder) as reopened:
         assert people_in(fail_to_back_up(reopened, backup, "the samples of visitor-1")) == ("visitor-2",)
         assert reopened.repair().still_damaged == ("visitor-1",)
