@@ -1,4 +1,4 @@
-"""The figures of docs/speed.md: `python -m tools.bench [PART...] [--images SET]`.
+"""The times in docs/benchmarks.md: `python -m tools.bench [PART...] [--images SET]`.
 
 Peers are timed in the same run, on one core. Images are simulated unless a labelled folder is given.
 The search's peer needs faiss-cpu.
@@ -11,10 +11,8 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import cv2
 import cv2.data
@@ -35,16 +33,6 @@ from tools import bench_register, bench_service
 from tools.crowd import grow
 
 SEEDS = range(700_000, 700_030)
-FAULTS: list[tuple[str, object]] = [
-    *(("speed_mm_s", speed) for speed in (30, 60, 120)),
-    *(("defocus_mm", blur) for blur in (1.2, 2, 5)),
-    *(("sunlight", sun) for sun in (6, 12)),
-    ("distance_mm", 500),
-    ("blink_s", (0.1, 0.2)),
-    ("subject", None),
-    ("offset_mm", (0, -25)),
-    ("openness", 0),
-]
 HAAR = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_eye.xml"))
 BARE_PROCESS = """
 import cv2, numba
@@ -103,38 +91,23 @@ def images(folder: Path | None, work: Path) -> None:
         show(timings, f"Haar eye search, {name}")
 
 
-def time_bursts(
-    folder: Path | None, scenes: dict[str, tuple[iriscap.Rig, dict[str, Any]]], peer: str
-) -> None:
+def bursts(folder: Path | None, work: Path) -> None:
     """A burst is timed after a Haar search, which empties the caches, and another straight after that one."""
 
     def to_templates(frames: list[Grey], rig: iriscap.Rig) -> object:
         return [iriscap.encode(eye) for eye in examine(frames, rig).eyes]
 
-    cold, running = Timings(), Timings()
+    cold, running, peer = Timings(), Timings(), "Haar eye search"
     for seed, image in zip(SEEDS, eyes(folder), strict=False):
-        for name, (rig, conditions) in scenes.items():
-            first, second = (
-                replace(Scene(Person(each), seed=each), **conditions).burst(rig)
-                for each in (seed, seed + 100)
-            )
-            cold.of("Haar eye search", HAAR.detectMultiScale, image)
+        for name, rig in PRESETS.items():
+            first, second = (Scene(Person(each), seed=each).burst(rig) for each in (seed, seed + 100))
+            cold.of(peer, HAAR.detectMultiScale, image)
             cold.of(name, to_templates, first, rig)
             running.of(name, to_templates, second, rig)
-    running["Haar eye search"] = cold["Haar eye search"]
-    for title, timings in (("With cold caches", cold), ("One after another", running)):
+    running[peer] = cold[peer]
+    for title, timings in (("With empty caches", cold), ("In a run of bursts", running)):
         print(f" {title}")
         show(timings, peer)
-
-
-def bursts(folder: Path | None, work: Path) -> None:
-    time_bursts(folder, {name: (rig, {}) for name, rig in PRESETS.items()}, "Haar eye search")
-
-
-def refusals(folder: Path | None, work: Path) -> None:
-    rig = PRESETS["park2008"]
-    faulty = {f"{name} = {value}": (rig, {name: value}) for name, value in FAULTS}
-    time_bursts(folder, {"A good burst": (rig, {}), **faulty}, "A good burst")
 
 
 def search(folder: Path | None, work: Path) -> None:
@@ -228,7 +201,7 @@ def evaluation(folder: Path | None, work: Path) -> None:
 
 def main() -> None:
     every: list[Callable[[Path | None, Path], None]] = [
-        *(images, bursts, refusals, search, commands, compiling),
+        *(images, bursts, search, commands, compiling),
         *(service, register, evaluation),
     ]
     parts = {part.__name__: part for part in every}
