@@ -28,7 +28,7 @@ from rich.console import Console
 from rich.progress import track
 
 from iriscap import Gallery, Register, Retry, Template, distances
-from iriscap.evaluate.layouts import Sample, find_samples
+from iriscap.evaluate.layouts import LabelledImage, find_samples
 from iriscap.evaluate.rates import measure
 from iriscap.evaluate.scores import Scores
 from iriscap.formats.images import read_image
@@ -38,7 +38,7 @@ from iriscap.match import threshold
 from iriscap.match.odds import SIGMAS
 
 
-def each(samples: list[Sample]) -> Iterable[Sample]:
+def each(samples: list[LabelledImage]) -> Iterable[LabelledImage]:
     return track(samples, "Reading", console=Console(stderr=True), transient=True)
 
 
@@ -47,7 +47,7 @@ class Set:
     folder: Path
 
     @cached_property
-    def samples(self) -> list[Sample]:
+    def samples(self) -> list[LabelledImage]:
         return find_samples(self.folder)
 
     @cached_property

@@ -23,7 +23,7 @@ _NOT_PEOPLE = {"__MACOSX", "Normalized_Images"}  # The second holds IIT Delhi's 
 
 
 @dataclass(frozen=True)
-class Sample:
+class LabelledImage:
     path: Path
     name: str
     """The path within the folder."""
@@ -33,7 +33,7 @@ class Sample:
     """The person, by whom intervals are resampled."""
 
 
-def find_samples(folder: Path, *, sided: bool = True) -> list[Sample]:
+def find_samples(folder: Path, *, sided: bool = True) -> list[LabelledImage]:
     """Label a folder's images. `sided` says whether "left" and "right" in a path are two identities."""
     if not folder.is_dir():
         raise BadInput(f"{folder}: not a folder")
@@ -46,7 +46,7 @@ def find_samples(folder: Path, *, sided: bool = True) -> list[Sample]:
     samples = []
     for path, parts in _within_set(sorted(paths), folder).items():
         if label := _label(parts, sided):
-            samples.append(Sample(path, path.relative_to(folder).as_posix(), *label))
+            samples.append(LabelledImage(path, path.relative_to(folder).as_posix(), *label))
     identities = {sample.identity for sample in samples}
     if not 2 <= len(identities) < len(samples):
         raise BadInput(

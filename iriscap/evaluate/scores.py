@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.errors import BadInput, Error, Retry
-from iriscap.evaluate.layouts import Sample
+from iriscap.evaluate.layouts import LabelledImage
 from iriscap.traits.trait import T, Trait
 
 Progress: TypeAlias = Callable[[int, int], None]
@@ -24,7 +24,7 @@ _TILE = 256
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    samples: Sequence[Sample]
+    samples: Sequence[LabelledImage]
     distances: NDArray[np.float32]
     """A row a probe. Infinite where a pair cannot match: on the diagonal, and for an image that failed."""
     failures: dict[int, str]
@@ -65,11 +65,11 @@ class Scores:
 
 
 def encode_all(
-    samples: Sequence[Sample], trait: Trait[Any, T], progress: Progress
+    samples: Sequence[LabelledImage], trait: Trait[Any, T], progress: Progress
 ) -> tuple[dict[int, T], dict[int, str]]:
     """The templates, and the reasons for the failures to acquire, by index."""
 
-    def attempt(sample: Sample) -> T | Error:
+    def attempt(sample: LabelledImage) -> T | Error:
         try:
             return trait.describe(trait.find(sample.path))
         except (Retry, BadInput) as error:
@@ -106,7 +106,7 @@ def compare_all(
 
 
 def score_all(
-    samples: Sequence[Sample],
+    samples: Sequence[LabelledImage],
     templates: dict[int, T],
     failures: dict[int, str],
     trait: Trait[Any, T],

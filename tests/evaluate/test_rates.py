@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from iriscap.errors import Reason, Retry
-from iriscap.evaluate.layouts import Sample
+from iriscap.evaluate.layouts import LabelledImage
 from iriscap.evaluate.rates import RESAMPLES, measure
 from iriscap.evaluate.scores import Scores, compare_all, encode_all, write_csv
 from iriscap.evaluate.summary import figures
@@ -30,7 +30,8 @@ def scored(points, identities):
         return np.linalg.norm(np.array(probes)[:, None] - references, axis=2).round(2).astype(np.float32)
 
     samples = [
-        Sample(Path(str(n)), f'={n},"', f"{each:03}", f"{each // 2:03}") for n, each in enumerate(identities)
+        LabelledImage(Path(str(n)), f'={n},"', f"{each:03}", f"{each // 2:03}")
+        for n, each in enumerate(identities)
     ]
     trait = SimpleNamespace(find=encode, describe=lambda point: point, distances=distances)
     templates, failures = encode_all(samples, trait, quiet)
