@@ -21,7 +21,7 @@ from iriscap.iris.fixed import (
     median,
     ratios,
 )
-from iriscap.iris.sampling import Pyramid, rim
+from iriscap.iris.sampling import ROUND, Pyramid, rim
 from iriscap.kernel import kernel
 
 RAYS = 64
@@ -46,6 +46,7 @@ class _Search(NamedTuple):
 _PUPIL = _Search(ratios(0.7, 1.3, 41), np.array([0, 0, 4, 40, 60, 100, 100], np.int32), 6)
 _LIMBUS = _Search(ratios(0.8, 1.2, 41), np.array([0, 4, 20], np.int32), 8)
 _LIMBUS_CAP = 110
+_TURNED_AWAY = UNIT * 9 // 100  # of its radius, by which a pupil departs from round at 33 degrees aside
 _UNDER_LASHES = slice(RAYS * 35 // 64, RAYS * 61 // 64)
 
 
@@ -73,11 +74,27 @@ def trace_pupil(pyramid: Pyramid, pupil: Disc, visible: Flags) -> Contour:
     return _trace(edges, visible, pupil, _PUPIL)
 
 
-def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags) -> Contour:
-    rays = LOG.take(pyramid.rays(limbus, RAYS, _LIMBUS.stops, limbus.radius // 40))
+def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags, oval: Ints = ROUND) -> Contour:
+    """`oval` holds the ripples that the outline is expected to have."""
+    ends = rim(limbus, RAYS, limbus.radius, oval)
+    rays = LOG.take(pyramid.along(rim(limbus, RAYS, 0), ends, _LIMBUS.stops, limbus.radius // 40))
     edges = rising_edges(rays, 4, 0, _LIMBUS_CAP)
     edges[_UNDER_LASHES] //= 2
-    return _trace(edges, visible, limbus, _LIMBUS)
+    traced = _trace(edges, visible, limbus, _LIMBUS)
+    return Contour(traced.disc, traced.ripples + oval)
+
+
+def foreshortened(pupil: Contour, iris: Disc) -> tuple[Disc, Ints]:
+    """The disc and the ripples that a limbus has, if the pupil is so oval that the eye must look aside."""
+    cos, sin = (
+        int(pupil.ripples @ wave.astype(np.int64)) * 2 // (TURN * pupil.disc.radius) for wave in _WAVES[3:5]
+    )
+    if cos * cos + sin * sin < _TURNED_AWAY**2:
+        return iris, ROUND
+    # The circle was fitted to the sides of the iris, where the oval departs from it by `cos`.
+    radius = iris.radius * UNIT // (UNIT + cos * 2 // 3)
+    oval = radius * ((cos * _WAVES[3] + sin * _WAVES[4]) >> UNIT_BITS).astype(np.int64) >> UNIT_BITS
+    return iris._replace(radius=radius), oval.astype(np.int32)
 
 
 def _trace(edges: Samples, visible: Flags, start: Disc, search: _Search) -> Contour:

@@ -26,7 +26,7 @@ _SIDES = np.repeat(LIMBUS_WEIGHTS > 0, RAYS // len(LIMBUS_WEIGHTS))
 
 
 def find_eye(source: ImageSource) -> Eye:
-    """The eye in a near-infrared image of any size, with an iris 80 px across or more."""
+    """The eye in a near-infrared image of any size, with an iris 50 px across or more."""
     image = read_image(source)
     return crop_eye(image, *_traced(_anywhere(image)))
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from iriscap.errors import BadInput, Reason, Retry
 from iriscap.formats.images import read_image
 from iriscap.iris.circles import PUPIL_CAP, contrast, interior, lower_iris
+from iriscap.iris.deblur import blur_diameter, deblurred, has_soft_edge
 from iriscap.iris.detail import DetailMap, map_detail
 from iriscap.iris.fixed import TURN, Disc
 from iriscap.iris.gabor import phase_code
-from iriscap.iris.locate import rough_eye
+from iriscap.iris.locate import crop_eye, rough_eye
 from iriscap.iris.patterns import check_texture, without_stripes
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries, segment
@@ -17,7 +18,9 @@ from iriscap.iris.texture import Texture, clean
 from iriscap.iris.tone import stretched
 from iriscap.iris.unwrap import Strip, unwrap
 from iriscap.template import BRIGHT, DARK, FEWEST_BITS, OUTLINE_POINTS, Measures, Template
-from iriscap.values import Eye, Source
+from iriscap.values import Eye, Grey, Source
+
+_HEAVY_BLUR = 0.15  # iris radii: 0.9 mm
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +36,12 @@ class Analysis:
 
 
 def analyse(source: Source) -> Analysis:
-    eye = _checked(source) if isinstance(source, Eye) else rough_eye(source)
+    """Find the iris in a source and encode it, keeping every stage. Raises as `encode` does."""
+    eye = _checked(source) if isinstance(source, Eye) else _located(read_image(source))
     pyramid = Pyramid(without_stripes(eye.image, round(eye.iris.radius)))
-    pupil, iris = (Disc.of(circle.moved(-eye.origin[0], -eye.origin[1])) for circle in (eye.pupil, eye.iris))
+    pupil, iris = _discs(eye)
+    if blur := has_soft_edge(pyramid, pupil, iris) and blur_diameter(pyramid.level(0), iris):
+        pyramid = Pyramid(deblurred(pyramid.level(0), blur))
     hazy = contrast(lower_iris(pyramid, pupil, iris), interior(pyramid, pupil)) < PUPIL_CAP
     boundaries = segment(stretched(pyramid, pupil) if hazy else pyramid, pupil, iris)
     if not isinstance(source, Eye):
@@ -66,6 +72,27 @@ def encode(source: Source) -> Template:
     Raises `Retry` if there is no usable iris, and `BadInput` if the source is not an image.
     """
     return analyse(source).template
+
+
+def _located(image: Grey) -> Eye:
+    """Heavy blur hides an eye, or makes a pupil's wide edge pass for an iris. It is then undone first."""
+    try:
+        eye = rough_eye(image)
+        if not has_soft_edge(Pyramid(eye.image), *_discs(eye)):
+            return eye
+        if (blur := blur_diameter(image, None)) < _HEAVY_BLUR * eye.iris.radius:
+            return eye
+    except Retry:
+        if not (blur := blur_diameter(image, None)):
+            raise
+    eye = rough_eye(deblurred(image, blur))
+    return crop_eye(image, eye.pupil, eye.iris)
+
+
+def _discs(eye: Eye) -> tuple[Disc, Disc]:
+    """The pupil and the iris, in the eye's own image."""
+    left, top = eye.origin
+    return Disc.of(eye.pupil.moved(-left, -top)), Disc.of(eye.iris.moved(-left, -top))
 
 
 def _outline(boundaries: Boundaries) -> tuple[int, ...]:

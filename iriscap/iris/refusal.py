@@ -18,7 +18,7 @@ from iriscap.iris.fixed import GREY, PIXEL, Disc, ratios
 from iriscap.iris.likeness import NO_PUPIL, Shortfall, Signs
 from iriscap.iris.sampling import Pyramid
 
-_SMALLEST_IRIS = 34 * PIXEL  # a radius, which leaves room for error under the promised 40 px
+_SMALLEST_IRIS = 22 * PIXEL  # a radius, which leaves room for error under the promised 25 px
 
 _DISCS_TRIED = 6
 _SOFT, _DARK_PUPIL = 510, 450  # the least sharpness and contrast of any focused near-infrared eye

@@ -7,7 +7,7 @@ from iriscap.iris.fixed import COS, GREY, PIXEL, SIN, TURN, UNIT_BITS, Disc, Int
 from iriscap.kernel import helper, kernel
 from iriscap.values import Grey
 
-_ROUND = np.zeros(TURN, np.int32)
+ROUND = np.zeros(TURN, np.int32)
 _EVEN_BYTES = 0x00FF_00FF
 
 
@@ -36,10 +36,10 @@ class Pyramid:
     def rays(self, disc: Disc, count: int, stops: Ints, spacing: int) -> Samples:
         """Samples on `count` rays from a disc's centre, at the given ratios of its radius."""
         x, y, radius = disc
-        return self.along(_place(x, y, count, 0, _ROUND), _place(x, y, count, radius, _ROUND), stops, spacing)
+        return self.along(_place(x, y, count, 0, ROUND), _place(x, y, count, radius, ROUND), stops, spacing)
 
 
-def rim(disc: Disc, count: int, radius: int, ripples: Ints = _ROUND) -> Ints:
+def rim(disc: Disc, count: int, radius: int, ripples: Ints = ROUND) -> Ints:
     """The x and y of `count` points round a disc's centre. `ripples` adds to the radius at each angle."""
     return _place(disc.x, disc.y, count, radius, ripples)
 
