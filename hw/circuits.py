@@ -1,4 +1,4 @@
-"""The schematics of the reader and of the door."""
+"""The schematics: the reader's, drawn from the netlist, and the door's."""
 
 # Schemdraw annotates only some of its elements, and loses their types in a chain of calls.
 # mypy: disable-error-code="call-arg, no-untyped-call"
@@ -6,28 +6,56 @@
 import schemdraw.elements as elm
 from schemdraw import Drawing
 
-from hw.design import LED_RESISTOR_OHM, PINS, RELAY_PIN, TIMING_KOHM, TIMING_UF, cut_off_s
+from hw.design import RELAY_PIN
+from hw.netlist import GROUND, SECTIONS, TIMER_PINS, Component, Kind
 
 Point = tuple[float, float]
 
+_SYMBOLS = {
+    Kind.RESISTOR: elm.Resistor,
+    Kind.CAPACITOR: elm.Capacitor,
+    Kind.DIODE: elm.Diode,
+    Kind.INFRARED_LED: elm.LED,
+    Kind.STATUS_LED: elm.LED,
+    Kind.BUZZER: elm.RBox,
+    Kind.BUTTON: elm.Button,
+}
+_NET_COLOUR = "#bf3989"
+_STEP, _GAP, _SECTION_HEIGHT = 3.4, 2.2, 5.2
+
 
 def schematic(d: Drawing) -> None:
-    title(d, (-1.5, 7), f"Infrared LEDs: each follows its pin, and goes dark after {cut_off_s():.1f} s")
-    _led_channel(d, 0, "right", PINS.right_led, (1, 2, 3, 13, 14, 15))
-    _led_channel(d, -10, "left", PINS.left_led, (9, 10, 11, 5, 6, 7))
-    title(d, (-1.5, -15), "Panel, and the timer's supply")
-    _panel(d, -17)
+    """Every joint is named, and joints of one name are connected."""
+    for row, (heading, components) in enumerate(SECTIONS.items()):
+        x, y, last_net = 0.0, -row * _SECTION_HEIGHT, ""
+        _title(d, (-0.6, y + 2.2), heading)
+        for each in components:
+            chained = each.kind in _SYMBOLS and each.nets[0] == last_net
+            x += _GAP if x and not chained else 0
+            if each.kind in _SYMBOLS:
+                d += (
+                    _SYMBOLS[each.kind]()
+                    .at((x, y))
+                    .right(_STEP)
+                    .label(f"{each.name}  {each.label}", loc="top", ofst=0.3)
+                )
+                if not chained:
+                    _net(d, (x, y), each.nets[0])
+                x, last_net = x + _STEP, each.nets[1]
+                _net(d, (x, y), last_net)
+            else:
+                x, last_net = (_mosfet if each.kind is Kind.MOSFET else _box)(d, (x, y), each), ""
 
 
 def door(d: Drawing) -> None:
-    title(d, (-1.5, 7.5), "Relay driver: released unless the pin is high")
+    _title(d, (-1.5, 7.5), "Relay driver: released unless the pin is high")
     d += elm.Tag(width=2).at((0.5, 0)).left().label(f"GPIO {RELAY_PIN}")
     drain = _switch(d, (0.5, 0), "Q4")
     d += (coil := elm.Inductor2(loops=3).at(drain).up(3.5).label("K1 coil\n5 V"))
     d += elm.Vdd().label("5 V")
     _flyback(d, coil.start, coil.end)
 
-    title(d, (11, 7.5), "Strike, on a supply of its own")
+    _title(d, (11, 7.5), "Strike, on a supply of its own")
     d += (supply := elm.SourceV().at((12.5, 0)).up(4.5).label("12 V"))
     d += elm.Fuse().right(2.5).label("1 A")
     d += elm.Switch().right(4).label("K1 contact\nCOM to NO", ofst=0.4)
@@ -38,61 +66,41 @@ def door(d: Drawing) -> None:
     d += elm.Label().at((12.5, -1.8)).label(note, halign="left")
 
 
-def title(d: Drawing, at: Point, text: str) -> None:
+def _title(d: Drawing, at: Point, text: str) -> None:
     d += elm.Label().right().at(at).label(text, halign="left", fontsize=14, color="#1769aa")
 
 
-def _led_channel(d: Drawing, y: float, side: str, gpio: int, numbers: tuple[int, ...]) -> None:
-    a, b, reset, q, c, rc = map(str, numbers)
-    pins = [
-        elm.IcPin(name="A", pin=a, side="L", invert=True),
-        elm.IcPin(name="RD", pin=reset, side="L", invert=True),
-        elm.IcPin(name="B", pin=b, side="L"),
-        elm.IcPin(name="Q", pin=q, side="R"),
-        elm.IcPin(name="C", pin=c, side="T", pos=0.1),
-        elm.IcPin(name="RC", pin=rc, side="T", pos=0.9),
-    ]
-    d += (timer := elm.Ic(pins=pins, size=(3.6, 3.6)).right().at((5, y - 1.5)))
-    d += elm.Label().at((6.8, y - 2)).label("half of U1, 74HC123")
-    d += elm.Ground().at(timer["A"])
-    d += (joint := elm.Line().at(timer["B"]).left(0.7).dot())
-    d += elm.Wire("-|").at(timer["RD"]).to(joint.end)
-    d += (pull := elm.Line().at(joint.end).left(1.5).dot())
-    d += elm.Line().left(1.8)
-    d += elm.Tag(width=2).left().label(f"GPIO {gpio}")
-    d += elm.Resistor().at(pull.end).down().label("10 kΩ")
-    d += elm.Ground()
-
-    d += (top := elm.Line().at(timer["RC"]).up(0.6).dot())
-    d += elm.Capacitor().tox(timer["C"]).label(f"{TIMING_UF} µF")
-    d += elm.Line().to(timer["C"])
-    d += elm.Resistor().at(top.end).up(2).label(f"{TIMING_KOHM} kΩ", loc="bottom")
-    d += elm.Vdd().label("3.3 V")
-
-    drain = _switch(d, timer["Q"], "Q1" if side == "right" else "Q2")
-    d += elm.LED().at(drain).up(2).reverse().label(f"{side} LED\nSFH 4356-UV", loc="bottom")
-    d += elm.Resistor().up(2).label(f"{LED_RESISTOR_OHM} Ω, 1 W", loc="bottom")
-    d += elm.Vdd().label("5 V")
+def _net(d: Drawing, at: Point, name: str, side: str = "bottom") -> None:
+    if name == GROUND and side == "bottom":
+        d += elm.Ground().right().at(at)
+    else:
+        d += elm.Dot().right().at(at).label(name, loc=side, fontsize=10, color=_NET_COLOUR, ofst=0.25)
 
 
-def _panel(d: Drawing, y: float) -> None:
-    d += elm.Tag(width=2).at((0.5, y)).left().label(f"GPIO {PINS.button}")
-    d += elm.Button().at((0.5, y)).right(3).label("button")
-    d += elm.Ground()
-    d += elm.Tag(width=2).at((0.5, y - 2.5)).left().label(f"GPIO {PINS.status_led}")
-    d += elm.Resistor().at((0.5, y - 2.5)).right(2).label("330 Ω")
-    d += elm.LED().right(1.8).label("status", loc="bottom")
-    d += elm.Ground()
+def _mosfet(d: Drawing, at: Point, component: Component) -> float:
+    """Returns where it ends."""
+    label = f"{component.name}\n{component.label}"
+    d += (mosfet := elm.NFet().right().reverse().anchor("gate").at(at).label(label, loc="right", ofst=0.2))
+    for pin, net, side in zip(
+        ("gate", "source", "drain"), component.nets, ("bottom", "bottom", "top"), strict=True
+    ):
+        _net(d, mosfet[pin], net, side)
+    return at[0] + 2.6
 
-    d += elm.Vdd().at((7, y)).label("3.3 V, U1 pin 16")
-    d += elm.Capacitor().down(2.2).label("100 nF", loc="bottom")
-    d += elm.Ground().label("U1 pin 8", loc="bottom")
 
-    d += elm.Tag(width=2).at((11.5, y - 2.5)).left().label(f"GPIO {PINS.buzzer}")
-    drain = _switch(d, (11.5, y - 2.5), "Q3")
-    d += (buzzer := elm.RBox().at(drain).up(2.2).label("active\nbuzzer"))
-    d += elm.Vdd().label("5 V")
-    _flyback(d, buzzer.start, buzzer.end)
+def _box(d: Drawing, at: Point, component: Component) -> float:
+    """A chip or a connector, with the pins that are used. Returns where it ends."""
+    (x, y), pitch = at, 0.55
+    used = [(pin, net) for pin, net in enumerate(component.nets, 1) if net]
+    d += elm.Rect((0, 0.4), (2.2, -pitch * len(used))).right().at(at)
+    d += elm.Label().right().at((x, y + 0.8)).label(f"{component.name}  {component.label}", halign="left")
+    for row, (pin, net) in enumerate(used):
+        name = f"{TIMER_PINS[pin - 1]}  {pin}" if component.kind is Kind.TIMER else str(pin)
+        d += (
+            lead := elm.Line().at((x + 2.2, y - row * pitch)).right(0.8).label(name, loc="left", fontsize=10)
+        )
+        _net(d, lead.end, net, "right")
+    return x + 5
 
 
 def _switch(d: Drawing, start: Point, name: str) -> Point:
