@@ -48,6 +48,8 @@ def _check_keys(table: dict[str, object], known: list[str]) -> None:
 
 
 class Section(BaseModel):
+    """A table of the file. It refuses unknown keys, and values of the wrong type."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False)
 
     @model_validator(mode="before")
@@ -59,6 +61,8 @@ class Section(BaseModel):
 
 
 class Pins(Section):
+    """`[pins]`: where the LEDs, the button and the buzzer are wired."""
+
     right_led: Pin = 17
     left_led: Pin = 27
     button: Pin = 22
@@ -88,6 +92,8 @@ class Driver(Section):
 
 
 class CameraOptions(Driver):
+    """`[camera]`: which camera to use, and how to set it up."""
+
     number: int = Field(default=0, ge=0)
     tuning: str | None = None
     gain: float = Field(default=1.0, ge=1, le=16)
@@ -95,11 +101,15 @@ class CameraOptions(Driver):
 
 
 class LightLimits(Driver):
+    """`[lights]`: how long the infrared LEDs may be on."""
+
     max_on_s: float = Field(default=0.35, ge=0.1, le=0.4)
     max_duty: float = Field(default=0.5, ge=0.1, le=0.9)
 
 
 class Access(Section):
+    """`[access]`: whom a press admits, and how long it tries."""
+
     false_accept_rate: float = Field(default=1e-6, ge=1e-12, le=1e-2)
     owner: str | None = Field(default=None, min_length=1)
     attempt_s: float = Field(default=5.0, ge=1, le=30)
@@ -116,6 +126,8 @@ def _like(pattern: str, description: str) -> AfterValidator:
 
 
 class RelayOptions(Section):
+    """`[relay]`: the relay that releases a strike."""
+
     pin: Pin = 26
     active_high: bool = True
     pulse_s: float = Field(default=3.0, ge=0.05, le=60)
@@ -128,6 +140,8 @@ class RelayOptions(Section):
 
 
 class OsdpOptions(Section):
+    """`[osdp]`: the link to an access panel."""
+
     port: str = Field(min_length=1)
     key: Annotated[Secret, _like(r"[0-9a-fA-F]{32}", "32 hexadecimal digits, as from `openssl rand -hex 16`")]
     address: int = Field(default=0, ge=0, le=126)
@@ -146,6 +160,8 @@ class OsdpOptions(Section):
 
 
 class MqttOptions(Section):
+    """`[mqtt]`: the broker that is told of each press."""
+
     host: Annotated[
         str,
         _like(r"([\w-]{1,63}\.)*[\w-]{1,63}\.?|[\da-fA-F]*(:[\da-fA-F]*){2,}", "a bare host name or address"),
@@ -187,6 +203,8 @@ def _rig(value: object) -> Rig:
 
 
 class Config(Section):
+    """All the settings. Give them as keywords or `load` a file. A wrong one raises `BadInput`."""
+
     rig: Annotated[Rig, PlainValidator(_rig)] = Rig.preset(DEFAULT_RIG)
     camera: CameraOptions = CameraOptions()
     board: Driver = Driver()
@@ -229,6 +247,7 @@ class Config(Section):
 
 
 def config_path() -> Path:
+    """Where the settings are looked for by default."""
     return home() / "config.toml"
 
 

@@ -119,12 +119,14 @@ class Rig:
 
     @staticmethod
     def preset(name: str) -> "Rig":
+        """A rig by its name, such as `hq16`."""
         if name not in PRESETS:
             raise BadInput(f"no rig is called {name!r}: choose from {', '.join(PRESETS)}")
         return PRESETS[name]
 
     @property
     def ideal_distance_mm(self) -> float:
+        """Where a visitor should stand: at a fixed lens's focus, or else midway through the working range."""
         return self.focus_mm or 2 / sum(1 / distance for distance in self.working_range_mm)
 
     @property
@@ -140,6 +142,7 @@ class Rig:
 
     @property
     def aperture_mm(self) -> float:
+        """The diameter of the lens's opening."""
         return self.focal_length_mm / self.f_number
 
     def pixels_per_mm(self, distance_mm: float) -> float:
@@ -148,9 +151,11 @@ class Rig:
         return 1000 * self.focal_length_mm * extension / (self.pixel_um * distance_mm)
 
     def pupil_radii_px(self, distance_mm: float) -> Span:
+        """The radii of the smallest and the largest human pupil, seen from this distance."""
         return self._radii_px(PUPIL_DIAMETERS_MM, distance_mm)
 
     def iris_radii_px(self, distance_mm: float) -> Span:
+        """The radii of the smallest and the largest human iris, seen from this distance."""
         return self._radii_px(IRIS_DIAMETERS_MM, distance_mm)
 
     def depth_of_field_mm(self) -> float:

@@ -29,6 +29,7 @@ class Circle:
     radius: float
 
     def moved(self, dx: float, dy: float) -> "Circle":
+        """The same circle, this far to the right and down."""
         return Circle(self.x + dx, self.y + dy, self.radius)
 
 

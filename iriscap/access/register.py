@@ -101,12 +101,14 @@ class Register:
 
     @cached_property
     def codes(self) -> "CodeCache":
+        """Everyone's iris codes. They are loaded on first use, as is the image code that makes them."""
         from iriscap.access.codes import CodeCache
 
         return CodeCache(self.store, self._progress)
 
     @cached_property
     def matcher(self) -> "Matcher":
+        """What compares eyes with `codes`."""
         from iriscap.access.matcher import Matcher
 
         return Matcher(self.codes, self._rate)

@@ -35,12 +35,14 @@ class Decision:
 
     @property
     def matched(self) -> bool:
+        """Whether the person was accepted."""
         return self.outcome is Outcome.ACCEPTED
 
     def __bool__(self) -> bool:
         return self.matched
 
     def as_dict(self) -> dict[str, object]:
+        """The same facts as plain values, ready for JSON."""
         return asdict(self) | {"outcome": self.outcome.value, "matched": self.matched}
 
 
@@ -56,6 +58,7 @@ class Likeness:
 
     @property
     def reason(self) -> str:
+        """A sentence for each trait that does not match. It is empty if they all do."""
         return " ".join(
             f"The {trait} does not match (distance: {distance:.3f}, limit {self.limits[trait]:.3f})."
             for trait, distance in self.distances.items()
@@ -64,12 +67,14 @@ class Likeness:
 
     @property
     def matched(self) -> bool:
+        """Whether every trait that was given matches."""
         return not self.reason
 
     def __bool__(self) -> bool:
         return self.matched
 
     def as_dict(self) -> dict[str, object]:
+        """The same facts as plain values, ready for JSON."""
         return asdict(self) | {"matched": self.matched, "reason": self.reason}
 
 
@@ -94,6 +99,7 @@ class Enrolled:
     sources: tuple[EyeSources, ...] = ()
 
     def as_dict(self) -> dict[str, object]:
+        """The name, the counts and what was skipped, ready for JSON."""
         return {"name": self.name, "eyes": self.eyes, "samples": self.samples, "skipped": list(self.skipped)}
 
 
@@ -121,6 +127,7 @@ class Restored:
     """Whose card number is now someone else's."""
 
     def as_dict(self) -> dict[str, object]:
+        """The same facts as plain values, ready for JSON."""
         return asdict(self)
 
 
@@ -147,4 +154,5 @@ class Health:
 
     @property
     def backup_age_s(self) -> float | None:
+        """How long ago the last backup was made, or None if there has been none."""
         return (wall_time() - self.last_backup).total_seconds() if self.last_backup else None

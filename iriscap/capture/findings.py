@@ -34,9 +34,11 @@ class Sighting:
 
     @property
     def reason(self) -> Reason | None:
+        """Why it was refused, or None if it was not."""
         return self.retry.reason if self.retry else None
 
     def refused(self, retry: Retry) -> "Sighting":
+        """The same sighting, with the refusal that ended it."""
         return replace(self, retry=retry.with_traceback(None))  # Its traceback would keep the frames alive.
 
 
@@ -70,6 +72,7 @@ class Findings:
 
     @property
     def edge_mm(self) -> float | None:
+        """The width of the sharpest edges round the pupil. Less is better focused."""
         return self.sightings[0].edge_mm if self.sightings else None
 
     @property

@@ -18,6 +18,7 @@ from iriscap.values import Circle
 
 
 def warm() -> None:
+    """Compile or load every kernel now, so that no later burst waits for one."""
     iris.warm()
     frames = Frames(*np.zeros((5, 64, 64), np.uint8))
     frames.right[30:34, 36:40] = frames.left[30:34, 24:28] = 200

@@ -80,6 +80,7 @@ class Illuminator:
 
     @property
     def light(self) -> Light:
+        """Which LED is on now."""
         return self._switches[-1].light
 
     def credit_s(self) -> float:
@@ -103,6 +104,7 @@ class Illuminator:
             self.set(Light.OFF)
 
     def set(self, light: Light) -> None:
+        """Switch an LED on, or both off. Raises `DeviceFault` if the LEDs need a rest first."""
         with self._lock:
             if light is not Light.OFF and self._closed:
                 raise DeviceFault("they have been shut down", part="LEDs")

@@ -31,12 +31,16 @@ _LOSSLESS = 1 << 6
 
 
 class Side(IntEnum):
+    """Which of a person's eyes an image shows."""
+
     UNKNOWN = 0
     RIGHT = 1
     LEFT = 2
 
 
 class Kind(IntEnum):
+    """How an image is framed round the iris."""
+
     UNCROPPED = 1
     VGA = 2
     CROPPED = 3
@@ -44,6 +48,8 @@ class Kind(IntEnum):
 
 
 class Encoding(IntEnum):
+    """How the images in a record are compressed."""
+
     RAW = 2
     JPEG2000 = 10
     PNG = 14

@@ -27,6 +27,8 @@ _MAX_MANIFEST_BYTES = 2**20
 
 @dataclass(frozen=True)
 class Recording:
+    """Recorded bursts, with the rig that took them."""
+
     bursts: tuple[Burst, ...]
     rig: Rig
 
@@ -69,6 +71,7 @@ def _write_burst(archive: ZipFile, number: int, burst: Burst, rig: Rig) -> dict[
 
 
 def read_recording(path: str | PathLike[str]) -> Recording:
+    """Read a whole recording into memory. Raises `BadInput` if the file is not one, or is damaged."""
     with opened(path) as file:
         try:
             return _read(file)

@@ -67,6 +67,7 @@ _ENROLMENT_LIMITS = (
 
 
 def measure_quality(analysis: Analysis) -> Quality:
+    """How good a picture of the iris this is, and whether it is good enough to enrol."""
     image, boundaries = analysis.eye.image, analysis.boundaries
     pupil, iris = boundaries.pupil.disc.circle(), boundaries.limbus.disc.circle()
     middle = (pupil.radius + iris.radius) / 2

@@ -32,6 +32,7 @@ class Gallery:
         return len(self._names)
 
     def add(self, name: str, template: Template) -> None:
+        """Add a template. A name may have several."""
         new = Codes.of((template,), "add")
         with self._lock:
             if len(self) == len(self._codes.words):

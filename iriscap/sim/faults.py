@@ -4,6 +4,8 @@ from enum import Enum
 
 
 class Fault(Enum):
+    """What `Bench.inject` can break."""
+
     RIGHT_LED_DEAD = "right_led_dead"
     LEFT_LED_DEAD = "left_led_dead"
     RIGHT_LED_STUCK = "right_led_stuck"

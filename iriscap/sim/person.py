@@ -29,6 +29,8 @@ CLOSE_UP = Rig(
 
 @dataclass(frozen=True)
 class Person:
+    """A synthetic face with two independent irises. The seed fixes everything about it."""
+
     seed: int
     glow: ClassVar[float] = 0.0
 

@@ -20,11 +20,14 @@ class Edge(NamedTuple):
 
 
 class Pulse(NamedTuple):
+    """A time for which a pin was high."""
+
     start_ns: int
     end_ns: int
 
     @property
     def seconds(self) -> float:
+        """How long it lasted."""
         return (self.end_ns - self.start_ns) / 1e9
 
 

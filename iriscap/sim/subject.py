@@ -94,6 +94,8 @@ class View:
 
 
 class Subject(Protocol):
+    """Whatever can stand in a `Scene`: a person, a photo or a forgery."""
+
     def __hash__(self) -> int:
         """Scenes cache their pictures by subject."""
 
@@ -110,7 +112,8 @@ class Subject(Protocol):
     def detail(self, eye: EyeShape, look: Look) -> Layer:
         """The surroundings of one eye, finely. Its edge must fade into the backdrop."""
 
-    def highlights(self, view: View) -> list[Highlight]: ...
+    def highlights(self, view: View) -> list[Highlight]:
+        """The specular reflections at this moment: glints, glare and sparkles."""
 
 
 @runtime_checkable

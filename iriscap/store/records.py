@@ -46,6 +46,7 @@ class Person:
     """Counts the changes of groups alone, so that a change of card at one station undoes none at another."""
 
     def as_dict(self) -> dict[str, object]:
+        """What a keeper is shown of the person, ready for JSON."""
         return {
             "name": self.name,
             "enrolled": self.enrolled.isoformat(timespec="seconds"),
@@ -107,9 +108,11 @@ class Line:
 
     @property
     def is_attempt(self) -> bool:
+        """Whether someone tried to be recognised. Any other line records an administrator's act."""
         return self.event in ("verify", "identify", "likeness")
 
     def as_dict(self) -> dict[str, object]:
+        """The same facts as plain values, ready for JSON."""
         facts = {key: value for key, value in vars(self).items() if key != "id"}
         return facts | {"time": self.time.isoformat(timespec="seconds")}
 
