@@ -14,16 +14,15 @@ from iriscap.values import Grey
 
 _RAYS = 64
 _HALF_SHARP = 1_800_000  # the power at which sharpness is 50
-
-
-def _laplacian_of_gaussian(sigma: float = 1.4, centre: int = -40) -> np.ndarray:
-    y, x = np.mgrid[-4:5, -4:5]
-    falloff = (x * x + y * y) / (2 * sigma**2)
-    taps = centre * (1 - falloff) * np.exp(-falloff)
-    return np.asarray(taps - taps.mean(), np.float32)
-
-
-_LAPLACIAN = _laplacian_of_gaussian()
+_LAPLACIAN_CORNER = (
+    (0, 1, 1, 2, 2),
+    (1, 2, 4, 5, 5),
+    (1, 4, 5, 3, 0),
+    (2, 5, 3, -12, -24),
+    (2, 5, 0, -24, -40),
+)
+"""A quarter of the standard's 9 x 9 Laplacian of Gaussian, by MITRE's BIQT. Its formula gives less power."""
+_LAPLACIAN = np.pad(np.array(_LAPLACIAN_CORNER, np.float32), (0, 4), "reflect")
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ _ENROLMENT_LIMITS = (
     ("iris_radius_px", 38, math.inf, Reason.CLOSER),
     ("usable_iris_area", 45, math.inf, Reason.EYE_COVERED),
     ("iris_pupil_contrast", 30, math.inf, Reason.LOW_CONTRAST),
-    ("focus", 12, math.inf, Reason.OUT_OF_FOCUS),
+    ("focus", 15, math.inf, Reason.OUT_OF_FOCUS),
     ("pupil_dilation", 18, 70, Reason.PUPIL_SIZE),
     ("concentricity", 85, math.inf, Reason.OFF_AXIS),
 )

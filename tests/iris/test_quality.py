@@ -9,6 +9,7 @@ import pytest
 
 from iriscap import Reason, Retry
 from iriscap.iris import analyse, measure_quality
+from iriscap.iris.quality import _sharpness
 from iriscap.values import Circle, Eye
 
 
@@ -60,9 +61,19 @@ def test_blur_lowers_sharpness_and_the_score_until_enrolment_refuses(image):
     sharp, soft, blurred = (quality_of(cv2.GaussianBlur(image, (0, 0), sigma)) for sigma in (0.3, 2, 5))
     assert sharp.sharpness > soft.sharpness > blurred.sharpness
     assert sharp.score > soft.score > blurred.score
-    with pytest.raises(Retry, match=r"focus: .*limit 12") as refusal:
+    with pytest.raises(Retry, match=r"focus: .*limit 15") as refusal:
         blurred.require_enrolable()
     assert refusal.value.reason is Reason.OUT_OF_FOCUS
+
+
+def test_sharpness_has_the_power_of_the_standards_kernel():
+    """Upright stripes meet only the sums of its columns: 10, 29, 26, -28, -74 and back again."""
+    stripes = np.tile(128 + 10 * np.cos(np.arange(65) * np.pi / 4), (64, 1))
+    gain = -74 + 2 * sum(tap * math.cos(step * math.pi / 4) for step, tap in enumerate((-28, 26, 29, 10), 1))
+    power = (10 * gain) ** 2
+    assert _sharpness(stripes.astype(np.float32)) == pytest.approx(
+        100 / (1 + (1_800_000 / power) ** 2), rel=1e-3
+    )
 
 
 def test_focus_does_not_depend_on_size_or_brightness(image):
