@@ -5,10 +5,14 @@ PYTEST_ARGS ?=
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest -n auto
 
-.PHONY: demo test test-long lint
+.PHONY: demo docs test test-long lint
 
 demo: $(VENV)/.core
 	$(BIN)/iriscap demo
+
+docs: $(VENV)/.docs
+	$(BIN)/sphinx-build --quiet --fresh-env --fail-on-warning --conf-dir docs . build/docs
+	@echo "Open build/docs/docs/contents.html"
 
 test: $(VENV)/.dev
 	$(PYTEST) -m "not long and not hardware" $(PYTEST_ARGS)
@@ -32,6 +36,10 @@ $(VENV)/.core: pyproject.toml | $(BIN)/python
 $(VENV)/.dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --editable ".[dev]"
 	touch $@ $(VENV)/.core
+
+$(VENV)/.docs: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --editable ".[docs]"
+	touch $@
 
 $(VENV)/.kit: $(VENV)/.dev
 	$(BIN)/python -m pip install --editable ".[kit]"
