@@ -1,4 +1,4 @@
-"""The eye, the camera and the LEDs as geometry. Every limit in the capture stages comes from here.
+"""The eye, the camera and the LEDs as geometry and light. Every limit in the capture stages comes from here.
 
 The cornea is a convex mirror. Each LED has a small virtual image just behind it, which the camera sees
 as a glint. Distances run from the lens to the cornea; the LEDs stand either side of the lens.
@@ -19,6 +19,7 @@ CORNEA_RADII_MM: Span = (7.0, 8.7)
 CORNEA_REFLECTANCE = ((1.376 - 1) / (1.376 + 1)) ** 2
 """Fresnel's formula, at the cornea's refractive index."""
 SKIN_ALBEDO = 0.5
+"""In the near infrared; assumed."""
 GLINT_FLUX_MM2 = math.pi * CORNEA_REFLECTANCE * CORNEA_FOCAL_MM**2 / SKIN_ALBEDO
 """A glint sends the camera as much light as this area of skin, however it is blurred."""
 
@@ -33,6 +34,9 @@ HAND_SPEED_MM_S = 0.453 / 0.033
 SHARP_BLUR_MM = 0.2
 """The widest blur circle at the eye that leaves the iris texture whole."""
 
+PHOTON_J_NM = 6.626e-34 * 2.998e17
+"""Planck's constant times the speed of light: a photon's energy, times its wavelength."""
+
 RIG_LIMITS: dict[str, Span] = {
     "width": (1, 30_000),
     "height": (1, 30_000),
@@ -44,7 +48,15 @@ RIG_LIMITS: dict[str, Span] = {
     "led_spacing_mm": (1, 1000),
     "led_diameter_mm": (0.1, 100),
     "led_intensity_mw_sr": (0.01, 1_000_000),
+    "led_typical_share": (0.01, 1),
+    "led_dimmest_share": (0.01, 1),
+    "led_half_angle_deg": (1, 85),
     "wavelength_nm": (300, 3000),
+    "transmission": (0.001, 1),
+    "efficiency": (0.001, 1),
+    "full_well_e": (100, 10_000_000),
+    "read_noise_e": (0, 1000),
+    "mosaic": (0, 0.5),
     "frame_period_us": (1, 1_000_000),
     "line_us": (0, 10_000),
     "bit_depth": (1, 32),
@@ -70,10 +82,27 @@ class Rig:
     motorised: bool = False
     """Whether the device can move the focus away from `focus_mm`."""
     led_spacing_mm: float = 50.0
-    led_diameter_mm: float = 5.0
-    led_intensity_mw_sr: float = 125.0
-    """Of one LED on its axis, at the most: the top bin of an OSRAM SFH 4356 at 100 mA unless stated."""
+    led_diameter_mm: float = 2.0
+    """How wide an LED looks through its own lens. Assumed, for a chip of 1 mm."""
+    led_intensity_mw_sr: float = 500.0
+    """Of one LED on its axis, at the most: the top bin of an OSRAM SFH 4715AS at 0.4 A unless stated."""
+    led_typical_share: float = 0.72
+    """The intensity of a typical LED of that part, over the brightest's."""
+    led_dimmest_share: float = 0.5
+    """The same for its dimmest bin."""
+    led_half_angle_deg: float = 40.0
+    """How far off its axis an LED falls to half its intensity."""
     wavelength_nm: float = 850.0
+    transmission: float = 0.8
+    """The share of the LEDs' light that passes mirror, filter and lens. Assumed."""
+    efficiency: float = 0.2
+    """Electrons for each photon at the LEDs' wavelength. Assumed; `iriscap doctor` measures it."""
+    full_well_e: float = 10_000.0
+    """The electrons that turn one pixel of the frame white at gain 1. Assumed, except for `hq16`."""
+    read_noise_e: float = 3.0
+    """Of one pixel of the frame. Assumed, except for `hq16`."""
+    mosaic: float = 0.03
+    """By what share a colour sensor's red and blue sites differ from its green. Assumed; 0 for monochrome."""
     frame_period_us: int = 33_333
     exposure_us: int = 10_000
     line_us: float = 0.0
@@ -147,8 +176,7 @@ class Rig:
 
     def pixels_per_mm(self, distance_mm: float) -> float:
         """The scale at the eye."""
-        extension = 1 / (1 - self.focal_length_mm / self.focus_mm) if self.focus_mm else 1
-        return 1000 * self.focal_length_mm * extension / (self.pixel_um * distance_mm)
+        return 1000 * self.focal_length_mm * self._extension / (self.pixel_um * distance_mm)
 
     def pupil_radii_px(self, distance_mm: float) -> Span:
         """The radii of the smallest and the largest human pupil, seen from this distance."""
@@ -199,6 +227,20 @@ class Rig:
         product = self.led_spacing_mm * CORNEA_FOCAL_MM * self.pixels_per_mm(1) / glint_spacing_px
         return math.sqrt(product + CORNEA_FOCAL_MM**2 / 4) - CORNEA_FOCAL_MM / 2
 
+    def skin_electrons(self, distance_mm: float) -> float:
+        """What one pixel collects in one exposure, from skin under one typical LED."""
+        irradiance_w_m2 = 1000 * self.led_intensity_mw_sr * self.led_typical_share / distance_mm**2
+        # The camera equation: the lens's solid angle, as the sensor sees it, gathers the skin's radiance.
+        working_f_number = self.f_number * self._extension
+        on_sensor_w_m2 = irradiance_w_m2 * SKIN_ALBEDO * self.transmission / (4 * working_f_number**2)
+        joules = on_sensor_w_m2 * (self.pixel_um / 1e6) ** 2 * self.exposure_us / 1e6
+        return self.efficiency * joules * self.wavelength_nm / PHOTON_J_NM
+
+    @property
+    def _extension(self) -> float:
+        """How far the sensor lies behind the lens, in focal lengths."""
+        return 1 / (1 - self.focal_length_mm / self.focus_mm) if self.focus_mm else 1
+
     def _radii_px(self, diameters_mm: Span, distance_mm: float) -> Span:
         scale = self.pixels_per_mm(distance_mm) / 2
         return diameters_mm[0] * scale, diameters_mm[1] * scale
@@ -222,7 +264,7 @@ def _check_type(name: str, value: object, kind: object) -> None:
             _is_number(value) and value > 0 and isinstance(value, Integral),
             "a whole number above 0",
         )
-    elif name == "line_us":
+    elif name in ("line_us", "read_noise_e", "mosaic"):
         holds, wanted = _is_number(value) and value >= 0, "a number, 0 or more"
     elif kind is float or (name == "focus_mm" and value is not None):
         holds, wanted = _is_number(value) and value > 0, "a number above 0"
@@ -247,6 +289,7 @@ PRESETS = {
             working_range_mm=(250.0, 400.0),
             led_diameter_mm=10.0,
             led_intensity_mw_sr=275.0,
+            led_half_angle_deg=20.0,
             exposure_us=33_000,
             bit_depth=8,
         ),
@@ -266,6 +309,7 @@ PRESETS = {
             frame_period_us=70_000,
             exposure_us=5_000,
             line_us=26.29,
+            full_well_e=6_000.0,
         ),
         # The High Quality camera, binned, and the Global Shutter camera, each without its infrared-cut
         # filter. A 16 mm lens has a fixed focus, so the working range is its depth of field.
@@ -282,6 +326,10 @@ PRESETS = {
             focus_mm=300.0,
             line_us=15.17,
             bit_depth=12,
+            # Four photosites make a pixel. Each clips at 8,180 electrons and has up to 3 of read noise, as
+            # strollswithmydog.com measured them.
+            full_well_e=4 * 8_180.0,
+            read_noise_e=2 * 3.0,
         ),
         Rig(
             name="gs16",

@@ -60,6 +60,15 @@ def test_an_absurd_rig_is_bad_input(name):
         replace(PARK, **{name: 10**9})
 
 
+def test_the_light_on_a_photosite_is_as_calculated_by_hand():
+    """Skin under 0.85 W/m2 sends 250 photons through f/5.6 to a photosite of 1.55 um in 10 ms."""
+    rig = replace(
+        Rig.preset("hq16"), pixel_um=1.55, led_intensity_mw_sr=76.5, led_typical_share=1, efficiency=1
+    )
+    assert rig.skin_electrons(300) == approx(250, abs=2)
+    assert rig.skin_electrons(600) == approx(250 / 4, abs=1)
+
+
 def test_depth_of_field():
     assert replace(Rig.preset("hq16"), f_number=4).depth_of_field_mm() == approx(30)
 
