@@ -20,7 +20,6 @@ HEADER_PIN_OF = {17: 11, 27: 13, 22: 15, 23: 16, 24: 18, 26: 37}
 
 # The OSRAM SFH 4715AS, Q65111A6857, by version 1.5 of its data sheet.
 LED_BRIGHTEST_MW_SR_PER_A = 1250
-LED_HALF_ANGLE_DEG = 40
 LED_KNEE_V, LED_SLOPE_OHM = 2.85, 0.3
 """The line through its typical drops of 3.15 V at 1 A and 3.3 V at 1.5 A."""
 LED_LEAST_DROP_V = 2.6
@@ -55,7 +54,7 @@ def worst_dose(current_a: float, distance_mm: float, reflectance: float = HOOD_R
     intensity_mw_sr = current_a * LED_BRIGHTEST_MW_SR_PER_A * LED_ALLOWANCE
     # The beam is taken as a power of the cosine. All of it is taken to strike a wall, and half of what the
     # walls return to leave by the mouth, undiminished at any distance.
-    power = math.log(0.5) / math.log(math.cos(math.radians(LED_HALF_ANGLE_DEG)))
+    power = math.log(0.5) / math.log(math.cos(math.radians(RIG.led_half_angle_deg)))
     flux_mw = intensity_mw_sr * 2 * math.pi / (power + 1)
     stray_w_m2 = 1000 * reflectance * flux_mw / 2 / (MOUTH_WIDTH_MM * MOUTH_HEIGHT_MM)
     return dose(intensity_mw_sr, distance_mm, RIG.wavelength_nm, stray_w_m2)

@@ -26,9 +26,9 @@ def peak_a(*failures):
     return max(trace.right_a + trace.left_a)
 
 
-def test_each_led_follows_its_pin_and_both_share_one_current():
+def test_each_led_follows_its_pin_at_the_current_that_the_rig_assumes():
     trace = simulate(TYPICAL, 0.005, **EVERY_WAY)
-    current_a = 0.4
+    current_a = design.RIG.led_intensity_mw_sr / design.LED_BRIGHTEST_MW_SR_PER_A
     for second, shares in {0.0005: (0, 0), 0.0015: (1, 0), 0.0035: (0, 1), 0.0045: (0, 0)}.items():
         assert at(trace, second) == approx(current_a * np.array(shares), abs=0.005)
     assert at(trace, 0.0025) == approx([current_a / 2] * 2, rel=0.06)
