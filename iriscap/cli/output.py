@@ -1,13 +1,16 @@
-"""What every command shares: its exit statuses and its two ways of reporting."""
+"""How commands answer: their exit statuses, and their results as text or as JSON."""
 
 import re
 from collections.abc import Mapping, Sequence
 from enum import IntEnum
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Any, NoReturn
 
 import typer
 
 from iriscap.service.wire import to_json
+
+if TYPE_CHECKING:
+    from iriscap.access import Line
 
 
 class Status(IntEnum):
@@ -24,6 +27,10 @@ class Status(IntEnum):
 
 AsJson = Annotated[bool, typer.Option("--json", help="Report as JSON.")]
 
+MOST_LINES = 10**9
+"""That may be asked of a log: more than any holds, and within what a database can count."""
+
+_STATUSES = {"accepted": Status.DONE, "denied": Status.NO_MATCH, "locked_out": Status.LOCKED_OUT}
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -53,3 +60,37 @@ def report(text: str, facts: Mapping[str, object], as_json: bool, status: Status
     """Print a command's result, for a person or for a program, and end with its status."""
     typer.echo(to_json(facts) if as_json else printable(text))
     raise typer.Exit(status)
+
+
+def report_decision(facts: Mapping[str, Any], as_json: bool) -> NoReturn:
+    if facts["matched"]:
+        words = [f"Accepted: {facts['name']} (distance {facts['distance']:.3f})."]
+    else:
+        words = ["Locked out." if facts["outcome"] == "locked_out" else "Denied.", facts["reason"]]
+    if facts["outcome"] == "denied" and facts["wait_s"]:
+        words.append(f"The next attempt must wait {facts['wait_s']:.0f} s.")
+    if facts["distance"] is not None and not facts["liveness_checked"]:
+        words.append("Liveness was not checked.")
+    report(" ".join(words) + where(facts), facts, as_json, _STATUSES[facts["outcome"]])
+
+
+def where(facts: Mapping[str, Any]) -> str:
+    return " (On the simulator.)" if facts.get("simulated") else ""
+
+
+def log_table(lines: Sequence["Line"], readers: Sequence[str] = ()) -> str:
+    if not lines:
+        return "The log has no lines to show."
+    rows = [["Time", "Event", "Outcome", "Name", "Detail"]]
+    for line in lines:
+        time = f"{line.time.astimezone():%Y-%m-%d %H:%M:%S}{'' if line.clock_set else '?'}"
+        rows.append([time, line.event, line.outcome.replace("_", " "), line.name or "-", _detail(line)])
+    if readers:
+        rows = [[reader, *row] for reader, row in zip(["Reader", *readers], rows, strict=True)]
+    return table(rows) + ("" if all(line.clock_set for line in lines) else "\n? The clock had not been set.")
+
+
+def _detail(line: "Line") -> str:
+    if line.reason or line.distance is None:
+        return line.reason
+    return f"Distance {line.distance:.3f}{'' if line.liveness_checked else ', liveness not checked'}."

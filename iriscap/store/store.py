@@ -26,7 +26,7 @@ _PROOFS_OF_KEY = (
     "SELECT sealed, 'key ' || slot FROM keys",
 )
 """Sealed bytes with their place. Any one will do, so that no damaged row passes for a wrong key."""
-_LOST_STATE = "its waits, or its terms in a site"
+_LOST_STATE = "its waits, or its site's policy"
 
 
 class Store(Database):

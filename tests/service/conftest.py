@@ -4,7 +4,7 @@ from tempfile import TemporaryDirectory
 
 import pytest
 
-from iriscap.cli.readers import open_reader
+from iriscap.cli.context import open_reader
 
 
 @pytest.fixture

@@ -7,10 +7,9 @@ from typing import Annotated
 
 import typer
 
+from iriscap.cli.context import Simulated, open_register, register_folder, sync_site, tell_site
 from iriscap.cli.output import AsJson, Status, report
 from iriscap.cli.progress import progress_bar
-from iriscap.cli.registers import Simulated, open_register, register_folder
-from iriscap.cli.sites import sync_site, tell_site
 from iriscap.errors import BadInput
 from iriscap.home import home
 

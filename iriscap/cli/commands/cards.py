@@ -5,9 +5,8 @@ from typing import Annotated
 
 import typer
 
+from iriscap.cli.context import open_register, tell_site
 from iriscap.cli.output import AsJson, report, table, warn
-from iriscap.cli.registers import open_register
-from iriscap.cli.sites import tell_site
 
 cards = typer.Typer(help="Card numbers, for an access panel on OSDP.", no_args_is_help=True)
 commands = typer.Typer()

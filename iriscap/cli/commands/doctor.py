@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from iriscap.cli.output import AsJson, Status, report
-from iriscap.cli.readers import Simulated, ask, where
+from iriscap.cli.context import Simulated, ask
+from iriscap.cli.output import AsJson, Status, report, where
 from iriscap.errors import DeviceFault
 
 commands = typer.Typer()

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from iriscap.cli.output import AsJson, report
-from iriscap.cli.registers import MOST_LINES, Simulated, log_table, open_register
+from iriscap.cli.context import Simulated, open_register
+from iriscap.cli.output import MOST_LINES, AsJson, log_table, report
 
 commands = typer.Typer()
 

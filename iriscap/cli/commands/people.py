@@ -6,9 +6,8 @@ from typing import Annotated
 
 import typer
 
+from iriscap.cli.context import Simulated, open_register, tell_site
 from iriscap.cli.output import AsJson, report, table, warn
-from iriscap.cli.registers import Simulated, open_register
-from iriscap.cli.sites import tell_site
 from iriscap.errors import BadInput
 
 people = typer.Typer(help="List, remove and export enrolled people.", no_args_is_help=True)

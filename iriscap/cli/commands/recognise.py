@@ -9,10 +9,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-from iriscap.cli.output import AsJson, Status, report, warn
-from iriscap.cli.readers import Simulated, ask, deciding_register, is_served, report_decision, where
-from iriscap.cli.registers import open_register
-from iriscap.cli.sites import tell_site
+from iriscap.cli.context import Simulated, ask, deciding_register, is_served, open_register, tell_site
+from iriscap.cli.output import AsJson, Status, report, report_decision, warn, where
 from iriscap.errors import BadInput
 from iriscap.service import client
 

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from iriscap.cli.output import AsJson, report
-from iriscap.cli.readers import ConfigFile, Simulated, open_reader, report_decision
+from iriscap.cli.context import ConfigFile, Simulated, open_reader
+from iriscap.cli.output import AsJson, report, report_decision
 from iriscap.errors import BadInput
 from iriscap.service import client
 from iriscap.service.console.settings import DEFAULT_PORT, LOOPBACK, Endpoint, require_extra

@@ -12,10 +12,9 @@ from typing import Annotated
 import typer
 
 from iriscap import site
-from iriscap.cli.output import AsJson, Status, report, warn
+from iriscap.cli.context import open_register, sync_site
+from iriscap.cli.output import MOST_LINES, AsJson, Status, log_table, report, warn
 from iriscap.cli.progress import progress_bar
-from iriscap.cli.registers import MOST_LINES, log_table, open_register
-from iriscap.cli.sites import sync_site
 
 group = typer.Typer(help="Share one register among many doors, on PostgreSQL.", no_args_is_help=True)
 commands = typer.Typer()
