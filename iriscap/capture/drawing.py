@@ -10,6 +10,7 @@ from iriscap.capture.frames import Point, around, cut
 from iriscap.capture.limits import FASTEST_MM_S, limits_of
 from iriscap.capture.registration import STILL
 from iriscap.capture.relief import LEAST_RELIEF, Relief
+from iriscap.iris.pictures import BAD, GOOD, INK, Colour, draw_circle, write
 from iriscap.values import Circle, Grey
 
 Picture = NDArray[np.uint8]
@@ -17,13 +18,13 @@ Picture = NDArray[np.uint8]
 WIDTH = 1024
 TILE = 204
 GREY_PER_SLOPE = 160
-GOOD, BAD, NOTE, TEXT = (80, 220, 120), (255, 90, 80), (255, 200, 60), (235, 235, 235)
+NOTE = (255, 200, 60)
 UNMEASURED = (20, 30, 70)
 _LINE = 22
 
 
 def draw(findings: Findings) -> Picture:
-    """RGB: the verdict, the frame with its band and sites, the registered difference, and each eye seen."""
+    """RGB: the verdict, the frame with its candidates, the registered difference, and each eye seen."""
     rows = [_verdict(findings), _overview(findings), _difference(findings)]
     return np.vstack(rows + [_close_up(findings, sighting) for sighting in findings.sightings[:2]])
 
@@ -33,7 +34,7 @@ def _verdict(findings: Findings) -> Picture:
     eyes = "One living eye" if len(findings.eyes) == 1 else "Two living eyes"
     _write(picture, [str(findings.retry or eyes)], BAD if findings.retry else GOOD)
     levels = f"Band: grey level {findings.lit_level:.0f} lit, {findings.ambient_level:.0f} with the LEDs off"
-    _write(picture, ["", levels], TEXT)
+    _write(picture, ["", levels])
     return picture
 
 
@@ -45,7 +46,7 @@ def _overview(findings: Findings) -> Picture:
         cv2.drawMarker(picture, (round(x * zoom), round(y * zoom)), NOTE, cv2.MARKER_SQUARE, 16)
     for sighting in findings.sightings:
         _outline(picture, sighting, (0, 0), zoom)
-    _write(picture, ["Second frame, with the band and the sites looked at"], TEXT)
+    _write(picture, ["Second frame, with the band and the candidates"])
     return picture
 
 
@@ -54,7 +55,7 @@ def _difference(findings: Findings) -> Picture:
     (top, bottom), width = findings.rig.band, findings.rig.width
     left = cut(findings.frames.left, round(shift.x), top + round(shift.y), width, bottom - top)
     picture, _ = _fitted(_halved_difference(findings.frames.right[top:bottom], left))
-    _write(picture, ["Right LED less left LED, registered"], TEXT)
+    _write(picture, ["Right LED less left LED, registered"])
     return picture
 
 
@@ -63,16 +64,16 @@ def _close_up(findings: Findings, sighting: Sighting) -> Picture:
     reach = round(1.3 * sighting.iris.radius) if sighting.iris else limits.pixels(9)
     eye = _tile(around(frames.right, centre, reach))
     _outline(eye, sighting, (round(centre[0]) - reach, round(centre[1]) - reach), TILE / (2 * reach + 1))
-    _write(eye, ["Circles"], TEXT)
+    _write(eye, ["Circles"])
     near = limits.pixels(2)
     glints = _tile(
         _halved_difference(
             around(frames.right, centre, near), around(frames.left, sighting.shift.of(centre), near)
         )
     )
-    _write(glints, ["Glints"], TEXT)
+    _write(glints, ["Glints"])
     result = _tile(sighting.eye.image if sighting.eye else np.zeros((1, 1), np.uint8))
-    _write(result, ["To the encoder" if sighting.eye else ""], TEXT)
+    _write(result, ["To the encoder" if sighting.eye else ""])
 
     notes = np.zeros((TILE, WIDTH - 4 * TILE, 3), np.uint8)
     measures = (
@@ -84,7 +85,7 @@ def _close_up(findings: Findings, sighting: Sighting) -> Picture:
         ("pupil radius {:.1f} px", sighting.pupil and sighting.pupil.radius),
         ("iris radius {:.1f} px", sighting.iris and sighting.iris.radius),
     )
-    _write(notes, ["", *(text.format(value) for text, value in measures if value is not None)], TEXT)
+    _write(notes, ["", *(text.format(value) for text, value in measures if value is not None)])
     _write(notes, [sighting.retry.reason.name if sighting.retry else "LIVE"], BAD if sighting.retry else GOOD)
     return np.hstack([eye, glints, _relief(sighting.relief), result, notes])
 
@@ -101,19 +102,14 @@ def _relief(relief: Relief | None) -> Picture:
         picture[(TILE - height) // 2 :][:height] = cv2.resize(
             points, (TILE, height), interpolation=cv2.INTER_NEAREST
         )
-        _write(picture, ["Relief"], TEXT)
+        _write(picture, ["Relief"])
     return picture
 
 
 def _outline(picture: Picture, sighting: Sighting, origin: Point, zoom: float) -> None:
     for circle in (sighting.pupil, sighting.iris or Circle(*sighting.centre, 20 / zoom)):
         if circle:
-            x, y = (
-                round(16 * ((at - start + 0.5) * zoom - 0.5))
-                for at, start in zip((circle.x, circle.y), origin, strict=True)
-            )
-            colour = BAD if sighting.retry else GOOD
-            cv2.circle(picture, (x, y), round(16 * zoom * circle.radius), colour, 1, cv2.LINE_AA, shift=4)
+            draw_circle(picture, circle.moved(-origin[0], -origin[1]), zoom, BAD if sighting.retry else GOOD)
 
 
 def _halved_difference(right: Grey, left: Grey) -> Grey:
@@ -137,11 +133,7 @@ def _resized(image: Grey, width: int, height: int) -> Picture:
     return np.asarray(cv2.cvtColor(resized, cv2.COLOR_GRAY2RGB), np.uint8)
 
 
-def _write(picture: Picture, lines: list[str], colour: tuple[int, int, int]) -> None:
+def _write(picture: Picture, lines: list[str], colour: Colour = INK) -> None:
     for row, line in enumerate(lines, 1):
         if line:
-            (width, _), _ = cv2.getTextSize(line, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
-            picture[row * _LINE - 16 : row * _LINE + 6, 4 : width + 12] //= 4
-            cv2.putText(
-                picture, line, (8, row * _LINE), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA
-            )
+            write(picture, line, 8, row * _LINE, colour)

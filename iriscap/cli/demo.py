@@ -15,12 +15,11 @@ from iriscap.capture import Findings
 from iriscap.cli.bench import Timings
 from iriscap.formats import pixels
 from iriscap.formats.files import replacing
+from iriscap.iris.pictures import BAD, GOOD, PAPER, caption, draw_circle, write
 from iriscap.testing import Bench, Person, Print, Scene
 from iriscap.values import Grey
 
 WIDTH = 512
-CAPTION = 24
-PAPER, INK, ACCEPTED, DENIED = (24, 24, 28), (220, 220, 220), (90, 230, 120), (255, 100, 90)
 
 PEOPLE = {"visitor-1": Person(1), "visitor-2": Person(2)}
 
@@ -117,17 +116,15 @@ def _overview(visits: list[Visit]) -> Grey:
 
 
 def _strip(visit: Visit, height: int) -> Grey:
-    findings, colour = visit.findings, ACCEPTED if visit.decision else DENIED
+    findings, colour = visit.findings, GOOD if visit.decision else BAD
     zoom = WIDTH / findings.rig.width
     small = cv2.resize(findings.frames.right, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
-    picture = cv2.cvtColor(small, cv2.COLOR_GRAY2RGB)
+    picture = np.asarray(cv2.cvtColor(small, cv2.COLOR_GRAY2RGB), np.uint8)
     for circle in (circle for eye in findings.eyes for circle in (eye.pupil, eye.iris)):
-        x, y, radius = (round(16 * zoom * value) for value in (circle.x, circle.y, circle.radius))
-        cv2.circle(picture, (x, y), radius, colour, 1, cv2.LINE_AA, shift=4)
-    top = round(findings.rig.mark[1] * zoom - (height + CAPTION) / 2)
-    strip = np.array(picture[top : top + height], np.uint8)
-    strip[:CAPTION] = PAPER
+        draw_circle(picture, circle, zoom, colour)
+    bar = caption(visit.who)
     verdict = "accepted" if visit.decision else "denied: no match" if findings.eyes else "denied: not live"
-    for text, x, ink in ((visit.who, 6, INK), (verdict, 370, colour)):
-        cv2.putText(strip, text, (x, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.45, ink, 1, cv2.LINE_AA)
-    return strip
+    write(bar, verdict, 370, 17, colour)
+    rows = height - len(bar)
+    top = round(findings.rig.mark[1] * zoom - rows / 2)
+    return np.vstack([bar, picture[top : top + rows]])

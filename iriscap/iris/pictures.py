@@ -1,4 +1,4 @@
-"""The stages of an analysis as RGB pictures."""
+"""The stages of an analysis as RGB pictures, and the lettering and circles of every other picture."""
 
 import cv2
 import numpy as np
@@ -6,12 +6,15 @@ import numpy as np
 from iriscap.iris.fixed import GREY, PIXEL, Ints
 from iriscap.iris.pipeline import Analysis
 from iriscap.template import CELL_BITS, COARSE, CODES, LONG, MASK, SHORT, TRACKS
-from iriscap.values import Grey
+from iriscap.values import Circle, Grey
+
+Colour = tuple[int, int, int]
 
 _WIDTH = 512
 _PUPIL, _LIMBUS, _LID = (90, 230, 120), (255, 210, 70), (90, 190, 255)
 _MASKED = (70, 40, 50)
-_PAPER, _INK = (24, 24, 28), (220, 220, 220)
+PAPER, INK, GOOD, BAD = (24, 24, 28), (220, 220, 220), (90, 230, 120), (255, 100, 90)
+_FONT = cv2.FONT_HERSHEY_SIMPLEX, 0.45
 
 
 def outline(analysis: Analysis) -> Grey:
@@ -21,7 +24,7 @@ def outline(analysis: Analysis) -> Grey:
     size = (_WIDTH, max(round(image.shape[0] * scale), 1))
     picture = _rgb(cv2.resize(image, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC))
 
-    def line(points: Ints, colour: tuple[int, int, int], closed: bool) -> None:
+    def line(points: Ints, colour: Colour, closed: bool) -> None:
         scaled = ((points + PIXEL / 2) * scale - PIXEL / 2).astype(np.int32)
         cv2.polylines(picture, [scaled], closed, colour, 1, cv2.LINE_AA, shift=8)
 
@@ -51,9 +54,9 @@ def draw(analysis: Analysis) -> Grey:
         "Short code": codes[SHORT],
         "Coarse code": codes[COARSE],
     }
-    panels = [_caption("Pupil, limbus and lids"), outline(analysis)]
+    panels = [caption("Pupil, limbus and lids"), outline(analysis)]
     for name, strip in strips.items():
-        panels += [_caption(name), strip.repeat(48 // len(strip), 0).repeat(_WIDTH // strip.shape[1], 1)]
+        panels += [caption(name), strip.repeat(48 // len(strip), 0).repeat(_WIDTH // strip.shape[1], 1)]
     return np.vstack(panels).astype(np.uint8)
 
 
@@ -61,7 +64,22 @@ def _rgb(grey: np.ndarray) -> Grey:
     return np.repeat(grey.astype(np.uint8)[..., None], 3, 2)
 
 
-def _caption(text: str) -> Grey:
-    bar = np.full((24, _WIDTH, 3), _PAPER, np.uint8)
-    cv2.putText(bar, text, (6, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _INK, 1, cv2.LINE_AA)
+def caption(text: str) -> Grey:
+    """A bar with one line of text, as wide as the stages' picture."""
+    bar = np.full((24, _WIDTH, 3), PAPER, np.uint8)
+    write(bar, text, 6, 17)
     return bar
+
+
+def write(picture: Grey, text: str, x: int, baseline: int, colour: Colour = INK) -> None:
+    """The ground behind the text is dimmed to the paper's tone, so that it can be read over anything."""
+    (width, _), _ = cv2.getTextSize(text, *_FONT, 1)
+    ground = picture[baseline - 16 : baseline + 6, x - 4 : x + width + 4]
+    np.minimum(ground, np.array(PAPER, np.uint8), out=ground)
+    cv2.putText(picture, text, (x, baseline), *_FONT, colour, 1, cv2.LINE_AA)
+
+
+def draw_circle(picture: Grey, circle: Circle, zoom: float, colour: Colour) -> None:
+    """On a picture that has been resized by `zoom`, to a sixteenth of a pixel."""
+    x, y = (round(16 * ((at + 0.5) * zoom - 0.5)) for at in (circle.x, circle.y))
+    cv2.circle(picture, (x, y), round(16 * zoom * circle.radius), colour, 1, cv2.LINE_AA, shift=4)
