@@ -15,7 +15,7 @@ import psycopg
 def programs() -> Path | None:
     """Debian keeps the server's programs off the path."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return Path(found).parent if found else None
+    return Path(found).resolve().parent if found else None
 
 
 class Postgres:

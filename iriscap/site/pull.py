@@ -81,10 +81,11 @@ class Inbox:
                 rows = records.select(
                     link.connection, "change > %s ORDER BY change LIMIT %s", self._read, records.PAGE
                 )
-                news, more = self._fetch(rows), len(rows) == records.PAGE
+                news, more = self._fetch(rows), bool(rows)
+                # Only once all is taken in, so that no removal waits for the server to digest its records.
                 self._server_is_whole = not more and link.server_is_whole()
             self._take(news)
-            self._read = rows[-1].change if more else max([head, *(row.change for row in rows)])
+            self._read = rows[-1].change if more else head
             if not (self.refused or self.not_taken):
                 link.advance(pulled=self._read)
             if self._progress and head - first > records.PAGE:

@@ -3,11 +3,19 @@
 import os
 import secrets
 import signal
+import time
 from contextlib import contextmanager
 from functools import partial
 
 from iriscap import Register
 from tests.access.visitors import ManualClock
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
 
 
 class Site:

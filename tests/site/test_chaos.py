@@ -9,6 +9,7 @@ from iriscap import Register
 from iriscap.site import SiteSync, background
 from tests.access.forking import FORK, forks, no_worker_threads  # noqa: F401
 from tests.access.visitors import enrol, eye, fresh, names
+from tests.site.sites import eventually
 
 pytestmark = [pytest.mark.long, forks]
 SEEDS = range(1, 7)
@@ -17,13 +18,6 @@ SEEDS = range(1, 7)
 @pytest.fixture(autouse=True)
 def quick_retries(monkeypatch):
     monkeypatch.setattr(background, "RETRY_S", 0.02)
-
-
-def eventually(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline, "gave up waiting"
-        time.sleep(0.02)
 
 
 def test_resident_readers_follow_by_themselves_and_outlive_the_server(site, postgres):

@@ -1,6 +1,7 @@
 """A door that is in step has everything that the stations have done. Any other says what holds it up."""
 
 import re
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -8,10 +9,12 @@ import pytest
 from iriscap import DeviceFault
 from iriscap.access.site_policy import HOUR_S, SitePolicy
 from tests.access.visitors import enrol, fresh, names
+from tests.site.sites import eventually
 
 psycopg = pytest.importorskip("psycopg", reason="a site needs the `site` extra")
 from iriscap.site import admin, membership, publish, records, server, sync  # noqa: E402
 from iriscap.site.link import CURSOR, Cursor  # noqa: E402
+from tools.postgres import programs  # noqa: E402
 
 pytestmark = pytest.mark.long
 
@@ -213,3 +216,19 @@ def test_a_door_that_has_lost_track_of_someone_is_not_in_step_until_it_is_mended
     assert "iriscap repair" in site.sync(site.station, door := site.open("door-1")).hold_up  # noqa: RUF018
     door.repair()
     assert not site.sync(door, thorough=True).hold_up and names(door) == ["visitor-1", "visitor-2"]
+
+
+def test_doors_notice_that_a_real_dump_was_loaded(site, door):
+    dump = subprocess.check_output([programs() / "pg_dump", "--clean", "--schema=iriscap", site.url])
+    subprocess.run([programs() / "psql", "-q", "-v", "ON_ERROR_STOP=1", site.url], input=dump, check=True)
+    assert "restored" in site.sync(door).hold_up
+    assert not site.sync(site.station, door).hold_up
+
+
+def test_doors_notice_that_the_server_was_recovered_from_its_log(site, door, postgres):
+    postgres.stop()
+    postgres.write("data/recovery.signal", b"")
+    postgres.start("restore_command=false")
+    eventually(lambda: site.sql("SELECT pg_is_in_recovery()") == [(False,)])
+    assert "restored" in site.sync(door).hold_up
+    assert not site.sync(site.station, door).hold_up
