@@ -35,6 +35,9 @@ _AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
 _RIGHT = np.exp(1j * np.radians(range(-10, 50, 4)))
 _LEFT = -_RIGHT.conj()
 _JUST = np.array([0.04, 0.07, 0.1, 0.13])
+"""Steps to either side of an edge, as shares of its radius."""
+_IN_PUPIL, _IN_IRIS = np.array([0.3, 0.55, 0.75]), 1.3 + _JUST
+"""Rings that lie safely within the pupil, and safely outside it, in pupil radii."""
 
 
 @dataclass(frozen=True)
@@ -95,11 +98,11 @@ def check_anatomy(found: EyeCircles, *, doubtful: bool) -> None:
 
 def pupil_seen(image: Grey, pupil: Circle) -> float:
     """The share of a pupil's disc that is really black, and not lid or lash. Glints are left out."""
-    inside = np.sort(_samples(image, *_placed(pupil), _AROUND, np.array([0.3, 0.55, 0.75])), axis=None)
+    inside = np.sort(_samples(image, *_placed(pupil), _AROUND, _IN_PUPIL), axis=None)
     inside = inside[: max(int(np.searchsorted(inside, WHITE)), 1)]
     black, iris = (
         int(inside[len(inside) // 10]),
-        float(np.median(_samples(image, *_placed(pupil), _AROUND, 1.3 + _JUST))),
+        float(np.median(_samples(image, *_placed(pupil), _AROUND, _IN_IRIS))),
     )
     return float(np.mean(inside <= black + (iris - black) / 3))
 

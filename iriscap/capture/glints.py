@@ -19,6 +19,8 @@ from iriscap.kernel import kernel
 from iriscap.values import Grey
 
 _RIVALS = 8
+_LEVEL_PX, _LEVEL_OF_SPACING, _LEVEL_OF_HEIGHT = 1.5, 0.06, 0.1
+"""Two glints may be this far from level: some pixels, and shares of their spacing and of a spot's height."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,7 @@ def _misfit(right: Spot, left: Spot, slip: Point, limits: Limits) -> float:
     """How unlike one cornea's glints two spots are; infinite if they cannot be."""
     across, down = right.x - left.x + slip[0], abs(right.y - left.y + slip[1])
     heights = sorted((right.height, left.height))
-    slant = down / (1.5 + 0.06 * abs(across) + 0.1 * heights[1])
+    slant = down / (_LEVEL_PX + _LEVEL_OF_SPACING * abs(across) + _LEVEL_OF_HEIGHT * heights[1])
     nearest, widest = limits.guided_spacings
     if slant > 1 or not nearest <= abs(across) <= widest or heights[1] > 2 * heights[0] + 3:
         return inf

@@ -8,6 +8,7 @@ from iriscap.traits.methods import Features
 from iriscap.traits.photos import Floats
 from iriscap.values import Grey
 
+_BLUR_PX, _CANNY_LEVELS = 1.5, (30, 70)
 _NORMALS = 20
 _INNER = 6
 """How many inner crossings are kept on each normal."""
@@ -51,10 +52,10 @@ def compare(probes: Features, references: Features) -> Floats:
 def _edges(cut_out: Grey) -> Grey:
     """Canny's edges within the oval that the ear was aligned to."""
     height, width = cut_out.shape
-    smooth = cv2.GaussianBlur(cv2.equalizeHist(cut_out), (0, 0), 1.5)
+    smooth = cv2.GaussianBlur(cv2.equalizeHist(cut_out), (0, 0), _BLUR_PX)
     oval = np.zeros_like(cut_out)
     cv2.ellipse(oval, ((width / 2, height / 2), (1.1 * width, height), 0), (255,), -1)
-    return np.asarray(cv2.Canny(smooth, 30, 70, L2gradient=True), np.uint8) & oval
+    return np.asarray(cv2.Canny(smooth, *_CANNY_LEVELS, L2gradient=True), np.uint8) & oval
 
 
 def _disagreement(probe: Floats, gallery: Floats) -> Floats:

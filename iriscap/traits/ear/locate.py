@@ -38,6 +38,12 @@ _RIMS = ((1.0, -60, 200, 26), (0.82, -60, 170, 18), (0.6, 40, 200, 10))
 """The helix's two edges and the antihelix: size, first and last degree clockwise from the top, and points."""
 _SIZE_PRIOR = 0.3
 """An ear's own folds look like smaller ears."""
+_REDNESS_START, _REDNESS_SPAN = 0.03, 0.08
+"""Over this range of (red - green) / (red + green), a pixel comes to count wholly as skin."""
+_LEAST_SKIN = 0.15
+"""With a mean weight below this, a picture's colours are taken to say nothing."""
+_FOLD_WEIGHT, _EAR_CELLS, _SURROUND_CELLS = 1.3, (11, 21), (21, 31)
+"""How much it adds to a fit that a box of the ear's size has more folds than the box around it."""
 
 
 @dataclass(frozen=True)
@@ -83,8 +89,9 @@ def _skin(photo: Photo) -> Floats | None:
     if photo.ndim == 2:
         return None
     red, green, _ = cv2.split(cv2.blur(photo, (3, 3)).astype(np.float32))
-    skin = np.clip(((red - green) / (red + green + 40) - 0.03) / 0.08, 0.1, 1)
-    return np.asarray(cv2.dilate(skin, np.ones((5, 5), np.uint8)), np.float32) if skin.mean() > 0.15 else None
+    skin = np.clip(((red - green) / (red + green + 40) - _REDNESS_START) / _REDNESS_SPAN, 0.1, 1)
+    widened = np.asarray(cv2.dilate(skin, np.ones((5, 5), np.uint8)), np.float32)
+    return widened if skin.mean() > _LEAST_SKIN else None
 
 
 def _best_of_length(grey: Floats, skin: Floats | None, length: float) -> Place:
@@ -105,8 +112,8 @@ def _best_of_length(grey: Floats, skin: Floats | None, length: float) -> Place:
     # An ear has more folds than the cheek and neck around it, which a jaw or a hairline has not.
     folds = pooled(weight * np.abs(cv2.Laplacian(cv2.GaussianBlur(small, (3, 3), 0), -1)))
     folds /= folds + 2 * folds.mean() + 1e-6
-    around = cv2.blur(folds, (21, 31), borderType=cv2.BORDER_REPLICATE)
-    flow[2, :rows, :columns] = 1.3 * (cv2.blur(folds, (11, 21)) - around)
+    around = cv2.blur(folds, _SURROUND_CELLS, borderType=cv2.BORDER_REPLICATE)
+    flow[2, :rows, :columns] = _FOLD_WEIGHT * (cv2.blur(folds, _EAR_CELLS) - around)
     fit, model, row, column = _search(flow, *_models())
     x, y = (column + 0.5) * width / columns - 0.5, (row + 0.5) * height / rows - 0.5
     return Place(x, y, length, float(_TILTS[model // 2]), fit)
