@@ -25,6 +25,8 @@ MAP_SIDE = 128
 """The detail map is a square of this many points each way, centred on the iris."""
 MAP_RADIUS = 48
 """The iris's radius, in those points."""
+MAP_PUPIL_MARGIN = 4
+"""The points that are left out on each side of the pupil's edge, which every eye has."""
 
 OUTLINE_POINTS = 64
 RADIUS, PUPIL, CONTRAST, OUTLINE = range(4)

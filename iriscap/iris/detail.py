@@ -14,7 +14,7 @@ from iriscap.iris.fixed import GREY, PIXEL, Ints, Samples, median, ratios
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries
 from iriscap.kernel import kernel
-from iriscap.template import MAP_RADIUS, MAP_SIDE, Words
+from iriscap.template import MAP_PUPIL_MARGIN, MAP_RADIUS, MAP_SIDE, Words
 from iriscap.values import Grey
 
 HIDDEN, PUPIL, IRIS = range(3)
@@ -24,7 +24,7 @@ _STOPS = ratios(0, 1, len(_POINTS))
 _WITHIN = np.s_[MAP_SIDE // 2 - MAP_RADIUS : MAP_SIDE // 2 + MAP_RADIUS]
 _NEARBY = 7  # points: detail is measured against the mean of this square, as wide as the long code's wave
 # Points given up along each boundary, whose edge every eye has.
-_PUPIL_MARGIN, _LIMBUS_MARGIN, _LID_MARGIN = 4, 5, 2
+_LIMBUS_MARGIN, _LID_MARGIN = 5, 2
 _GLINT = 80 * GREY  # above the iris's grey: a mirrored room is fainter, or else the code masks it too
 _WHITE = 250 * GREY
 _HALO = np.ones((_NEARBY + 2,) * 2, np.uint8)
@@ -78,7 +78,7 @@ def _median_of_iris(values: Samples, zones: Grey) -> int:
 def _zones(pupil_x: int, pupil_y: int, pupil_radius: int, tops: Ints, bottoms: Ints) -> Grey:
     """From the iris's centre: the pupil in parts of a point, and the lids of each column in points."""
     zones = np.empty((len(_POINTS), len(_POINTS)), np.uint8)
-    within, beyond = max(pupil_radius - _FINE * _PUPIL_MARGIN, 0), pupil_radius + _FINE * _PUPIL_MARGIN
+    within, beyond = max(pupil_radius - _FINE * MAP_PUPIL_MARGIN, 0), pupil_radius + _FINE * MAP_PUPIL_MARGIN
     for row, y in enumerate(_POINTS):
         for column, x in enumerate(_POINTS):
             from_pupil = (_FINE * x - pupil_x) ** 2 + (_FINE * y - pupil_y) ** 2

@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from iriscap.kernel import helper, kernel
 from iriscap.match.hamming import Alignment, agreement
 from iriscap.match.odds import SIGMAS, threshold
-from iriscap.match.overlay import shared_detail
+from iriscap.match.overlay import hidden_by_glints, shared_detail
 from iriscap.template import (
     CONTRAST,
     MAP_RADIUS,
@@ -36,12 +36,13 @@ from iriscap.template import (
 
 # The weights, in standard deviations of the inner ring's agreement. They turn away the most strangers under
 # overlays that they can without turning away more clean pairs than encoder 1 did (docs/benchmarks.md).
-_QUIET = 1.76  # for each standard deviation of the quiet cells' agreement
-_SAME_OUTLINE = 6.1  # for the cube of a correlation, since only a close likeness is rare among strangers
-_IN_PUPIL, _RIGID, _OUTER_FINE = 21.9, 20.3, 11.0  # for a correlation of 1
-_CONTRAST = 0.011
-_REDUNDANCY = 0.26
-_BIAS = 1.16
+_QUIET = 1.53  # for each standard deviation of the quiet cells' agreement
+_SAME_OUTLINE = 3.5  # for the cube of a correlation, since only a close likeness is rare among strangers
+_IN_PUPIL, _RIGID, _OUTER_FINE = 16.2, 17.8, 10.2  # for a correlation of 1
+_CONTRAST = 0.0092
+_REDUNDANCY = 0.235
+# Where glints hide much of the pupil, it cannot show a mirrored room, so a pair must do more to be believed.
+_USUAL_GLINTS, _HIDDEN_POINT, _MOST_FOR_HIDDEN = 105, 0.05, 4.0
 _USUAL_BITS = 1900  # independent ones: with fewer, the evidence on both sides is weaker
 
 _CLEAR_MIDDLE = 0.55 * MAP_RADIUS  # A printed lens is clear for about 6.5 mm of the iris's 12.
@@ -84,7 +85,7 @@ def own_evidence(a: Coded, b: Coded, alignment: Alignment, codes: int, redundanc
     for_overlay = _IN_PUPIL * in_pupil + _RIGID * rigid + _OUTER_FINE * outer_fine + _CONTRAST * contrast
     for_overlay *= math.sqrt(min(alignment.bits / redundancy / _USUAL_BITS, 1))
 
-    balance = for_iris - for_overlay - _REDUNDANCY * redundancy + _BIAS
+    balance = for_iris - for_overlay - _REDUNDANCY * redundancy - _for_hidden_pupil(a, b)
     return float(_BALANCED + max(balance, _DOUBT * balance))
 
 
@@ -103,6 +104,14 @@ def _shared_detail(a: Coded, b: Coded, roll: int, outer_fine: float) -> tuple[fl
     on_camera = shared_detail(a.words, b.words, a.measures[PUPIL], sizes, 0, _REACH_ON_CAMERA)
     on_eye = shared_detail(a.words, b.words, a.measures[PUPIL], (1, 1), roll, _REACH_ON_EYE)
     return max(on_camera[0], on_eye[0]), max(on_camera[1], on_eye[1])
+
+
+@helper
+def _for_hidden_pupil(a: Coded, b: Coded) -> float:
+    if min(a.measures[RADIUS], b.measures[RADIUS]) <= 0:
+        return 0.0
+    hidden = min(hidden_by_glints(a.words, a.measures[PUPIL]), hidden_by_glints(b.words, b.measures[PUPIL]))
+    return min(max(hidden - _USUAL_GLINTS, 0) * _HIDDEN_POINT, _MOST_FOR_HIDDEN)
 
 
 @helper

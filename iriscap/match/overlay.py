@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from iriscap.kernel import helper, kernel, popcount
-from iriscap.template import BRIGHT, DARK, MAP_RADIUS, MAP_SIDE, SECTORS, Words
+from iriscap.template import BRIGHT, DARK, MAP_PUPIL_MARGIN, MAP_RADIUS, MAP_SIDE, SECTORS, Words
 
 _HALF = MAP_SIDE // 2
 _ROW = MAP_SIDE // 64  # words
@@ -50,6 +50,15 @@ def shared_detail(
             in_pupil = max(in_pupil, pupil_lead / (pupil_points + _FEW_POINTS))
             in_iris = max(in_iris, (lead - pupil_lead) / (points - pupil_points + _FEW_POINTS))
     return in_pupil, in_iris
+
+
+@helper
+def hidden_by_glints(words: Words, pupil: int) -> int:
+    """How many points a map lacks in the clearer half of its pupil. A lid or one glint hides only one half."""
+    disc, halves = _DISCS[min(max(pupil - MAP_PUPIL_MARGIN, 0), MAP_RADIUS)], np.zeros(2, np.int64)
+    for k in range(_FIRST, _LAST):
+        halves[k // (_ROW * _HALF)] += popcount(disc[k] & ~(words[BRIGHT, k] | words[DARK, k]))
+    return int(halves.min())
 
 
 @helper
