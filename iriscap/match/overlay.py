@@ -54,7 +54,7 @@ def shared_detail(
 
 @helper
 def hidden_by_glints(words: Words, pupil: int) -> int:
-    """How many points a map lacks in the clearer half of its pupil. A lid or one glint hides only one half."""
+    """How many points a map lacks in the clearer half of its pupil. A lid or a glint hides only one half."""
     disc, halves = _DISCS[min(max(pupil - MAP_PUPIL_MARGIN, 0), MAP_RADIUS)], np.zeros(2, np.int64)
     for k in range(_FIRST, _LAST):
         halves[k // (_ROW * _HALF)] += popcount(disc[k] & ~(words[BRIGHT, k] | words[DARK, k]))
