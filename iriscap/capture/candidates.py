@@ -8,8 +8,8 @@ import numpy as np
 
 from iriscap.capture.frames import WHITE, Pixel, around
 from iriscap.capture.limits import Limits
+from iriscap.iris.candidates import take_peak
 from iriscap.iris.morphology import dilated, opened
-from iriscap.iris.peaks import take_peak
 from iriscap.kernel import kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey

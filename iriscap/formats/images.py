@@ -37,8 +37,7 @@ def looks_like_image(path: Path) -> bool:
     if path.suffix.lower() in _USUAL_SUFFIXES:
         return True
     try:
-        with opened(path) as file:
-            return bool(images_in(file))
+        return bool(read_images(path))
     except BadInput:
         return False
 

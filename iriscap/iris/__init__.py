@@ -1,7 +1,8 @@
 """Image to template, a file per stage.
 
-candidates, circles, choice: where the pupil and the iris are (`locate` runs them)
-lids, contours:              what covers them, and their true outlines (`segment` runs them)
+candidates, circles:         where a pupil and an iris might be (`locate` runs them)
+likeness, refusal:           whether they are one, and what to tell the person if not
+eyelids, segment:            what covers them, and their true outlines
 unwrap, texture:             the iris as a strip, less lashes and glints
 gabor:                       the strip as bits
 detail:                      pupil and iris as the camera saw them, for telling what lies over them

@@ -1,25 +1,27 @@
 """Where a pupil might be: dark discs of any size, from a coarse circular-edge search of the whole image."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from iriscap.iris.fixed import COS, GREY, LOG, PIXEL, SIN, TURN, UNIT, Disc, Ints, Samples
 from iriscap.iris.morphology import opened
-from iriscap.iris.peaks import take_peak
 from iriscap.iris.sampling import Pyramid
 from iriscap.kernel import kernel
 from iriscap.values import Grey
 
+# Lengths are in a level's pixels, and edges in 16 units of the log scale. Chosen on the CASIA sets.
 _RADII = (4, 5, 6, 7)  # an octave, so the levels of the pyramid cover every size between them
 _REACH = _RADII[-1] + 1
 _DIRECTIONS = 16
 _EDGE_FLOOR, _EDGE_CAP = -7, 40  # capped, a whole faint rim beats one strong edge
 _EDGE_WEIGHT = 10  # against the darkness just inside the rim
-_GLINT = 3
-_PER_LEVEL = 3
-_KEPT = 6
+_GLINT = 3  # bright spots narrower than this are wiped first
+_APART = 3  # nearer discs are the same one
+_PER_LEVEL, _KEPT = 3, 6  # discs taken from each level, and from all of them
 
 _LOG_GREY = (LOG[::GREY] // 16).astype(np.uint8)
 
@@ -52,14 +54,12 @@ def dark_discs(pyramid: Pyramid, least: int, greatest: int) -> Iterator[Disc]:
 
 def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, int, int, int]]:
     """The score, x, y and radius of the best few discs that lie apart."""
-    matt = opened(level, _GLINT)
-    padded = cv2.copyMakeBorder(
-        cv2.LUT(matt, _LOG_GREY), _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE
-    )
+    matt = cv2.LUT(opened(level, _GLINT), _LOG_GREY)
+    padded = cv2.copyMakeBorder(matt, _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE)
     scores = _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE)
     best = []
     for _ in range(_PER_LEVEL):
-        packed, x, y = take_peak(scores, level.shape[0], level.shape[1], 3, -(1 << 15))
+        packed, x, y = take_peak(scores, level.shape[0], level.shape[1], _APART, -(1 << 15))
         score, size = divmod(packed, len(_RADII))
         x, y = ((2 * x + 1 << halvings) - 1) * PIXEL // 2, ((2 * y + 1 << halvings) - 1) * PIXEL // 2
         best.append((score, x, y, _RADII[size] * PIXEL << halvings))
@@ -92,3 +92,20 @@ def _score_rims(padded: Grey, inside: Ints, outside: Ints) -> Samples:
                 score = np.int16(total[i] * len(_RADII) + size)
                 winner[i] = max(winner[i], score) if size else score
     return scores
+
+
+@kernel
+def take_peak(scores: NDArray[Any], rows: int, columns: int, reach: int, lowest: int) -> tuple[int, int, int]:
+    """The highest score in the first rows and columns, and its x and y. All within reach becomes `lowest`."""
+    best, x, y = lowest - 1, 0, 0
+    for row in range(rows):
+        line = scores[row]
+        most = line[0]
+        for column in range(columns):
+            most = max(most, line[column])
+        if most > best:
+            best, y = int(np.int64(most)), row
+    while scores[y, x] != best:
+        x += 1
+    scores[max(y - reach, 0) : y + reach + 1, max(x - reach, 0) : x + reach + 1] = lowest
+    return best, x, y

@@ -57,16 +57,9 @@ def ratios(first: float, last: float, count: int) -> Ints:
     )
 
 
-def growing_ratios(first: float, growth: float, count: int) -> Ints:
-    """A table of ratios, each `growth` more than the one before."""
-    return np.array([round(UNIT * first * (1 + growth) ** i) for i in range(count)], np.int32)
-
-
 def median(samples: Samples) -> int:
     """The middle sample, or the upper of the two. 0 if there are none."""
-    ordered = samples.flatten()
-    ordered.sort()
-    return int(ordered[len(ordered) // 2]) if len(ordered) else 0
+    return percentiles(samples, 50)[0] if samples.size else 0
 
 
 def percentiles(samples: Samples, *per_cents: int) -> list[int]:

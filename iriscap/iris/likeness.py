@@ -12,16 +12,16 @@ from typing import NamedTuple
 import numpy as np
 
 from iriscap.iris.circles import Fit
-from iriscap.iris.fixed import LOG, PIXEL, median, percentiles, ratios
+from iriscap.iris.fixed import LOG, PIXEL, Disc, Samples, median, percentiles, ratios
 from iriscap.iris.sampling import Pyramid, rim
+from iriscap.kernel import kernel
 
-_RING_RAYS = np.arange(-1, 34)  # of 64: the lower half, which lids leave clear in almost any eye
+_RAYS, _RING_RAYS = 64, range(-1, 34)  # the lower half, which lids leave clear in almost any eye
 _SIDES = (slice(None, 8), slice(-8, None))  # of those
 _ACROSS_RING = np.concatenate([ratios(0.15, 0.85, 8), ratios(1.1, 1.2, 2)])  # the last two lie in the sclera
 _JUST_OUTSIDE = ratios(1.1, 1.7, 4)
 _ACROSS_PUPIL = ratios(0.1, 1.2, 23)
-_WITHIN, _MARGIN = slice(0, 15), slice(10, 15)  # of those stops: to 0.8 of the radius, and from 0.6 to 0.8
-_BEFORE_RIM, _BEYOND_RIM = slice(15, 18), slice(19, 22)  # three steps, each a fifth of the radius wide
+_MARGIN, _WITHIN, _RIM_WIDTH = 10, 15, 4  # in those stops: 0.6, 0.85 and 0.2 of the radius
 
 _FULL_LIMBUS = 130  # a stronger one counts no more
 # Sclera outshines a dark iris more than an iris outshines its pupil. So contrast counts against an eye
@@ -58,24 +58,15 @@ NO_PUPIL = Shortfall("pupils", 0, 1)
 class Signs(NamedTuple):
     """What tells an eye from other things."""
 
-    rim: int
-    """The mean edge round the pupil."""
-    limbus: int
-    """The mean edge at the sides of the iris."""
-    contrast: int
-    """How much brighter the ring is than the pupil."""
-    least_contrast: int
-    """The same for the ring's darkest twentieth."""
-    sharpness: int
-    """Thousandths of the contrast that lie right at the rim. A pupil is a hole, but a limbus fades."""
-    patchiness: int
-    """How much the ring's brightness varies. An iris is far more even than lids and sclera are."""
-    sclera: int
-    """How much brighter than the ring it is just beyond the limbus, on the clearer side."""
-    glints: int
-    """How far the brightest spots just outside the pupil outshine the ring, all round."""
-    dark_iris: int
-    """The lesser of two signs of a dark iris: a darker spot inside it, and patches on both sides of it."""
+    rim: int  # the mean edge round the pupil
+    limbus: int  # the mean edge at the sides of the iris
+    contrast: int  # how much brighter the ring is than the pupil
+    least_contrast: int  # the same for the ring's darkest twentieth
+    sharpness: int  # thousandths of the contrast right at the rim: a pupil is a hole, but a limbus fades
+    patchiness: int  # how much the ring's brightness varies: an iris is far more even than lids and sclera
+    sclera: int  # how much brighter than the ring it is just beyond the limbus, on the clearer side
+    glints: int  # how far the brightest spots just outside the pupil outshine the ring, all round
+    dark_iris: int  # the lesser of its two signs: a darker spot inside it, and patches on both sides of it
 
     @property
     def edges(self) -> int:
@@ -88,13 +79,8 @@ class Signs(NamedTuple):
         least, most = _SUSPECT_CONTRAST
         earned = min(_CONTRAST_PER_LIMBUS * self.limbus, _CONTRAST_PER_SHARPNESS * self.sharpness)
         excess = max(min(self.contrast, most) - max(least, earned), 0)
-        return (
-            self.edges
-            + self.sharpness // 5
-            - self.patchiness // 7
-            - self.dark_iris * 7 // 6
-            - excess * 6 // 7
-        )
+        against = self.patchiness // 7 + self.dark_iris * 7 // 6 + excess * 6 // 7
+        return self.edges + self.sharpness // 5 - against
 
     @property
     def faint(self) -> Shortfall | None:
@@ -120,9 +106,8 @@ class Signs(NamedTuple):
     @property
     def doubt(self) -> Shortfall | None:
         """Why this may be hair, print or noise, though it is not too poor for a narrow eye."""
-        return _under("likeness to an iris", self.likeness, _SURE_LIKENESS) or _under(
-            "contrast of sclera and iris", self.sclera, _SURE_SCLERA
-        )
+        unlike = _under("likeness to an iris", self.likeness, _SURE_LIKENESS)
+        return unlike or _under("contrast of sclera and iris", self.sclera, _SURE_SCLERA)
 
     @property
     def convincing(self) -> bool:
@@ -130,31 +115,57 @@ class Signs(NamedTuple):
         return self.likeness >= _CONVINCING and not self.shortfall
 
 
+class Choice(NamedTuple):
+    """Two circles that may be an eye, and the image in which they were found."""
+
+    pyramid: Pyramid
+    pupil: Disc
+    limbus: Disc
+    signs: Signs
+
+
 def measure_signs(pyramid: Pyramid, pupil: Fit, limbus: Fit) -> Signs:
-    inner, outer = (rim(disc, 64, disc.radius).take(_RING_RAYS, 0) for disc in (pupil.disc, limbus.disc))
-    ring = LOG.take(pyramid.along(inner, outer, _ACROSS_RING, limbus.disc.radius // 32))
-    # Past its side the image repeats its last pixel, which may be the pupil's black.
-    ring = ring[(outer[:, 0] >= 0) & (outer[:, 0] < pyramid.level(0).shape[1] * PIXEL) | (_RING_RAYS == 16)]
-    ring, beyond = ring[:, :-2], ring[:, -2:]
+    ring, beyond = _ring(pyramid, pupil.disc, limbus.disc)
     darkest, iris, bright = percentiles(ring, 5, 50, 75)
     sides = [(*percentiles(ring[side], 10, 50, 90), median(beyond[side])) for side in _SIDES]
     disc = LOG.take(pyramid.rays(pupil.disc, 32, _ACROSS_PUPIL, pupil.disc.radius // 20))
-    blackest, black = percentiles(disc[:, _WITHIN], 5, 50)
-    (margin,) = percentiles(disc[: len(disc) // 2 + 1, _MARGIN], 35)
+    blackest, black = percentiles(disc[:, :_WITHIN], 5, 50)
+    (margin,) = percentiles(disc[: len(disc) // 2 + 1, _MARGIN:_WITHIN], 35)
     outside = median(pyramid.rays(pupil.disc, 32, _JUST_OUTSIDE, pupil.disc.radius // 16).max(1))
     contrast = max(iris - black, 1)
-    steps = (disc[:, _BEYOND_RIM] - disc[:, _BEFORE_RIM]).max(1).tolist()
     return Signs(
         rim=pupil.score,
         limbus=limbus.score,
         contrast=contrast,
         least_contrast=darkest - black,
-        sharpness=1000 * sum(min(max(step, 0), contrast) for step in steps) // (len(steps) * contrast),
+        sharpness=_sharpness(disc, contrast),
         patchiness=bright - darkest,
         sclera=max(white - middle for _, middle, _, white in sides),
-        glints=int(LOG[outside]) - iris,
+        glints=LOG.item(outside) - iris,
         dark_iris=max(min(margin - blackest, *(high - low for low, _, high, _ in sides)), 0),
     )
+
+
+def _ring(pyramid: Pyramid, pupil: Disc, limbus: Disc) -> tuple[Samples, Samples]:
+    """The lower half of the ring between two circles, and of what lies just beyond it."""
+    spokes = LOG.take(pyramid.across(pupil, limbus, _RAYS, _RING_RAYS, _ACROSS_RING, limbus.radius // 32))
+    width = pyramid.level(0).shape[1] * PIXEL
+    if not limbus.radius <= limbus.x < width - limbus.radius:
+        # Past its side the image repeats its last pixel, which may be the pupil's black.
+        x = rim(limbus, _RAYS, limbus.radius)[_RING_RAYS, 0]
+        spokes = spokes[(x >= 0) & (x < width) | (x == limbus.x)]
+    return spokes[:, :-2], spokes[:, -2:]
+
+
+@kernel
+def _sharpness(disc: Samples, contrast: int) -> int:
+    total = 0
+    for ray in disc:
+        step = 0
+        for stop in range(_WITHIN, _WITHIN + 3):
+            step = max(step, ray[stop + _RIM_WIDTH] - ray[stop])
+        total += min(step, contrast)
+    return 1000 * total // (len(disc) * contrast)
 
 
 def _under(metric: str, value: int, least: int) -> Shortfall | None:

@@ -1,24 +1,33 @@
 """Finding the pupil and the iris: anywhere in an image, or round a glint."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
 from iriscap.errors import Reason, Retry
 from iriscap.formats.images import read_image
 from iriscap.iris.candidates import dark_discs
-from iriscap.iris.choice import Choice, choose_eye
-from iriscap.iris.circles import LIMBUS_WEIGHTS
-from iriscap.iris.contours import RAYS, trace_limbus, trace_pupil
+from iriscap.iris.circles import LIMBUS_WEIGHTS, fit_limbus, fit_pupil
 from iriscap.iris.fixed import PIXEL, Disc
-from iriscap.iris.likeness import NO_PUPIL
+from iriscap.iris.likeness import LEAST_RIM, NO_PUPIL, Choice, measure_signs
 from iriscap.iris.refusal import require_iris
 from iriscap.iris.sampling import Pyramid
+from iriscap.iris.segment import RAYS, trace_limbus, trace_pupil
+from iriscap.iris.tone import pupil_black, stretched
 from iriscap.values import Circle, Eye, Grey, ImageSource, Span
 
+_Search: TypeAlias = Callable[[Pyramid], Iterable[Disc]]
+
 _MARGINS = (1.6, 1.4)  # iris radii kept beside and above the centre
+_ROUND_A_GLINT = (1.8, 1.5)  # iris radii searched beside and above it
+_IRIS_MM, _WIDEST_PUPIL_MM, _NARROWEST_PUPIL_MM = 12, 9, 2
+
+# More contrast flatters anything at all, so the edges that are found with it must clear a higher bar.
+_STRETCHED_EDGES = 660  # ears and faces stay under it
+_STRETCHED_LEAD = 40  # over the same eye without
 
 # What to trust of each outline until the lids are known.
 _ALL_ROUND = np.ones(RAYS, np.bool_)
@@ -44,7 +53,7 @@ def locate_near(
     image: Grey, x: float, y: float, pupil_radii: Span, iris_radii: Span
 ) -> tuple[Circle, Circle]:
     """The pupil and the iris of an eye that has a corneal glint at (x, y)."""
-    window, (left, top) = _cut(image, x, y, 1.8 * iris_radii[1], 1.5 * iris_radii[1])
+    window, (left, top) = _cut(image, x, y, *(radii * iris_radii[1] for radii in _ROUND_A_GLINT))
     reach = Disc.of(Circle(x - left, y - top, iris_radii[1]))
 
     def near_glint(pyramid: Pyramid) -> Iterator[Disc]:
@@ -53,7 +62,7 @@ def locate_near(
                 yield disc
 
     pyramid = Pyramid(read_image(window))
-    eye = choose_eye(pyramid, near_glint, round(iris_radii[0] * PIXEL), reach.radius)
+    eye = _choose(pyramid, near_glint, round(iris_radii[0] * PIXEL), reach.radius)
     # The glint vouches for a cornea, and the caller judges focus and glare, so two edges are enough here.
     if eye is None or eye.signs.faint:
         raise Retry(Reason.NO_EYE, *((eye and eye.signs.faint) or NO_PUPIL))
@@ -70,11 +79,54 @@ def crop_eye(image: Grey, pupil: Circle, iris: Circle) -> Eye:
 def _anywhere(image: Grey) -> Choice:
     largest = max(image.shape) * PIXEL
     pyramid = Pyramid(image)
-    return require_iris(pyramid, choose_eye(pyramid, lambda each: dark_discs(each, 0, largest), 0, largest))
+    return require_iris(pyramid, _choose(pyramid, lambda each: dark_discs(each, 0, largest), 0, largest))
+
+
+def _choose(pyramid: Pyramid, search: _Search, least: int, greatest: int) -> Choice | None:
+    """The likeliest eye among the discs that a search offers, with a limbus radius in the given range."""
+    best = _best(pyramid, search, least, greatest)
+    if best is None or best.signs.convincing:
+        return best
+    again = _best(stretched(pyramid, best.pupil), search, least, greatest)
+    if again is None or again.signs.faint:
+        return best
+    if not best.signs.shortfall and _alike(again.pupil, best.pupil) and _alike(again.limbus, best.limbus):
+        # Lashes hide less of the edges now, but the signs of an iris are truer without.
+        clearer = again.signs.edges >= best.signs.edges + _STRETCHED_LEAD
+        return again._replace(signs=best.signs) if clearer else best
+    credible = not again.signs.shortfall and again.signs.edges >= _STRETCHED_EDGES
+    return again if credible and _rank(again) > _rank(best) else best
+
+
+def _alike(one: Disc, other: Disc) -> bool:
+    return all(abs(a - b) < other.radius // 4 for a, b in zip(one, other, strict=True))
+
+
+def _best(pyramid: Pyramid, search: _Search, least: int, greatest: int) -> Choice | None:
+    height, width = pyramid.level(0).shape
+    best = None
+    for disc in search(pyramid):
+        pupil = fit_pupil(pyramid, disc)
+        x, y, radius = pupil.disc
+        margin = min(x, y, width * PIXEL - x, height * PIXEL - y)
+        if margin < radius // 2 or (best and pupil.score < LEAST_RIM):
+            continue
+        smallest, largest = (radius * _IRIS_MM // mm for mm in (_WIDEST_PUPIL_MM, _NARROWEST_PUPIL_MM))
+        limbus = fit_limbus(pyramid, pupil.disc, max(least, smallest), min(greatest, largest))
+        found = Choice(pyramid, pupil.disc, limbus.disc, measure_signs(pyramid, pupil, limbus))
+        if best is None or _rank(found) > _rank(best):
+            best = found
+            if best.signs.convincing:
+                break
+    return best
+
+
+def _rank(eye: Choice) -> tuple[bool, bool, int]:
+    return not eye.signs.shortfall, not eye.signs.faint, eye.signs.likeness
 
 
 def _traced(eye: Choice) -> tuple[Circle, Circle]:
-    pupil = trace_pupil(eye.pyramid, eye.pupil, _ALL_ROUND)
+    pupil = trace_pupil(eye.pyramid, eye.pupil, pupil_black(eye.pyramid, eye.pupil), _ALL_ROUND)
     return pupil.disc.circle(), trace_limbus(eye.pyramid, eye.limbus, _SIDES).disc.circle()
 
 

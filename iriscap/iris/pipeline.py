@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from iriscap.errors import BadInput, Reason, Retry
 from iriscap.formats.images import read_image
-from iriscap.iris.circles import PUPIL_CAP, contrast, interior, lower_iris
 from iriscap.iris.deblur import blur_diameter, deblurred, has_soft_edge
 from iriscap.iris.detail import DetailMap, map_detail
 from iriscap.iris.fixed import TURN, Disc
@@ -15,7 +14,6 @@ from iriscap.iris.patterns import check_texture, without_stripes
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries, segment
 from iriscap.iris.texture import Texture, clean
-from iriscap.iris.tone import stretched
 from iriscap.iris.unwrap import Strip, unwrap
 from iriscap.template import BRIGHT, DARK, FEWEST_BITS, OUTLINE_POINTS, Measures, Template
 from iriscap.values import Eye, Grey, Source
@@ -42,8 +40,7 @@ def analyse(source: Source) -> Analysis:
     pupil, iris = _discs(eye)
     if blur := has_soft_edge(pyramid, pupil, iris) and blur_diameter(pyramid.level(0), iris):
         pyramid = Pyramid(deblurred(pyramid.level(0), blur))
-    hazy = contrast(lower_iris(pyramid, pupil, iris), interior(pyramid, pupil)) < PUPIL_CAP
-    boundaries = segment(stretched(pyramid, pupil) if hazy else pyramid, pupil, iris)
+    boundaries = segment(pyramid, pupil, iris)
     if not isinstance(source, Eye):
         inner, outer = (
             edge.disc.circle().moved(*eye.origin) for edge in (boundaries.pupil, boundaries.limbus)

@@ -12,19 +12,18 @@ import numpy as np
 
 from iriscap.errors import Reason, Retry
 from iriscap.iris.candidates import dark_discs
-from iriscap.iris.choice import Choice
 from iriscap.iris.circles import Fit, fit_limbus
 from iriscap.iris.fixed import GREY, PIXEL, Disc, ratios
-from iriscap.iris.likeness import NO_PUPIL, Shortfall, Signs
+from iriscap.iris.likeness import NO_PUPIL, Choice, Shortfall
 from iriscap.iris.sampling import Pyramid
 
 _SMALLEST_IRIS = 22 * PIXEL  # a radius, which leaves room for error under the promised 25 px
 
-_DISCS_TRIED = 6
-_SOFT, _DARK_PUPIL = 510, 450  # the least sharpness and contrast of any focused near-infrared eye
-_LIKELY_LIMBUS, _PERFECT_LIMBUS = 60, 160
+_DISCS_TRIED = 6  # the first round of candidates
+_SOFT, _DARK = 510, 450  # the least sharpness and contrast of any focused near-infrared eye
+_LIKELY_LIMBUS, _PERFECT_LIMBUS = 60, 160  # edges: one that is worth a look, and one that needs none
 _VIEW_PX, _VIEW_RADII = 48, 5  # the cascade's view: its side, and half of that in iris radii
-_OFF_CENTRE_PX = 5
+_OFF_CENTRE_PX = 5  # how far from the middle of that view an eye may be
 _CASCADE_LOCK = threading.Lock()  # a classifier keeps the image that it is working on
 
 
@@ -60,17 +59,13 @@ def _too_small(iris: Disc) -> Retry:
 
 def _irises(pyramid: Pyramid, best: Choice | None) -> Iterator[tuple[Fit, Reason]]:
     """Whatever may be an iris, with what is wrong if it is one."""
-    if best and _blurred(best.signs):
-        yield Fit(best.signs.limbus, best.limbus), Reason.OUT_OF_FOCUS
+    # A dark pupil in an even ring, with a soft edge between them, is only blurred.
+    if best and (it := best.signs).sharpness < _SOFT and it.contrast > max(_DARK, it.patchiness * 4 // 3):
+        yield Fit(it.limbus, best.limbus), Reason.OUT_OF_FOCUS
     discs = islice(dark_discs(pyramid, 0, max(pyramid.level(0).shape) * PIXEL), _DISCS_TRIED)
     fits = (fit_limbus(pyramid, Disc(x, y, r // 2), r * 3 // 4, r * 4 // 3) for x, y, r in discs)
     for fit in sorted(fits, reverse=True):
         yield fit, Reason.LOW_CONTRAST
-
-
-def _blurred(signs: Signs) -> bool:
-    """Whether the pupil is dark enough and the ring even enough, but the edge between them is soft."""
-    return signs.sharpness < _SOFT and signs.contrast > max(_DARK_PUPIL, signs.patchiness * 4 // 3)
 
 
 def _is_eye(pyramid: Pyramid, iris: Disc) -> bool:

@@ -30,26 +30,34 @@ class Pyramid:
 
         They come from the coarsest level whose pixels are no larger than `spacing`, so as not to alias.
         """
-        halvings = (spacing // PIXEL or 1).bit_length() - 1
+        halvings = _halvings(spacing)
         return _interpolate(self.level(halvings), halvings, starts, ends, stops)
+
+    def across(self, inner: Disc, outer: Disc, count: int, rays: range, stops: Ints, spacing: int) -> Samples:
+        """As `along`, on some of `count` spokes from one circle to another, clockwise from 3 o'clock."""
+        halvings = _halvings(spacing)
+        return _spokes(self.level(halvings), halvings, stops, *inner, *outer, count, rays.start, rays.stop)
 
     def rays(self, disc: Disc, count: int, stops: Ints, spacing: int) -> Samples:
         """Samples on `count` rays from a disc's centre, at the given ratios of its radius."""
-        x, y, radius = disc
-        return self.along(_place(x, y, count, 0, ROUND), _place(x, y, count, radius, ROUND), stops, spacing)
+        return self.across(Disc(disc.x, disc.y, 0), disc, count, range(count), stops, spacing)
 
 
 def rim(disc: Disc, count: int, radius: int, ripples: Ints = ROUND) -> Ints:
     """The x and y of `count` points round a disc's centre. `ripples` adds to the radius at each angle."""
-    return _place(disc.x, disc.y, count, radius, ripples)
+    return _place(disc.x, disc.y, radius, ripples, count, 0, count)
+
+
+def _halvings(spacing: int) -> int:
+    return (spacing // PIXEL or 1).bit_length() - 1
 
 
 @kernel
-def _place(x: int, y: int, count: int, radius: int, ripples: Ints) -> Ints:
-    points = np.empty((count, 2), np.int32)
+def _place(x: int, y: int, radius: int, ripples: Ints, count: int, first: int, last: int) -> Ints:
+    points = np.empty((last - first, 2), np.int32)
     stride = TURN // count
-    for i in range(count):
-        angle = i * stride
+    for i in range(len(points)):
+        angle = (first + i) * stride % TURN
         points[i, 0] = x + ((radius + ripples[angle]) * COS[angle] >> UNIT_BITS)
         points[i, 1] = y + ((radius + ripples[angle]) * SIN[angle] >> UNIT_BITS)
     return points
@@ -93,3 +101,14 @@ def _interpolate(image: Grey, halvings: int, starts: Ints, ends: Ints, stops: In
         blend = np.int32((rows & 0xFFFF) * (PIXEL - fy) + (rows >> 16) * fy)
         flat[i] = blend // (PIXEL * PIXEL // GREY)
     return samples
+
+
+@kernel
+def _spokes(image: Grey, halvings: int, stops: Ints, *lines: int) -> Samples:
+    """A kernel takes plain numbers far sooner than a `Disc`."""
+    x0, y0, r0, x1, y1, r1, count, first, last = lines
+    starts, ends = (
+        _place(x0, y0, r0, ROUND, count, first, last),
+        _place(x1, y1, r1, ROUND, count, first, last),
+    )
+    return _interpolate(image, halvings, starts, ends, stops)

@@ -1,4 +1,7 @@
-"""The eyelids, as the two parabolas along which a Hough transform gathers the most evidence."""
+"""The eyelids, as the two parabolas along which a Hough transform gathers the most evidence.
+
+Brightness is on the log scale. The constants were chosen on the CASIA and MMU sets.
+"""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -6,9 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from iriscap.iris.circles import lower_iris
+from iriscap.iris.circles import strongest
 from iriscap.iris.fixed import LOG, Disc, Flags, Ints, Samples, median, ratios
-from iriscap.iris.hough import strongest
 from iriscap.iris.sampling import Pyramid
 from iriscap.kernel import kernel
 
@@ -27,9 +29,20 @@ _MOST_TILT, _MOST_BEND = 12, 24
 _SAG = 2 + _MOST_TILT * _HALF_WIDTH // _TILT_UNIT + _MOST_BEND * _HALF_WIDTH**2 // _BEND_UNIT
 
 _LASH = np.ones((3, 1), np.uint8)  # closing by this many columns wipes out single lashes
-_SMOOTHING = 5
-_EDGE_CAP = 90
+_SMOOTHING = 5  # columns that are averaged
 _BLIND = 6  # cells at each end of a column, too near it for a step to be measured
+
+_EDGE_CAP = 90  # the most that a step counts
+_EDGE_ON_LIMBUS = 20  # stands in for the step where a lid's edge cannot be told from the limbus
+_MOST_ODD = 150  # the most that a cell counts for being unlike iris
+_CELLS_TO_A_STEP = 40  # so many odd cells under a lid weigh as much as a step at its edge
+# No lid can be covering a limbus or a pupil that shows.
+_LIMBUS_FLOOR, _FAINT_LIMBUS, _LIMBUS_CAP, _LIMBUS_WEIGHT = -60, 30, 120, 300
+_PUPIL_DEPTH, _PUPIL_WEIGHT = (
+    400,
+    100,
+)  # how much darker than the iris a pupil is, and what a cell of it counts
+_SHAPE_COST = 3  # for the square of a tilt, or of an unusual bend
 
 _FROM_CENTRE = _XS[:, None] ** 2 + _YS**2
 _SCLERA, _LIMBUS, _IRIS = range(3)
@@ -52,26 +65,19 @@ _ACROSS_LIMBUS = _across_limbus()
 class _Cues(NamedTuple):
     """How a lid shows itself to someone walking from it towards the pupil. Weights are in sixteenths."""
 
-    brightening: int
-    """The weight of a step up in brightness, such as the end of the lashes' shadow."""
-    darkening: int
-    """The weight of a step down, from skin to iris."""
-    shadow: int
-    """How many cells before a step up the lid itself ends."""
-    too_bright: int
-    too_dark: int
-    """The weights of skin and of lashes as signs that a cell is no longer iris."""
-    tolerance: int
-    """How odd a cell may look before that counts."""
-    limbus: int
-    """The weight of a visible limbus, which no lid can be covering."""
+    brightening: int  # the weight of a step up in brightness, such as the end of the lashes' shadow
+    darkening: int  # the weight of a step down, from skin to iris
+    shadow: int  # cells before a step up at which the lid itself ends
+    too_bright: int  # the weight of skin as a sign that a cell is no longer iris
+    too_dark: int  # and of lashes
+    tolerance: int  # how odd a cell may look before that counts
     usual_bend: int
-    inset: int
-    """Cells given up to the film of tears along the lid."""
 
 
-_UPPER = _Cues(28, 12, 3, 13, 10, 110, 300, 11, 0)
-_LOWER = _Cues(10, 16, 0, 5, 2, 60, 300, 8, 0)
+_UPPER = _Cues(
+    brightening=28, darkening=12, shadow=3, too_bright=13, too_dark=10, tolerance=110, usual_bend=11
+)
+_LOWER = _Cues(brightening=10, darkening=16, shadow=0, too_bright=5, too_dark=2, tolerance=60, usual_bend=8)
 
 
 @dataclass(frozen=True)
@@ -96,25 +102,24 @@ class Lids:
         return (y > self.upper.y_at(x)) & (y < self.lower.y_at(x))
 
 
-def find_lids(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Lids:
+def find_lids(pyramid: Pyramid, pupil: Disc, iris: Disc, ring: Samples) -> Lids:
+    """The lids round two circles. `ring` holds samples of the iris between them."""
     ends = np.empty((2, len(_XS), 2), np.int32)
     ends[..., 0] = iris.x + _XS * iris.radius // _RADIUS
     ends[..., 1] = iris.y + _YS[[0, -1], None] * iris.radius // _RADIUS
     box = LOG.take(pyramid.along(ends[0], ends[1], _ROWS, iris.radius // _RADIUS))
     closed = cv2.morphologyEx(box, cv2.MORPH_CLOSE, _LASH)
-    smooth = (
-        np.asarray(cv2.boxFilter(closed, cv2.CV_32S, (1, _SMOOTHING), normalize=False), np.int32)
-        // _SMOOTHING
-    )
+    sums = cv2.boxFilter(closed, cv2.CV_32S, (1, _SMOOTHING), normalize=False)
+    smooth = np.asarray(sums, np.int32) // _SMOOTHING
     x, y, radius = (v * _RADIUS // iris.radius for v in (pupil.x - iris.x, pupil.y - iris.y, pupil.radius))
-    level = int(LOG[median(lower_iris(pyramid, pupil, iris))])
+    level = int(LOG[median(ring)])
 
     def find(way: int, cues: _Cues) -> Lid:
         # The lower lid is an upper one upside down. An upper lid may hide three quarters of the pupil.
         evidence = _weigh(box, smooth, way, x, way * y, radius, level, cues)
         lowest = min(max(_HALF_HEIGHT + way * y + way * radius // 2, 1), len(_YS))
         height, tilt, bend = _best_parabola(evidence, lowest, cues.usual_bend)
-        return Lid(iris, way * (height - _HALF_HEIGHT + cues.inset), way * tilt, way * bend)
+        return Lid(iris, way * (height - _HALF_HEIGHT), way * tilt, way * bend)
 
     return Lids(find(1, _UPPER), find(-1, _LOWER))
 
@@ -145,7 +150,9 @@ def _weigh(
     oddness = np.zeros(box.shape, np.int32)
     for column, row, inner_column, inner_row, outer_column, outer_row in _ACROSS_LIMBUS:
         rise = box[outer_column, outer_row] - box[inner_column, inner_row]
-        oddness[column, row] = -((min(max(rise, -60), 120) - 30) * cues.limbus // 32)
+        oddness[column, row] = -(
+            (min(max(rise, _LIMBUS_FLOOR), _LIMBUS_CAP) - _FAINT_LIMBUS) * _LIMBUS_WEIGHT // 32
+        )
     weights, ups = np.empty(len(_YS), np.int32), np.empty(len(_YS), np.int32)
     for column in range(len(_XS)):
         cells, odd, case = smooth[column], oddness[column], evidence[column, _SAG:]
@@ -154,11 +161,15 @@ def _weigh(
             from_pupil = np.int32((_XS[column] - pupil_x) ** 2 + (row - _HALF_HEIGHT - pupil_y) ** 2)
             in_iris = (zone == _IRIS) & (from_pupil > (pupil + _RIM) ** 2)
             in_pupil = (zone == _IRIS) & (from_pupil <= (pupil - 2) ** 2)
-            unlike = min(int(np.int32(max(excess * cues.too_bright, -excess * cues.too_dark))) // 16, 150)
-            odd[row] += in_iris * (unlike - cues.tolerance) - 100 * (in_pupil & (excess < -400))
+            unlike = min(
+                int(np.int32(max(excess * cues.too_bright, -excess * cues.too_dark))) // 16, _MOST_ODD
+            )
+            odd[row] += in_iris * (unlike - cues.tolerance) - _PUPIL_WEIGHT * (
+                in_pupil & (excess < -_PUPIL_DEPTH)
+            )
             # The sclera shows lids well, but also veins and the corners of the eye.
             weights[row] = 2 * (in_iris | in_pupil) + (zone == _SCLERA)
-            case[row] = 20 * (zone == _LIMBUS)
+            case[row] = _EDGE_ON_LIMBUS * (zone == _LIMBUS)
         for row in range(_BLIND, len(_YS) - _BLIND):
             # Only what is sharper than the shading round it counts as a step.
             step = int(np.int32(cells[row + 1] + cells[row + 2] - cells[row - 1] - cells[row - 2])) // 2
@@ -170,9 +181,9 @@ def _weigh(
         covered = 0
         for row in range(_BLIND, len(_YS) - _BLIND):
             covered += odd[row]
-            case[row] += covered // 40
+            case[row] += covered // _CELLS_TO_A_STEP
             case[row - cues.shadow] += ups[row]
-        case[len(_YS) - _BLIND :] += covered // 40
+        case[len(_YS) - _BLIND :] += covered // _CELLS_TO_A_STEP
     return evidence
 
 
@@ -193,7 +204,7 @@ def _best_parabola(evidence: Ints, lowest: int, usual_bend: int) -> tuple[int, i
                     sag = ((t * _BEND_UNIT // _TILT_UNIT + b * x) * x + _BEND_UNIT // 2) // _BEND_UNIT
                     starts[column] = _SAG + sag
                 score, h = strongest(evidence, _COLUMNS, starts, total)
-                score -= 3 * ((b - usual_bend) ** 2 + t * t)
+                score -= _SHAPE_COST * ((b - usual_bend) ** 2 + t * t)
                 if score > most:
                     most, height, tilt, bend = score, h, t, b
     return height, tilt, bend
