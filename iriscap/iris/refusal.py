@@ -18,10 +18,12 @@ from iriscap.iris.likeness import NO_PUPIL, Choice, Shortfall
 from iriscap.iris.sampling import Pyramid
 
 _SMALLEST_IRIS = 22 * PIXEL  # a radius, which leaves room for error under the promised 25 px
+_SMALLEST_POOR_IRIS = 34 * PIXEL  # and for one that is patchy or shows no pupil, as small print and noise do
+_PATCHY = 700  # over all but a few real eyes in 100
 
 _DISCS_TRIED = 6  # the first round of candidates
 _SOFT, _DARK = 510, 450  # the least sharpness and contrast of any focused near-infrared eye
-_LIKELY_LIMBUS, _PERFECT_LIMBUS = 60, 160  # edges: one that is worth a look, and one that needs none
+_LIKELY_LIMBUS, _PERFECT_LIMBUS = 40, 160  # edges: one that is worth a look, and one that needs none
 _VIEW_PX, _VIEW_RADII = 48, 5  # the cascade's view: its side, and half of that in iris radii
 _OFF_CENTRE_PX = 5  # how far from the middle of that view an eye may be
 _CASCADE_LOCK = threading.Lock()  # a classifier keeps the image that it is working on
@@ -31,15 +33,16 @@ def require_iris(pyramid: Pyramid, best: Choice | None) -> Choice:
     """The best circles in an image, if they are an iris that can be used. Else a `Retry` says why not."""
     shortfall = _shortfall(pyramid, best) if best else NO_PUPIL
     if best and not shortfall:
-        if best.limbus.radius >= _SMALLEST_IRIS:
+        least = _SMALLEST_IRIS if best.signs.patchiness < _PATCHY else _SMALLEST_POOR_IRIS
+        if best.limbus.radius >= least:
             return best
         if best.signs.convincing or _is_eye(pyramid, best.limbus):
-            raise _too_small(best.limbus)
+            raise _too_small(best.limbus, least)
     shortfall = shortfall or NO_PUPIL
     for (limbus, iris), reason in _irises(pyramid, best):
-        large = iris.radius >= _SMALLEST_IRIS
+        large = iris.radius >= _SMALLEST_POOR_IRIS
         if (large and limbus >= _PERFECT_LIMBUS) or (limbus >= _LIKELY_LIMBUS and _is_eye(pyramid, iris)):
-            raise Retry(reason, *shortfall) if large else _too_small(iris)
+            raise Retry(reason, *shortfall) if large else _too_small(iris, _SMALLEST_POOR_IRIS)
     raise Retry(Reason.NO_EYE, *shortfall)
 
 
@@ -53,8 +56,8 @@ def _shortfall(pyramid: Pyramid, eye: Choice) -> Shortfall | None:
     return None if any(_is_eye(pyramid, disc) for disc in views) else signs.doubt
 
 
-def _too_small(iris: Disc) -> Retry:
-    return Retry(Reason.CLOSER, "iris radius px", iris.radius / PIXEL, _SMALLEST_IRIS / PIXEL)
+def _too_small(iris: Disc, least: int) -> Retry:
+    return Retry(Reason.CLOSER, "iris radius px", iris.radius / PIXEL, least / PIXEL)
 
 
 def _irises(pyramid: Pyramid, best: Choice | None) -> Iterator[tuple[Fit, Reason]]:

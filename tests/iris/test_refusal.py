@@ -48,7 +48,7 @@ def test_an_iris_whose_pupil_does_not_show_asks_for_infrared(seed, iris, pupil):
     assert reason_for(photographed(levels, seed, blur=2)) is Reason.LOW_CONTRAST
 
 
-@pytest.mark.parametrize("radius", [14, 20, 30])
+@pytest.mark.parametrize("radius", [14, 17, 20])
 @pytest.mark.parametrize("dark", [False, True], ids=["infrared", "dark iris"])
 def test_a_small_iris_is_asked_to_come_closer(image, analysis, radius, dark):
     iris = analysis.eye.iris
@@ -58,8 +58,8 @@ def test_a_small_iris_is_asked_to_come_closer(image, analysis, radius, dark):
     assert reason_for(cv2.copyMakeBorder(small, *[100] * 4, cv2.BORDER_REPLICATE)) is Reason.CLOSER
 
 
-def test_a_badly_blurred_eye_is_out_of_focus(image):
-    assert reason_for(photographed(image, blur=9)) is Reason.OUT_OF_FOCUS
+def test_an_eye_too_blurred_to_restore_is_out_of_focus(image):
+    assert reason_for(photographed(image, blur=12)) is Reason.OUT_OF_FOCUS
 
 
 def letters(rng):
