@@ -17,8 +17,9 @@ def test_the_driver_streams_from_libcameras_virtual_camera(scratch):
     backports = [f"{package}/trixie-backports" for package in ("python3-libcamera", "libcamera-ipa")]
     packages = ["base-files", "python3", "python3-prctl", *backports]
     root = make_root(scratch / "root", ["trixie", "trixie-backports"], packages, "--variant=extract")
-    wheels = ["picamera2", "numpy", "pillow", "videodev2", "piexif", "simplejpeg", "gpiozero", "colorzero"]
-    install_wheels(root / "site", platform.machine(), "3.13", "--no-deps", *wheels)
+    picamera2 = ["--no-deps", "picamera2", "pillow", "videodev2", "piexif", "simplejpeg"]
+    for wheels in (picamera2, ["gpiozero", "lazy-loader", "numpy", "platformdirs", "pydantic"]):
+        install_wheels(root / "site", platform.machine(), "3.13", *wheels)
     copy_source(root / "src")
 
     rows, columns = np.indices((480, 640))
