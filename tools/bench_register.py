@@ -59,4 +59,4 @@ def main(sizes: list[int]) -> None:
 
 
 if __name__ == "__main__":
-    main([int(size) for size in sys.argv[1:]] or [10, 1000, 10_000])
+    main([int(size) for size in sys.argv[1:]] or [10, 1000])

@@ -72,7 +72,7 @@ def restore(
 
 @commands.command()
 def repair(sim: Simulated = False, as_json: AsJson = False) -> None:
-    """Write a damaged register afresh from all that is whole. It can run beside the service."""
+    """Write a damaged register afresh from all that is whole. Presses wait while it runs."""
     with open_register(sim, must_exist=True) as register:
         done = register.repair()
     text = [f"Rewritten from its spare copy, or else dropped: {record}." for record in done.dealt_with]
