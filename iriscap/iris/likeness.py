@@ -30,13 +30,13 @@ _SUSPECT_CONTRAST = (1400, 2200)
 _CONTRAST_PER_LIMBUS, _CONTRAST_PER_SHARPNESS = 25, 3
 
 # The worst real eye's figure is beside each limit.
-LEAST_RIM = 200  # 228
+LEAST_RIM = 200  # 217
 _LEAST_LIMBUS = 25  # 34
-_LEAST_EDGES = 410  # 432
-_LEAST_CONTRAST = 50  # 128
-_LEAST_PATCHINESS, _MOST_PATCHINESS = 40, 1050  # 76 and 973
-_LEAST_LIKENESS = 380  # 404, and half are over 900
-_SURE_LIKENESS = 540  # above any noise or hair, and under nearly every real eye
+_LEAST_EDGES = 410  # 435
+_LEAST_CONTRAST = 50  # 126
+_LEAST_PATCHINESS, _MOST_PATCHINESS = 40, 1050  # 82 and 973
+_LEAST_LIKENESS = 380  # 391, and half are over 900
+_SURE_LIKENESS = 540  # above noise and hair, and under nearly every real eye
 _SURE_SCLERA = 15  # a letter has the same paper on both sides of its "limbus"
 _CONVINCING = 700  # of likeness: under 19 real eyes in 20
 # A ring light's reflection has a dark middle, and the real pupil's edge for a limbus. It is alike in

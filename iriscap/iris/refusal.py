@@ -19,10 +19,10 @@ from iriscap.iris.sampling import Pyramid
 
 _SMALLEST_IRIS = 22 * PIXEL  # a radius, which leaves room for error under the promised 25 px
 _SMALLEST_POOR_IRIS = 34 * PIXEL  # and for one that is patchy or shows no pupil, as small print and noise do
-_PATCHY = 700  # over all but a few real eyes in 100
+_PATCHY = 700  # over all but one real eye in 100
 
 _DISCS_TRIED = 6  # the first round of candidates
-_SOFT, _DARK = 510, 450  # the least sharpness and contrast of any focused near-infrared eye
+_SOFT, _DARK = 510, 450  # sharpness and contrast that nearly every focused near-infrared eye exceeds
 _LIKELY_LIMBUS, _PERFECT_LIMBUS = 40, 160  # edges: one that is worth a look, and one that needs none
 _VIEW_PX, _VIEW_RADII = 48, 5  # the cascade's view: its side, and half of that in iris radii
 _OFF_CENTRE_PX = 5  # how far from the middle of that view an eye may be
