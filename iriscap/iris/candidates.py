@@ -35,7 +35,7 @@ _INSIDE = np.array([_ring(radius - 1) for radius in _RADII], np.int32)
 _OUTSIDE = np.array([_ring(radius + 1) for radius in _RADII], np.int32)
 
 
-def dark_discs(pyramid: Pyramid, least: int, greatest: int) -> Iterator[Disc]:
+def dark_discs(pyramid: Pyramid, least: int = 0, greatest: float = np.inf) -> Iterator[Disc]:
     """The most pupil-like discs with a radius near the given range, best first.
 
     The finest level costs three times all the others and few pupils are so small, so it comes last and is

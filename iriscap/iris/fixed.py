@@ -52,9 +52,7 @@ class Disc(NamedTuple):
 
 def ratios(first: float, last: float, count: int) -> Ints:
     """A table of evenly spaced ratios."""
-    return np.array(
-        [round(UNIT * (first + (last - first) * i / (count - 1))) for i in range(count)], np.int32
-    )
+    return np.rint(UNIT * (first + (last - first) * np.arange(count) / (count - 1))).astype(np.int32)
 
 
 def median(samples: Samples) -> int:

@@ -77,9 +77,8 @@ def crop_eye(image: Grey, pupil: Circle, iris: Circle) -> Eye:
 
 
 def _anywhere(image: Grey) -> Choice:
-    largest = max(image.shape) * PIXEL
     pyramid = Pyramid(image)
-    return require_iris(pyramid, _choose(pyramid, lambda each: dark_discs(each, 0, largest), 0, largest))
+    return require_iris(pyramid, _choose(pyramid, dark_discs, 0, max(image.shape) * PIXEL))
 
 
 def _choose(pyramid: Pyramid, search: _Search, least: int, greatest: int) -> Choice | None:

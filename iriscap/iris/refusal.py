@@ -65,7 +65,7 @@ def _irises(pyramid: Pyramid, best: Choice | None) -> Iterator[tuple[Fit, Reason
     # A dark pupil in an even ring, with a soft edge between them, is only blurred.
     if best and (it := best.signs).sharpness < _SOFT and it.contrast > max(_DARK, it.patchiness * 4 // 3):
         yield Fit(it.limbus, best.limbus), Reason.OUT_OF_FOCUS
-    discs = islice(dark_discs(pyramid, 0, max(pyramid.level(0).shape) * PIXEL), _DISCS_TRIED)
+    discs = islice(dark_discs(pyramid), _DISCS_TRIED)
     fits = (fit_limbus(pyramid, Disc(x, y, r // 2), r * 3 // 4, r * 4 // 3) for x, y, r in discs)
     for fit in sorted(fits, reverse=True):
         yield fit, Reason.LOW_CONTRAST

@@ -31,11 +31,8 @@ from iriscap.kernel import kernel
 
 RAYS = 64
 _ORDER = 6  # of the finest wave
-_ANGLES = np.arange(TURN)
-_WAVES = np.array(
-    [np.full(TURN, UNIT), *(wave[k * _ANGLES % TURN] for k in range(1, _ORDER + 1) for wave in (COS, SIN))],
-    np.int32,
-)
+_PHASES = [k * np.arange(TURN) % TURN for k in range(1, _ORDER + 1)]
+_WAVES = np.array([np.full(TURN, UNIT), *(wave[at] for at in _PHASES for wave in (COS, SIN))], np.int32)
 _RAY_WAVES = _WAVES[:, :: TURN // RAYS].copy()
 _STOP = 256  # a contour's place between two stops counts in 1/256
 
