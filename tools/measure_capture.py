@@ -1,4 +1,4 @@
-"""The figures of docs/capture.md.
+"""The figures of docs/benchmarks.md for bursts.
 
     python -m tools.measure_capture simulated | artefacts | hints
     python -m tools.measure_capture relit | pasted | pasted-prints --images FOLDER

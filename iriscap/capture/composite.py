@@ -124,8 +124,10 @@ def _blend(image: Grey, other: Grey, dark: Grey, across: int, down: int) -> None
     a, b, c, d = np.int16(weights[0]), np.int16(weights[1]), np.int16(weights[2]), np.int16(weights[3])
     for y in range(len(image)):
         line, second, above, below = image[y], other[y], dark[y], dark[y + 1]
+        above_next, below_next = above[1:], below[1:]
         for x in range(len(line)):
-            ambient = np.int16(a * above[x] + b * above[x + 1] + c * below[x] + d * below[x + 1])
-            lit = np.int16((line[x] + second[x]) * (_PARTS**2 // 2) - ambient + _PARTS**2 // 2)
+            ambient = a * above[x] + b * above_next[x] + c * below[x] + d * below_next[x]
+            lit = np.int16((line[x] + second[x] + 1) * (_PARTS**2 // 2) - ambient)
+            level = np.uint8(np.uint16(max(lit, np.int16(0))) // np.uint16(_PARTS**2))
             # A clipped pixel stays white, so that the encoder still masks it.
-            line[x] = 255 if max(line[x], second[x]) >= WHITE else max(lit, np.int16(0)) // _PARTS**2
+            line[x] = np.uint8(255) if max(line[x], second[x]) >= WHITE else level

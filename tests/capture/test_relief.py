@@ -117,7 +117,9 @@ def test_a_subject_that_states_no_shape_is_given_a_face():
     assert refusal(replace(SCENE, subject=Plain()).burst(RIG)) is None
 
 
-@pytest.mark.parametrize(("kind", "admitted"), [("one-eye", 4), ("bent-print-one-eye", 0)])
+@pytest.mark.parametrize(
+    ("kind", "admitted"), [("one-eye", 4), ("bent-print-one-eye", 0), ("room", 4), ("room-stranger", 0)]
+)
 def test_at_the_button(kind, admitted):
-    outcomes = presses(kind, RIG, range(4))
+    outcomes = presses(kind, RIG, range(60, 64))
     assert (outcomes.total(), outcomes["ADMITTED"]) == (4, admitted)

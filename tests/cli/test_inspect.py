@@ -73,3 +73,8 @@ def test_bad_arguments_lose_nothing(folder):
     assert inspect(folder / "eye.png", "-o", folder / "out.txt").exit_code == 2
     assert inspect(folder / "bursts", "--burst", 3).exit_code == 2
     assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_burst_gives_the_relief_around_each_eye(folder, tmp_path):
+    reliefs = json.loads(inspect(folder / "bursts", "-o", tmp_path / "out.png", "--json").stdout)["relief"]
+    assert len(reliefs) == 2 and all(0.1 < relief < 0.3 for relief in reliefs)
