@@ -7,7 +7,7 @@ from iriscap.capture.anatomy import EyeCircles, check_anatomy, find_circles, pup
 from iriscap.capture.candidates import dark_discs, is_flat_and_dark
 from iriscap.capture.findings import Sighting
 from iriscap.capture.focus import WIDEST_EDGE_MM, edge_width_mm
-from iriscap.capture.frames import Frames, Pixel, clipped_share
+from iriscap.capture.frames import Frames, Pixel, around, clipped_share, quantile
 from iriscap.capture.limits import limits_of
 from iriscap.capture.registration import Patch, Shift, register_burst
 from iriscap.capture.stopwatch import Stopwatch
@@ -17,6 +17,10 @@ from iriscap.values import Circle, Grey
 
 UNKNOWN_SCALES = (1.0, 0.7, 1.4)
 """Times the scale at the ideal distance: with the cascade's own range, every distance that visitors try."""
+MISLED_BY_A_ROOM = (Reason.CLOSER, Reason.FURTHER, Reason.OUT_OF_FOCUS, Reason.EYE_COVERED, Reason.NOT_LIVE)
+CORNEA_AND_FACE_MM = (4, 18)
+BRIGHTEST_ROOM = 50
+"""By how many grey levels the cornea may outshine the face in the dark frame. A bare iris is the darker."""
 
 
 def circles_at(frame: Grey, rig: Rig, site: Pixel) -> EyeCircles | None:
@@ -77,6 +81,19 @@ def hidden_eye(frames: Frames, rig: Rig, site: Pixel, watch: Stopwatch) -> Sight
         if any(_scale_of_eye_at(frame, rig, site) for frame in (frames.right, frames.left)):
             return Sighting(site, shift, patch.level).refused(retry)
     return None
+
+
+def blame_room(frames: Frames, rig: Rig, seen: Sighting) -> Sighting:
+    """A room that is mirrored brightly enough spoils the glints and the pupil, and is then the real cause."""
+    if seen.reason not in MISLED_BY_A_ROOM or seen.relief:
+        return seen
+    cornea, face = (around(frames.dark, seen.centre, limits_of(rig).pixels(mm)) for mm in CORNEA_AND_FACE_MM)
+    excess = quantile(cornea[::2, ::2], 0.9) - quantile(face[::16, ::16], 0.75)
+    if excess <= BRIGHTEST_ROOM:
+        return seen
+    return seen.refused(
+        Retry(Reason.GLARE, "grey levels of a room mirrored in the eye", excess, BRIGHTEST_ROOM)
+    )
 
 
 def why_no_eye(frames: Frames, rig: Rig, lit_band: Grey) -> Retry:

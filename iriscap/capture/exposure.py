@@ -1,9 +1,7 @@
 """How bright a burst is, and what exposure would suit it better."""
 
-import numpy as np
-
 from iriscap.capture.findings import Sighting
-from iriscap.capture.frames import Frames, around, clipped_share, mean
+from iriscap.capture.frames import Frames, around, clipped_share, mean, quantile
 from iriscap.capture.limits import Limits
 from iriscap.errors import Reason
 from iriscap.optics import Rig
@@ -33,17 +31,13 @@ def exposure_factor(frames: Frames, lit: Grey, dark: Grey, seen: Sighting | None
     """From the eye, if one was seen, or else from samples of the band under an LED and under none."""
     if seen:
         skin = around(frames.right, seen.centre, limits.pixels(SKIN_REACH_MM))[::16, ::16]
-        factor = min(EYE_LEVEL / max(seen.level, 1), BRIGHTEST_SKIN / max(_quantile(skin, 0.9), 1))
+        factor = min(EYE_LEVEL / max(seen.level, 1), BRIGHTEST_SKIN / max(quantile(skin, 0.9), 1))
         if seen.relief and seen.reason is Reason.TOO_BRIGHT and factor < 1:
             factor = min(factor, CLEAR_STEP_DOWN)
     elif mean(lit) - mean(dark) >= SOMEONE_THERE or mean(lit) > SKIN_LEVEL:
-        factor = SKIN_LEVEL / max(_quantile(lit[:, ::8], 0.8), 1)
+        factor = SKIN_LEVEL / max(quantile(lit[:, ::8], 0.8), 1)
     else:
         return 1.0
     if clipped_share(lit) > 0.5:  # A clipped level understates the light.
         factor /= 2
     return min(max(factor, 1 / WIDEST_STEP), WIDEST_STEP)
-
-
-def _quantile(image: Grey, share: float) -> int:
-    return int(np.sort(image, axis=None, kind="stable")[int(image.size * share)])

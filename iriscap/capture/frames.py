@@ -79,6 +79,10 @@ def clipped_share(image: Grey) -> float:
     return _tally(image.ravel())[1] / image.size
 
 
+def quantile(image: Grey, share: float) -> int:
+    return int(np.sort(image, axis=None, kind="stable")[int(image.size * share)])
+
+
 @kernel
 def _tally(pixels: Grey) -> tuple[int, int]:
     """The sum of the grey levels, and how many are clipped. There is room for 16 megapixels."""

@@ -66,7 +66,7 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
         if not sightings:
             # Where the right LED's glare hides a pupil, the left LED's glint still marks it.
             search(pupils + glint_candidates(burst.left, rig.band, limits)[:2], diagnosis.hidden_eye)
-        sightings.sort(key=_rank)
+        sightings = sorted((diagnosis.blame_room(burst, rig, each) for each in sightings), key=_rank)
         retry = sightings[0].retry if sightings else diagnosis.why_no_eye(burst, rig, lit)
     watch.lap("gates")
 

@@ -33,3 +33,9 @@ def test_a_dark_frame_that_cannot_be_aligned_is_refused():
     frames = replace(SCENE, room=Room(60)).burst(RIG)
     frames[2] = np.roll(frames[2], 11, 1)
     assert examine(frames, RIG).retry.reason is Reason.HOLD_STILL
+
+
+def test_a_room_too_bright_to_see_through_is_named():
+    scenes = (replace(SCENE, room=Room(240, pattern), speed_mm_s=13) for pattern in range(12))
+    retries = [examine(scene.burst(RIG), RIG).retry for scene in scenes]
+    assert {retry.reason for retry in retries if retry} - {Reason.NO_EYE, Reason.TOO_BRIGHT} == {Reason.GLARE}
