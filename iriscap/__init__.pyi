@@ -4,6 +4,7 @@ from . import config as config
 from . import device as device
 from . import ear as ear
 from . import errors as errors
+from . import evaluate as evaluate
 from . import eye_safety as eye_safety
 from . import face as face
 from . import formats as formats
@@ -19,13 +20,18 @@ from . import testing as testing
 from .access import Decision as Decision
 from .access import Outcome as Outcome
 from .access import Register as Register
+from .access import Stream as Stream
+from .access.enrol import check_enrolment as check_enrolment
+from .access.importing import import_people as import_people
 from .capture import find_eyes as find_eyes
 from .errors import BadInput as BadInput
 from .errors import DeviceFault as DeviceFault
+from .errors import Duplicate as Duplicate
 from .errors import Error as Error
 from .errors import Reason as Reason
 from .errors import Retry as Retry
 from .iris import encode as encode
+from .iris import encode_eyes as encode_eyes
 from .match import Gallery as Gallery
 from .match import Match as Match
 from .match import compare as compare

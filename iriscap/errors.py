@@ -51,6 +51,18 @@ class BadInput(Error, ValueError):
     """The caller must fix it. The message names the file or the argument."""
 
 
+class Duplicate(BadInput):
+    """An eye that is to be enrolled is already enrolled under another name."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.name = name
+        """That other name."""
+
+    def __str__(self) -> str:
+        return f"This eye is already enrolled as {self.name}."
+
+
 class DeviceFault(Error):
     """The hardware or the store has failed. The message reads "part: what was measured; the fix"."""
 

@@ -96,6 +96,18 @@ class Template:
         codes = len(CODES) - (not self.words[COARSE].any())
         return codes * int.from_bytes(self.words[MASK].tobytes()).bit_count()
 
+    @property
+    def code(self) -> NDArray[np.bool_]:
+        """The bits, by code (long, short, coarse), track (outwards), sector (clockwise) and place."""
+        return _unpacked(self.words[list(CODES)])
+
+    @property
+    def mask(self) -> NDArray[np.bool_]:
+        """True where `code`, whose shape it has, is usable."""
+        mask = _unpacked(self.words[[MASK] * len(CODES)])
+        mask[COARSE] &= self.words[COARSE].any()  # Encoder 1 had no coarse code.
+        return mask
+
     def to_bytes(self) -> bytes:
         """The template with its encoder's version and a checksum, for `from_bytes`."""
         body = np.array((self.words, self.measures.row()), _BODIES[ENCODER_VERSION]).tobytes()
@@ -129,3 +141,8 @@ class Template:
             return cls(words)
         row = saved["measures"].tolist()
         return cls(saved["words"], Measures(row[RADIUS], row[PUPIL], row[CONTRAST], tuple(row[OUTLINE:])))
+
+
+def _unpacked(rows: Words) -> NDArray[np.bool_]:
+    bits = np.unpackbits(rows.astype("<u8").view(np.uint8), axis=1, bitorder="little")
+    return bits.reshape(len(rows), SECTORS, TRACKS, CELL_BITS).swapaxes(1, 2).astype(np.bool_)

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, field
 from os import PathLike
-from typing import TypeAlias
+from typing import IO, TYPE_CHECKING, TypeAlias, Union
 
 import numpy as np
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 Grey: TypeAlias = NDArray[np.uint8]
 """A 2-D image, rows first."""
@@ -58,7 +61,12 @@ class Eye:
     """Whether it passed the liveness check, which only an eye from a burst can."""
     face_id: str | None = None
     """The same for eyes that are known to be one person's, such as the two that one burst shows."""
+    frame: Grey | None = field(default=None, repr=False)
+    """The whole image, which only `iris.find_eye` keeps. A register never stores it."""
 
 
-ImageSource: TypeAlias = str | PathLike[str] | Grey
+Encoded: TypeAlias = str | PathLike[str] | bytes | bytearray | memoryview | IO[bytes]
+"""An image file or a record: its path, its bytes, or a file object."""
+ImageSource: TypeAlias = Union[Encoded, Grey, NDArray[np.uint16], "Image"]
+"""An array may be grey, RGB or RGBA."""
 Source: TypeAlias = ImageSource | Eye

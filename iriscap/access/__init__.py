@@ -2,6 +2,19 @@
 
 from iriscap.access.register import Register
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Outcome, Restored
+from iriscap.access.streams import Glimpse, Stream
 from iriscap.store import Line, Person
 
-__all__ = ["Decision", "Enrolled", "Health", "Likeness", "Line", "Outcome", "Person", "Register", "Restored"]
+__all__ = [
+    "Decision",
+    "Enrolled",
+    "Glimpse",
+    "Health",
+    "Likeness",
+    "Line",
+    "Outcome",
+    "Person",
+    "Register",
+    "Restored",
+    "Stream",
+]

@@ -41,7 +41,7 @@ class Attempt:
         if (locked := self._locked_out()) is not None:
             return locked
         try:
-            probes, _ = encode_sources(sources)
+            probes, _ = encode_sources(sources, comparable=True)
             if self._claimed is None:
                 finding = matcher.identify(probes, bursts)
             else:

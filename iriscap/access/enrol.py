@@ -13,14 +13,14 @@ import numpy as np
 
 from iriscap.access.audit import note
 from iriscap.access.codes import CodeCache
-from iriscap.access.matcher import Matcher, distances_within_bursts, require_unlike
+from iriscap.access.matcher import Matcher, distances_within_bursts, owners_in, require_unlike
 from iriscap.access.results import Enrolled, EyeSources
 from iriscap.access.samples import EncodedSample, Sources, encode_sources, sample_of
 from iriscap.access.timekeeping import wall_time
-from iriscap.errors import BadInput, Reason, Retry
+from iriscap.errors import BadInput, Duplicate, Reason, Retry
 from iriscap.formats.iso import Side
 from iriscap.iris import check_speckle
-from iriscap.match import compare, distances, threshold
+from iriscap.match import DEFAULT_FALSE_ACCEPT_RATE, Gallery, compare, distances, threshold
 from iriscap.store import Person, Sample, Store
 from iriscap.store.records import new_id
 from iriscap.template import Template
@@ -45,16 +45,45 @@ class Chosen:
     sources: tuple[EyeSources, ...]
     samples: list[Sample]
     templates: list[Template]
+    """Up to three of each eye, the best first."""
     skipped: list[str]
+    """Each source that was left out, and why."""
     live: bool
 
     @property
     def eyes(self) -> int:
+        """1 or 2."""
         return len(self.sources)
 
+    @property
+    def images(self) -> list[bytes]:
+        """The cropped eye of each template as a PNG file, which a later release can encode again."""
+        return [each.png for each in self.samples]
 
-def choose(sources: Sources = (), *, left: Sources = (), right: Sources = ()) -> Chosen:
+
+def check_enrolment(
+    sources: Sources | Chosen = (),
+    *,
+    left: Sources = (),
+    right: Sources = (),
+    gallery: Gallery | None = None,
+    false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+) -> Chosen:
+    """Make the checks of `Register.enrol`, for a caller who stores the templates elsewhere.
+
+    Raises `Retry` if the pictures are too poor or may be of several people, and `Duplicate` if `gallery`
+    has one of the eyes. It adds nothing to the gallery.
+    """
+    chosen = choose(sources, left=left, right=right)
+    if gallery and (owners := owners_in(gallery, chosen.templates, false_accept_rate)):
+        raise Duplicate(min(owners))
+    return chosen
+
+
+def choose(sources: Sources | Chosen = (), *, left: Sources = (), right: Sources = ()) -> Chosen:
     """The best samples of one person's one or two eyes. Raises Retry if they may be of several people."""
+    if isinstance(sources, Chosen):  # An import has chosen already, on another core.
+        return sources
     samples, skipped = encode_sources(sources, left=left, right=right, enrolable=True)
     groups = group_by_eye(samples)
     eyes = one_person(groups)
@@ -149,9 +178,13 @@ def add_person(
         raise
     if owners:
         note(store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
-        owner = people.get(min(owners))
-        raise BadInput(f"This eye is already enrolled as {owner.name if owner else 'someone else'}.")
+        raise duplicate_of(store, owners)
     return Enrolled(name, chosen.eyes, len(chosen.samples), tuple(chosen.skipped), chosen.sources)
+
+
+def duplicate_of(store: Store, owners: set[str]) -> Duplicate:
+    owner = store.people.get(min(owners))
+    return Duplicate(owner.name if owner else "someone else")
 
 
 def _require_clear_case(eyes: list[Group], strays: list[Group]) -> None:

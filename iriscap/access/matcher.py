@@ -10,7 +10,7 @@ from itertools import combinations
 from iriscap.access.codes import CodeCache
 from iriscap.access.samples import EncodedSample
 from iriscap.errors import Reason, Retry
-from iriscap.match import Found, compare, threshold
+from iriscap.match import Found, Gallery, compare, threshold
 from iriscap.template import Template
 
 DUPLICATE_RATE = 1e-4
@@ -66,18 +66,12 @@ class Matcher:
 
     def owners(self, templates: list[Template]) -> set[str]:
         """The ids of those who are enrolled with any of these eyes. Raises Retry if they only look so."""
-        found, comparisons = self._search(templates)
-        limit = threshold(max(DUPLICATE_RATE, self._rate), comparisons)
-        owners = {each.name for each in found if each.distance < limit}
-        if not owners:
-            require_unlike([each.apparent_distance for each in found], limit, "distance to other people")
-        return owners
+        with self._codes.gallery() as gallery:
+            return owners_in(gallery, templates, self._rate)
 
     def _search(self, templates: list[Template]) -> tuple[list[Found], int]:
-        """The nearest people to each template, and how many comparisons that stands for."""
         with self._codes.gallery() as gallery:
-            found = [each for template in templates for each in gallery.candidates(template)]
-            return found, max(len(gallery), 1) * len(templates)
+            return _search(gallery, templates)
 
     def _unless_another(self, finding: Finding, found: list[Found], comparisons: int) -> Finding:
         limit = threshold(self._rate, comparisons)
@@ -86,6 +80,22 @@ class Matcher:
         ):
             return Finding(None, finding.distance, _TWO_PEOPLE)
         return finding
+
+
+def owners_in(gallery: Gallery, templates: list[Template], false_accept_rate: float) -> set[str]:
+    """The names in a gallery that have any of these eyes. Raises Retry if they only look so."""
+    found, comparisons = _search(gallery, templates)
+    limit = threshold(max(DUPLICATE_RATE, false_accept_rate), comparisons)
+    owners = {each.name for each in found if each.distance < limit}
+    if not owners:
+        require_unlike([each.apparent_distance for each in found], limit, "distance to other people")
+    return owners
+
+
+def _search(gallery: Gallery, templates: list[Template]) -> tuple[list[Found], int]:
+    """The nearest people to each template, and how many comparisons that stands for."""
+    found = [each for template in templates for each in gallery.candidates(template)]
+    return found, max(len(gallery), 1) * len(templates)
 
 
 def distances_within_bursts(samples: list[EncodedSample]) -> list[float]:

@@ -15,11 +15,13 @@ from iriscap.access.changes import order_removal, regroup, repeat_lost_removals
 from iriscap.access.decide import Attempt
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Repaired, Restored, Roll
-from iriscap.access.samples import Photos, Sources, eye_of, listed
+from iriscap.access.samples import Photos, Sources, eye_of, gathered
 from iriscap.access.site_policy import SitePolicy
+from iriscap.access.streams import Stream
 from iriscap.clock import Clock, SystemClock
 from iriscap.errors import BadInput, DeviceFault, Retry
 from iriscap.formats.files import opened
+from iriscap.formats.images import is_encoded
 from iriscap.home import home
 from iriscap.store import Line, Person, Store
 from iriscap.store.archive import Archive
@@ -28,6 +30,7 @@ from iriscap.values import FALSE_ACCEPT_RATES, Eye
 
 if TYPE_CHECKING:
     from iriscap.access.codes import CodeCache
+    from iriscap.access.enrol import Chosen
     from iriscap.access.matcher import Matcher
 
 log = logging.getLogger("iriscap")
@@ -128,7 +131,7 @@ class Register:
     def enrol(
         self,
         name: str,
-        sources: Sources = (),
+        sources: "Sources | Chosen" = (),
         *,
         left: Sources = (),
         right: Sources = (),
@@ -315,8 +318,8 @@ class Register:
             return Restoration(self.store, self.codes, self.matcher, archive, files or {}, names).run()
 
     def _judge(self, claimed: Person | None, sources: Sources, bursts: int, objection: str = "") -> Decision:
-        given = list(listed(sources))
-        files = any(isinstance(source, str | PathLike) for source in given)
+        given = gathered(sources)
+        files = any(is_encoded(source) or isinstance(source, Stream) for source in given)
         attempt = Attempt(self.store, self.clock, claimed, files)
         return attempt.judge(self.codes, self.matcher, given, bursts, objection)
 

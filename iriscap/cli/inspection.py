@@ -30,11 +30,8 @@ class InspectedEye:
     @property
     def objection(self) -> str | None:
         """Why it cannot be enrolled."""
-        try:
-            self.quality.require_enrolable()
-        except Retry as retry:
-            return str(retry)
-        return None
+        flaw = self.quality.flaw_for_enrolment()
+        return str(flaw) if flaw else None
 
     def describe(self) -> list[tuple[str, str]]:
         circles = {"Pupil": self.eye.pupil, "Iris": self.eye.iris}
@@ -77,16 +74,17 @@ class Inspection:
         panels = []
         for source in sources:
             try:
-                analysis = iris.analyse(source)
+                analyses = iris.analyse_eyes(source)
             except Retry as retry:
                 self.refusals.append(retry)
                 image = Image.fromarray(source.image if isinstance(source, Eye) else source)
                 panels.append(np.asarray(ImageOps.pad(image, _REFUSED_SIZE).convert("RGB")))
             else:
-                self.eyes.append(
-                    InspectedEye(analysis.eye, analysis.template.bits, iris.measure_quality(analysis))
-                )
-                panels.append(iris.draw(analysis))
+                self.eyes += [
+                    InspectedEye(each.eye, each.template.bits, iris.measure_quality(each))
+                    for each in analyses
+                ]
+                panels += map(iris.draw, analyses)
         self.rows.append(panels)
 
     def describe(self) -> str:

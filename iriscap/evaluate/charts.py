@@ -14,16 +14,19 @@ from iriscap.evaluate.scores import Scores
 
 _GENUINE = "#1769aa"
 _IMPOSTOR = "#c8551b"
+_OTHER = "#7a7f85"
 _DET_TICKS = np.array([1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.05, 0.2, 0.5, 0.9])
 
 
-def det_chart(scores: Scores, rates: Rates) -> str:
+def det_chart(scores: Scores, rates: Rates, other: Scores | None = None) -> str:
     axes = _axes("Detection error trade-off", "False match rate (%)", "False non-match rate (%)")
     # An axis ends at half an error, which is where a rate of zero is drawn.
     least_fmr, least_fnmr = (min(0.5 / pairs, 0.01) for pairs in (rates.impostor_pairs, rates.genuine_pairs))
-    fmr, fnmr = det_curve(scores)
-    fmr, fnmr = np.append(fmr, 1).clip(min=least_fmr), np.append(fnmr, fnmr[-1]).clip(min=least_fnmr)
-    axes.step(_deviate(fmr), _deviate(fnmr), where="post", color=_GENUINE)
+    for curve, colour, label in ((scores, _GENUINE, other and "iriscap"), (other, _OTHER, "Other tool")):
+        if curve:
+            fmr, fnmr = det_curve(curve)
+            fmr, fnmr = np.append(fmr, 1).clip(min=least_fmr), np.append(fnmr, fnmr[-1]).clip(min=least_fnmr)
+            axes.step(_deviate(fmr), _deviate(fnmr), where="post", color=colour, label=label)
     eer = rates.eer.value
     x, y = _deviate([max(eer, least_fmr), max(eer, least_fnmr)])
     axes.plot(x, y, "o", color=_IMPOSTOR, label=f"EER {eer:.2%}")

@@ -1,12 +1,11 @@
 """Who each image in a folder shows, from the layouts in which research sets come."""
 
-import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from iriscap.errors import BadInput
+from iriscap.formats.folders import SIDE, files_in
 from iriscap.formats.images import looks_like_image
 
 MAX_IMAGES = 20_000
@@ -18,8 +17,6 @@ _FLAT_NAMES = (
     re.compile(r"(?P<subject>\d{2,3})0(?P<side>[12])\d\d"),  # MMU 2
     re.compile(r"(?P<subject>[^_]+)_(?:(?P<side>[LRlr])_)?.+"),  # CASIA v1, and the ear sets
 )
-_SIDE = re.compile(r"(?:^|(?<=\d)|[ _-])(?P<side>left|right|l|r)(?:[ _-]?\d+)?$", re.IGNORECASE)
-_NOT_PEOPLE = {"__MACOSX", "Normalized_Images"}  # The second holds IIT Delhi's unwrapped irises.
 
 
 @dataclass(frozen=True)
@@ -38,7 +35,7 @@ def find_samples(folder: Path, *, sided: bool = True) -> list[LabelledImage]:
     if not folder.is_dir():
         raise BadInput(f"{folder}: not a folder")
     paths = []
-    for path in _images(folder):
+    for path in filter(looks_like_image, files_in(folder)):
         paths.append(path)
         if len(paths) > MAX_IMAGES:
             raise BadInput(f"{folder}: past the limit of {MAX_IMAGES:,} images")
@@ -54,18 +51,6 @@ def find_samples(folder: Path, *, sided: bool = True) -> list[LabelledImage]:
             "Give a folder per identity: two at least, and one of them with two images."
         )
     return samples
-
-
-def _images(folder: Path) -> Iterator[Path]:
-    visited = set()
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        if (real := Path(parent).resolve()) in visited:
-            folders.clear()
-            continue
-        visited.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in _NOT_PEOPLE)
-        paths = (Path(parent, name) for name in files if not name.startswith("."))
-        yield from filter(looks_like_image, paths)
 
 
 def _within_set(paths: list[Path], folder: Path) -> dict[Path, tuple[str, ...]]:
@@ -87,13 +72,13 @@ def _label(parts: tuple[str, ...], sided: bool) -> tuple[str, str] | None:
         named = next(filter(None, (pattern.fullmatch(stem) for pattern in _FLAT_NAMES)), None)
         if not named:
             return None
-        owner, side = named["subject"], named if named["side"] else _SIDE.search(stem)
+        owner, side = named["subject"], named if named["side"] else SIDE.search(stem)
     else:
         owner = parts[0]
-        marks = (_CASIA_NAME.fullmatch(stem), *map(_SIDE.search, (*parts[1:-1], stem)))
+        marks = (_CASIA_NAME.fullmatch(stem), *map(SIDE.search, (*parts[1:-1], stem)))
         side = next(filter(None, marks), None)
     if not sided:
         return owner, owner
-    if (own_side := _SIDE.search(owner)) and own_side.end("side") == len(owner):
+    if (own_side := SIDE.search(owner)) and own_side.end("side") == len(owner):
         return owner, owner[: own_side.start()]
     return f"{owner}/{side['side'][0].upper()}" if side else owner, owner

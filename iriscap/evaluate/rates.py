@@ -86,7 +86,7 @@ def measure(scores: Scores, threshold: float | None = None, progress: Progress =
             if fmr * len(scores.impostor) >= 1
         },
         rank_1=_estimate(rank_1),
-        cmc=[float(np.mean(ranks[probes] <= rank)) for rank in range(1, MAX_RANK + 1)],
+        cmc=[float(np.mean(ranks[probes] <= rank)) for rank in range(1, MAX_RANK + 1) if probes.any()],
         d_prime=_estimate(d_prime),
         by_default=None if threshold is None else _decisions(scores, threshold),
     )
@@ -103,7 +103,10 @@ def identification_ranks(scores: Scores) -> Floats:
     """Where each image's identity comes in a search of all the other images.
 
     A tie counts against it. The rank is infinite for a failure, and NaN for an identity's only image.
+    A list of pairs is no search, so then every rank is NaN.
     """
+    if scores.listed is not None:
+        return np.full(len(scores.samples), np.nan)
     order = np.argsort(scores.identities, kind="stable")
     _, starts, counts = np.unique(scores.identities[order], return_index=True, return_counts=True)
     ranks = np.full(len(order), np.nan)
@@ -157,12 +160,12 @@ def _moments(scores: Scores, weights: Floats) -> tuple[Floats, Floats]:
     """
     subjects = weights.shape[1]
     genuine, impostor = np.zeros((2, 4, len(weights)))
-    for row, distances, same in scores.rows():
+    for row, later, distances, same in scores.rows():
         compared = distances < np.inf
         values = np.where(compared, distances, 0).astype(np.float64)
         terms = np.array([np.ones(len(values)), compared, values, values**2])
         own = scores.subjects[row]
-        by_subject = np.array([np.bincount(scores.subjects[row + 1 :], t * ~same, subjects) for t in terms])
+        by_subject = np.array([np.bincount(scores.subjects[later], t * ~same, subjects) for t in terms])
         within_subject = by_subject[:, own, None].copy()
         by_subject[:, own] = 0
         genuine += terms[:, same].sum(axis=1, keepdims=True) * weights[:, own]

@@ -22,18 +22,26 @@ _FAILURES_DRAWN = 12
 _THUMBNAIL = (360, 360)
 
 
-def html_report(title: str, scores: Scores, rates: Rates, trait: Trait[Any, Any]) -> bytes:
+def html_report(
+    title: str,
+    scores: Scores,
+    rates: Rates,
+    trait: Trait[Any, Any],
+    other: Scores | None = None,
+    other_rates: Rates | None = None,
+) -> bytes:
     drawn = {
-        "DET curve": charts.det_chart(scores, rates),
+        "DET curve": charts.det_chart(scores, rates, other),
         "Histograms of genuine and impostor distances": charts.histogram_chart(scores, rates),
-        "CMC curve": charts.cmc_chart(rates),
     }
+    if rates.cmc:
+        drawn["CMC curve"] = charts.cmc_chart(rates)
     page = Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
         title=escape(f"{title}: {trait.name} error rates"),
         description=summary.describe_set(rates),
         figures="".join(
-            f"<tr><th scope=row>{name}<td>{value}<td>{escape(note)}"
-            for name, value, note in summary.figures(rates)
+            f"<tr><th scope=row>{name}" + "".join(f"<td>{escape(cell)}" for cell in cells)
+            for name, *cells in summary.beside(rates, other_rates)
         ),
         resamples=RESAMPLES,
         charts="".join(_img(svg.encode(), "svg+xml", name) for name, svg in drawn.items()),

@@ -1,23 +1,20 @@
 """Encode every image and compare every pair, on all cores."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import IO, Any, TypeAlias, TypeVar
+from typing import IO, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.errors import BadInput, Error, Retry
 from iriscap.evaluate.layouts import LabelledImage
+from iriscap.threads import in_threads
 from iriscap.traits.trait import T, Trait
 
 Progress: TypeAlias = Callable[[int, int], None]
-_Job = TypeVar("_Job")
-_Result = TypeVar("_Result")
 
 _TILE = 256
 
@@ -29,6 +26,8 @@ class Scores:
     """A row a probe. Infinite where a pair cannot match: on the diagonal, and for an image that failed."""
     failures: dict[int, str]
     """Why each image that gave no template failed, by its index."""
+    listed: NDArray[np.bool_] | None = None
+    """Which pairs count, if not all do."""
 
     @cached_property
     def identities(self) -> NDArray[np.intp]:
@@ -38,25 +37,27 @@ class Scores:
     def subjects(self) -> NDArray[np.intp]:
         return np.unique([sample.subject for sample in self.samples], return_inverse=True)[1]
 
-    def rows(self) -> Iterator[tuple[int, NDArray[np.float32], NDArray[np.bool_]]]:
-        """Each pair once: an image's index, its distances to the later images, and which are genuine."""
+    def rows(self) -> Iterator[tuple[int, NDArray[np.intp], NDArray[np.float32], NDArray[np.bool_]]]:
+        """Each pair once: an image, its later partners, their distances, and which are genuine."""
         for row in range(len(self.samples) - 1):
-            yield row, self.distances[row, row + 1 :], self.identities[row + 1 :] == self.identities[row]
+            later = np.arange(row + 1, len(self.samples))
+            if self.listed is not None:
+                later = later[self.listed[row, row + 1 :]]
+            yield row, later, self.distances[row, later], self.identities[later] == self.identities[row]
 
     @cached_property
     def genuine(self) -> NDArray[np.float32]:
         """Sorted, as `impostor` is."""
-        return np.sort(np.concatenate([distances[same] for _, distances, same in self.rows()]))
+        return np.sort(np.concatenate([distances[same] for *_, distances, same in self.rows()]))
 
     @cached_property
     def impostor(self) -> NDArray[np.float32]:
-        return np.sort(np.concatenate([distances[~same] for _, distances, same in self.rows()]))
+        return np.sort(np.concatenate([distances[~same] for *_, distances, same in self.rows()]))
 
     def pairs(self, *, genuine: bool, up_to: float = np.inf) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """The two indices of each genuine, or each impostor, pair up to a distance, closest first."""
         later = [
-            row + 1 + np.flatnonzero((same == genuine) & (distances <= up_to))
-            for row, distances, same in self.rows()
+            columns[(same == genuine) & (distances <= up_to)] for _, columns, distances, same in self.rows()
         ]
         first = np.repeat(np.arange(len(later)), [len(each) for each in later])
         second = np.concatenate(later)
@@ -76,7 +77,7 @@ def encode_all(
             return error.with_traceback(None)  # The traceback would keep the image alive.
 
     templates, failures = {}, {}
-    for index, result in enumerate(_in_threads(attempt, samples, progress)):
+    for index, result in enumerate(in_threads(attempt, samples, progress)):
         if isinstance(result, Error):
             failures[index] = str(result).removeprefix(f"{samples[index].path}: ")
         else:
@@ -97,11 +98,26 @@ def compare_all(
         return trait.distances([templates[row] for row in rows], [templates[column] for column in columns])
 
     distances = np.full((count, count), np.inf, np.float32)
-    for tile, block in zip(tiles, _in_threads(compare, tiles, progress), strict=True):
+    for tile, block in zip(tiles, in_threads(compare, tiles, progress), strict=True):
         distances[np.ix_(*tile)] = block
     for row in range(count):
         distances[row, row] = np.inf
         distances[row + 1 :, row] = distances[row, row + 1 :]
+    return distances
+
+
+def _compare_listed(
+    templates: dict[int, T], listed: NDArray[np.bool_], trait: Trait[Any, T], progress: Progress
+) -> NDArray[np.float32]:
+    def compare(row: int) -> None:
+        if columns := [
+            each for each in np.flatnonzero(listed[row]).tolist() if each > row and each in templates
+        ]:
+            found = trait.distances([templates[row]], [templates[each] for each in columns])[0]
+            distances[row, columns] = distances[columns, row] = found
+
+    distances = np.full(listed.shape, np.inf, np.float32)
+    list(in_threads(compare, list(templates), progress))
     return distances
 
 
@@ -111,7 +127,10 @@ def score_all(
     failures: dict[int, str],
     trait: Trait[Any, T],
     progress: Progress,
+    listed: NDArray[np.bool_] | None = None,
 ) -> Scores:
+    if listed is not None:
+        return Scores(samples, _compare_listed(templates, listed, trait, progress), failures, listed)
     if not trait.fitted:
         return Scores(samples, compare_all(templates, len(samples), trait, progress), failures)
 
@@ -137,28 +156,19 @@ def score_all(
 
 def write_csv(scores: Scores, file: IO[bytes], progress: Progress) -> None:
     """A line a pair. The distance is empty where either image failed."""
-    # "./" keeps a spreadsheet from running a name that begins with "=", and leaves it a valid path.
-    names = ['"./' + sample.name.replace('"', '""') + '"' for sample in scores.samples]
+    names = ['"' + as_path(sample.name).replace('"', '""') + '"' for sample in scores.samples]
     file.write(b"first,second,genuine,distance\r\n")
-    for row, distances, same in scores.rows():
+    for row, later, distances, same in scores.rows():
         lines = "".join(
-            f"{names[row]},{name},{genuine:d},{f'{distance:.9g}' if distance < np.inf else ''}\r\n"
-            for name, genuine, distance in zip(
-                names[row + 1 :], same.tolist(), distances.tolist(), strict=True
+            f"{names[row]},{names[column]},{genuine:d},{f'{distance:.9g}' if distance < np.inf else ''}\r\n"
+            for column, genuine, distance in zip(
+                later.tolist(), same.tolist(), distances.tolist(), strict=True
             )
         )
         file.write(lines.encode(errors="surrogateescape"))
         progress(row + 2, len(names))
 
 
-def _in_threads(
-    work: Callable[[_Job], _Result], jobs: Sequence[_Job], progress: Progress
-) -> Iterator[_Result]:
-    """Threads are enough, since kernels and image decoders release the GIL."""
-    pool = ThreadPoolExecutor(os.cpu_count())
-    try:
-        for done, result in enumerate(pool.map(work, jobs), 1):
-            progress(done, len(jobs))
-            yield result
-    finally:
-        pool.shutdown(cancel_futures=True)
+def as_path(name: str) -> str:
+    """Keep a spreadsheet from running a name that begins with "=", and leave it a valid path."""
+    return f"./{name}"

@@ -14,13 +14,22 @@ def describe_set(rates: Rates) -> str:
     )
 
 
+def beside(rates: Rates, other: Rates | None) -> list[tuple[str, ...]]:
+    """`figures`, with two more columns for another tool's if there are any."""
+    if other is None:
+        return list(figures(rates))
+    theirs = {name: rest for name, *rest in figures(other)}
+    rows = [(*row, *theirs.get(row[0], ("", ""))) for row in figures(rates)]
+    return [("", "iriscap", "", "Other tool", ""), *rows]
+
+
 def figures(rates: Rates) -> list[tuple[str, str, str]]:
     """Each figure's name, its value, and its interval or its count."""
     rows = [
         _counted("Failures to acquire", rates.failures_to_acquire, rates.images),
         _estimated("EER", rates.eer),
         *(_estimated(f"FNMR at FMR 1 in {1 / fmr:,.0f}", fnmr) for fmr, fnmr in rates.fnmr_at_fmr.items()),
-        _estimated("Rank-1", rates.rank_1),
+        *([_estimated("Rank-1", rates.rank_1)] if rates.cmc else []),
         _estimated("d-prime", rates.d_prime, ".2f"),
     ]
     if default := rates.by_default:

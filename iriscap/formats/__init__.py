@@ -1,5 +1,7 @@
-"""Image files, ISO records and recorded bursts."""
+"""Image files, videos, iris records and recorded bursts."""
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["images", "iso", "iso_kinds", "recording"])
+__getattr__, __dir__, __all__ = lazy_loader.attach(
+    __name__, ["images", "iso", "iso_kinds", "recording", "records", "video"]
+)

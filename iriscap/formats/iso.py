@@ -1,11 +1,12 @@
 """ISO/IEC 19794-6:2011 iris image records."""
 
 import struct
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from enum import IntEnum
 from io import BytesIO
+from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -16,10 +17,10 @@ from iriscap.values import Circle, Grey
 
 MAGIC = b"IIR\0"
 MAX_BYTES = 2 * pixels.MAX_PIXELS + 2**20
+MAX_IMAGES = 1000
 VGA = (640, 480)
 
 _VERSION = b"020\0"
-_VERSION_2005 = b"010\0"
 _GENERAL = struct.Struct(">4s4sIHxB")  # Magic, version, length, images, eyes.
 _CAPTURE = struct.Struct(">I9s5xB")  # Length, time, (sensor,) count of quality blocks.
 _QUALITY_BLOCK_BYTES = 5
@@ -65,6 +66,22 @@ class IrisImage:
     iris: Circle | None = None
 
 
+class Packed(NamedTuple):
+    """An image as it lies in a record of any standard, before it is decoded."""
+
+    payload: bytes
+    size: tuple[int, int]
+    """Width and height, or zeros if the record leaves them to the payload."""
+    depth: int
+    raw_channels: int | None
+    """None unless the payload is bare pixels."""
+    side: Side
+    kind: Kind = Kind.UNCROPPED
+    properties: int = 0
+    """Two bits for each of the horizontal and the vertical orientation."""
+    iris: Circle | None = None
+
+
 class _Description(NamedTuple):
     """The fields that follow an image's quality blocks, in the order of `_DESCRIPTION`."""
 
@@ -95,8 +112,8 @@ def write_record(
 
     A record must state when its images were `captured`. By default it states the present time.
     """
-    if not 0 < len(images) <= 0xFFFF:
-        raise BadInput(f"a record holds 1 to 65535 images, not {len(images)}")
+    if not 0 < len(images) <= MAX_IMAGES:
+        raise BadInput(f"a record holds 1 to {MAX_IMAGES} images, not {len(images)}")
     described = [each if isinstance(each, IrisImage) else IrisImage(each) for each in images]
     moment = (captured or datetime.now(UTC)).astimezone(UTC)
     time = _TIME.pack(*moment.timetuple()[:6], moment.microsecond // 1000)
@@ -107,36 +124,60 @@ def write_record(
 
 
 def read_record(data: bytes) -> list[IrisImage]:
-    """A record's images, turned the right way round."""
+    """A record's images, turned the right way round. `records.read_any_record` reads older ones too."""
+    return unpack_images(packed_images(data))
+
+
+def packed_images(data: bytes) -> Iterator[Packed]:
     if not data.startswith(MAGIC):
         raise BadInput("not an ISO/IEC 19794-6 iris record")
-    _, version, length, count, _ = _unpack(_GENERAL, data, 0)
+    _, version, length, count, _ = unpack_header(_GENERAL, data, 0)
     if version != _VERSION:
-        edition = "the 2005 edition" if version == _VERSION_2005 else f"version {version!r}"
-        raise BadInput(f"the record follows {edition} of ISO/IEC 19794-6; only the 2011 edition is read")
+        raise BadInput(f"the record has version {version!r}, which is not that of the 2011 edition")
     if length > len(data):
         raise BadInput(f"the record is cut off: {len(data)} of its {length} bytes are there")
-    if count == 0:
-        raise BadInput("the record holds no image")
-
-    parts: list[tuple[_Description, bytes]] = []
     start = _GENERAL.size
-    for _ in range(count):
-        length, _, quality_blocks = _unpack(_CAPTURE, data, start)
+    for number in range(1, count + 1):
+        length, _, quality_blocks = unpack_header(_CAPTURE, data, start)
         offset = start + _CAPTURE.size + quality_blocks * _QUALITY_BLOCK_BYTES
-        description = _Description(*_unpack(_DESCRIPTION, data, offset))
+        stated = _Description(*unpack_header(_DESCRIPTION, data, offset))
         offset += _DESCRIPTION.size
-        start += length
-        if not offset + description.length <= start <= len(data):
-            raise BadInput(f"image {len(parts) + 1} does not fit the lengths that the record states")
-        parts.append((description, data[offset : offset + description.length]))
-    if sum(each.width * each.height for each, _ in parts) > pixels.MAX_PIXELS:
+        start = max(start + length, offset + stated.length)  # NIST's own sample understates its length.
+        if start > len(data):
+            raise BadInput(f"image {number} does not fit the lengths that the record states")
+        x, y = (stated.least_x + stated.greatest_x) / 2, (stated.least_y + stated.greatest_y) / 2
+        radius = (stated.least_diameter + stated.greatest_diameter) / 4
+        yield Packed(
+            data[offset : offset + stated.length],
+            (stated.width, stated.height),
+            stated.depth,
+            1 if member(Encoding, stated.encoding) == Encoding.RAW else None,
+            member(Side, stated.side),
+            member(Kind, stated.kind),
+            stated.properties,
+            Circle(x, y, radius) if x and y and radius else None,
+        )
+
+
+def unpack_images(packed: Iterable[Packed]) -> list[IrisImage]:
+    """Decode the images of one record, once their number and their sizes are known to be within limits."""
+    parts = list(islice(packed, MAX_IMAGES + 1))
+    check_count(len(parts))
+    if not parts:
+        raise BadInput("the record holds no image of an iris")
+    sizes = (each.size if all(each.size) else pixels.size_of(BytesIO(each.payload)) for each in parts)
+    if sum(width * height for width, height in sizes) > pixels.MAX_PIXELS:
         raise BadInput(f"the record's images are {pixels.TOO_LARGE}")
-    return [_unpack_image(*part) for part in parts]
+    return list(map(_unpack_image, parts))
+
+
+def check_count(parts: int) -> None:
+    if parts > MAX_IMAGES:
+        raise BadInput(f"the record is past the limit of {MAX_IMAGES:,} parts")
 
 
 def _pack(each: IrisImage, number: int, encoding: Encoding, time: bytes) -> bytes:
-    image = pixels.check_array(each.image)
+    image = pixels.from_memory(each.image)
     height, width = image.shape
     if max(width, height) > 0xFFFF or (each.kind == Kind.VGA and (width, height) != VGA):
         raise BadInput(f"a record's {each.kind.name} image cannot measure {width} x {height}")
@@ -151,43 +192,39 @@ def _pack(each: IrisImage, number: int, encoding: Encoding, time: bytes) -> byte
     return _CAPTURE.pack(length, time, 0) + description + payload
 
 
-def _unpack(layout: struct.Struct, data: bytes, offset: int) -> tuple[Any, ...]:
+def unpack_header(layout: struct.Struct, data: bytes, offset: int) -> tuple[Any, ...]:
     if offset + layout.size > len(data):
         raise BadInput("the record is cut off inside a header")
     return layout.unpack_from(data, offset)
 
 
-def _unpack_image(description: _Description, payload: bytes) -> IrisImage:
-    width, height = description.width, description.height
-    if _code(Encoding, description.encoding) == Encoding.RAW:
-        image = _raw(description, payload)
+def _unpack_image(packed: Packed) -> IrisImage:
+    if packed.raw_channels:
+        image = _raw(packed, packed.raw_channels)
     else:
-        image = pixels.decode(BytesIO(payload), (width, height))
-    x = (description.least_x + description.greatest_x) / 2
-    y = (description.least_y + description.greatest_y) / 2
-    radius = (description.least_diameter + description.greatest_diameter) / 4
-    located = x and y and radius
-    if description.properties & 3 == _FLIPPED:
-        image, x = image[:, ::-1], width - 1 - x
-    if description.properties >> 2 & 3 == _FLIPPED:
-        image, y = image[::-1], height - 1 - y
-    side, kind = _code(Side, description.side), _code(Kind, description.kind)
-    return IrisImage(pixels.check_array(image), side, kind, Circle(x, y, radius) if located else None)
+        image = pixels.decode(BytesIO(packed.payload), packed.size if all(packed.size) else None)
+    (height, width), iris = image.shape, packed.iris
+    if packed.properties & 3 == _FLIPPED:
+        image, iris = image[:, ::-1], iris and replace(iris, x=width - 1 - iris.x)
+    if packed.properties >> 2 & 3 == _FLIPPED:
+        image, iris = image[::-1], iris and replace(iris, y=height - 1 - iris.y)
+    return IrisImage(pixels.from_memory(image), packed.side, packed.kind, iris)
 
 
-def _raw(description: _Description, payload: bytes) -> Grey:
-    width, height, depth = description.width, description.height, description.depth
+def _raw(packed: Packed, channels: int) -> Grey:
+    width, height = packed.size
     pixels.check_size(width, height)
+    depth = packed.depth // channels if packed.depth > 16 else packed.depth  # Some state a whole pixel's.
     sample = np.dtype(">u2" if depth > 8 else "u1")
-    if not 8 <= depth <= 16 or len(payload) != width * height * sample.itemsize:
-        raise BadInput(f"{len(payload)} bytes are no raw image of {width} x {height} at {depth} bits")
-    return pixels.to_eight_bits(np.frombuffer(payload, sample).reshape(height, width))
+    if not 8 <= depth <= 16 or len(packed.payload) != width * height * channels * sample.itemsize:
+        raise BadInput(f"{len(packed.payload)} bytes are no raw image of {width} x {height} at {depth} bits")
+    return pixels.from_memory(np.frombuffer(packed.payload, sample).reshape(height, width, channels))
 
 
 _Code = TypeVar("_Code", Side, Kind, Encoding)
 
 
-def _code(codes: type[_Code], value: int) -> _Code:
+def member(codes: type[_Code], value: int) -> _Code:
     try:
         return codes(value)
     except ValueError:

@@ -7,10 +7,12 @@ unwrap, texture:             the iris as a strip, less lashes and glints
 gabor:                       the strip as bits
 detail:                      pupil and iris as the camera saw them, for telling what lies over them
 patterns:                    what is not the iris's own: taken out, or refused
+eyes, given:                 every eye of an image; boundaries and a mask that the caller has found
 """
 
 import numpy as np
 
+from iriscap.iris.eyes import analyse_eyes, encode_eyes
 from iriscap.iris.locate import crop_eye, find_eye, locate_near
 from iriscap.iris.patterns import check_speckle
 from iriscap.iris.pictures import draw, outline
@@ -21,10 +23,12 @@ __all__ = [
     "Analysis",
     "Quality",
     "analyse",
+    "analyse_eyes",
     "check_speckle",
     "crop_eye",
     "draw",
     "encode",
+    "encode_eyes",
     "find_eye",
     "locate_near",
     "measure_quality",

@@ -37,7 +37,7 @@ _SIDES = np.repeat(LIMBUS_WEIGHTS > 0, RAYS // len(LIMBUS_WEIGHTS))
 def find_eye(source: ImageSource) -> Eye:
     """The eye in a near-infrared image of any size, with an iris 50 px across or more."""
     image = read_image(source)
-    return crop_eye(image, *_traced(_anywhere(image)))
+    return replace(crop_eye(image, *_traced(_anywhere(image))), frame=image)
 
 
 def rough_eye(source: ImageSource) -> Eye:

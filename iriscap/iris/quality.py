@@ -1,6 +1,7 @@
 """The quality measures of ISO/IEC 29794-6, and the limits that an enrolment sample must meet."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -11,6 +12,9 @@ from iriscap.iris.fixed import GREY, PIXEL, TURN, ratios
 from iriscap.iris.pipeline import Analysis
 from iriscap.iris.sampling import Pyramid, rim
 from iriscap.values import Grey
+
+_Limit = tuple[str, float, float, Reason]
+"""A measure, its least and its greatest value, and the hint for one outside them."""
 
 _RAYS = 64
 _HALF_SHARP = 1_800_000  # the power at which sharpness is 50
@@ -41,6 +45,8 @@ class Quality:
     sharpness: float
     focus: float
     """Not in the standard: sharpness at a fixed size and contrast, so that one limit suits any camera."""
+    blur_undone: float
+    """Not in the standard: the width of the blur that was undone, in per cent of the iris radius."""
 
     @property
     def score(self) -> float:
@@ -49,17 +55,36 @@ class Quality:
 
     def require_enrolable(self) -> None:
         """Raise `Retry` for the first measure that is too poor for an enrolment sample."""
-        for measure, least, greatest, reason in _ENROLMENT_LIMITS:
+        if flaw := self.flaw_for_enrolment():
+            raise flaw
+
+    def flaw_for_enrolment(self) -> Retry | None:
+        """What `require_enrolable` would raise."""
+        return self._first_flaw(_ENROLMENT_LIMITS)
+
+    def flaw_for_comparison(self) -> Retry | None:
+        """Why even the right person would often fail with this picture, which a register then refuses."""
+        restored = 0 < self.blur_undone <= _MOST_BLUR_UNDONE
+        return self._first_flaw([_LEAST_AREA] if restored else [_LEAST_AREA, _LEAST_FOCUS])
+
+    def _first_flaw(self, limits: Iterable[_Limit]) -> Retry | None:
+        for measure, least, greatest, reason in limits:
             value = getattr(self, measure)
             if not least <= value <= greatest:
-                raise Retry(reason, measure.replace("_", " "), value, least if value < least else greatest)
+                return Retry(reason, measure.replace("_", " "), value, least if value < least else greatest)
+        return None
 
+
+# Past these, real eyes begin to fail against their own enrolment (docs/benchmarks.md).
+_LEAST_AREA = ("usable_iris_area", 35, math.inf, Reason.EYE_COVERED)
+_LEAST_FOCUS = ("focus", 15, math.inf, Reason.OUT_OF_FOCUS)
+_MOST_BLUR_UNDONE = 14
 
 _ENROLMENT_LIMITS = (
     ("iris_radius_px", 38, math.inf, Reason.CLOSER),
     ("usable_iris_area", 45, math.inf, Reason.EYE_COVERED),
     ("iris_pupil_contrast", 30, math.inf, Reason.LOW_CONTRAST),
-    ("focus", 15, math.inf, Reason.OUT_OF_FOCUS),
+    _LEAST_FOCUS,
     ("pupil_dilation", 18, 70, Reason.PUPIL_SIZE),
     ("concentricity", 85, math.inf, Reason.OFF_AXIS),
 )
@@ -98,6 +123,7 @@ def measure_quality(analysis: Analysis) -> Quality:
         margin_adequacy=100 * max(0, min(1, *margins)),
         sharpness=_sharpness(image),
         focus=_sharpness(standard),
+        blur_undone=100 * analysis.blur_px / iris.radius,
     )
 
 

@@ -34,13 +34,15 @@ class Texture:
     """The median distance of a value from the shading."""
 
 
-def clean(strip: Strip) -> Texture:
+def clean(strip: Strip, find_foreign: bool = True) -> Texture:
+    """Without `find_foreign`, all that the strip shows is taken for iris."""
     values = _levelled(strip.samples, strip.headroom)
     shading = _shading(values, strip.headroom, _WILD * _spread(values, strip.headroom))
     detail = values - shading
     spread = _spread(detail, strip.headroom)
-    foreign = cv2.dilate(_foreign(detail, strip.headroom, spread), _HALO)
-    usable = (strip.headroom >= 0) & (foreign == 0)
+    usable = strip.headroom >= 0
+    if find_foreign:
+        usable &= cv2.dilate(_foreign(detail, strip.headroom, spread), _HALO) == 0
     return Texture(shading + detail * usable, usable.view(np.uint8), spread)
 
 

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from iriscap.iris.fixed import PIXEL, TURN, UNIT_BITS, Ints, Samples, ratios
+from iriscap.iris.fixed import GREY, PIXEL, TURN, UNIT_BITS, Ints, Samples, ratios
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries
 from iriscap.kernel import kernel
+from iriscap.values import Grey
 
 DEPTH = 48
 """Samples on each spoke, from the pupil outwards."""
@@ -26,7 +28,7 @@ class Strip:
 
 
 def unwrap(pyramid: Pyramid, boundaries: Boundaries) -> Strip:
-    inner, outer = (edge.points(TURN).take(_FROM_NOON, 0) for edge in (boundaries.pupil, boundaries.limbus))
+    inner, outer = _spokes(boundaries)
     radius = boundaries.limbus.disc.radius
     height, width = pyramid.level(0).shape
     columns = np.arange(width + 1, dtype=np.int32) * PIXEL
@@ -36,6 +38,38 @@ def unwrap(pyramid: Pyramid, boundaries: Boundaries) -> Strip:
     headroom = np.empty((TURN, DEPTH), np.int16)
     _measure_headroom(inner, outer, top, bottom, (100 << 24) // radius, headroom)
     return Strip(pyramid.along(inner, outer, _STOPS, radius // 80), headroom)
+
+
+def masked(strip: Strip, boundaries: Boundaries, mask: Grey) -> Strip:
+    """The strip hidden wherever a mask over the eye's image is dark, and nowhere else within that image."""
+    bordered = Pyramid(np.pad(mask, 1))  # Sampling repeats the border, so what lies beyond is dark too.
+    inner, outer = (ends + PIXEL for ends in _spokes(boundaries))
+    visible = bordered.along(inner, outer, _STOPS, PIXEL) > 127 * GREY
+    return Strip(strip.samples, np.where(visible, np.int16(0), np.int16(-1)))
+
+
+def wrapped(
+    usable: Grey, boundaries: Boundaries, origin: tuple[int, int], shape: tuple[int, ...]
+) -> NDArray[np.bool_]:
+    """The pixels of an image that the usable samples of a strip come from."""
+    # So many points on so many spokes that none is half a pixel from the next.
+    radius = boundaries.limbus.disc.radius // PIXEL + 1
+    turns = np.arange(0, TURN, TURN / (16 * radius))
+    depths = np.arange(0.5, 2 * radius)[:, None, None] / (2 * radius)
+    inner, outer = (
+        np.stack([np.interp(turns, np.arange(TURN), axis, period=TURN) for axis in ends.T], 1)
+        for ends in _spokes(boundaries)
+    )
+    used = usable.T[np.ix_((depths.ravel() * DEPTH).astype(int), np.rint(turns).astype(int) % TURN)] > 0
+    x, y = (np.rint((inner + (outer - inner) * depths)[used] / PIXEL).astype(int) + origin).T
+    mask = np.zeros(shape, np.bool_)
+    mask[y.clip(0, shape[0] - 1), x.clip(0, shape[1] - 1)] = True
+    return mask
+
+
+def _spokes(boundaries: Boundaries) -> tuple[Ints, Ints]:
+    inner, outer = (edge.points(TURN).take(_FROM_NOON, 0) for edge in (boundaries.pupil, boundaries.limbus))
+    return inner, outer
 
 
 @kernel

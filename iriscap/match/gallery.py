@@ -1,12 +1,23 @@
 """`Gallery`: named templates in memory, and the search for the nearest."""
 
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
+from numbers import Integral
 from threading import Lock
+from typing import TypeAlias
 
+from iriscap.errors import BadInput
 from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, threshold
 from iriscap.match.scores import APPARENT, DISTANCE, Codes, score
 from iriscap.match.screening import TILE, Screen
 from iriscap.template import Template
+
+Probe: TypeAlias = Template | list[Template] | tuple[Template, ...]
+"""One template, or several of one person."""
+
+MOST_CANDIDATES = 500
 
 
 @dataclass(frozen=True)
@@ -24,12 +35,26 @@ class Gallery:
 
     def __init__(self) -> None:
         self._names: list[str] = []
+        self._counts = Counter[str]()
         self._codes = Codes.blank(0)
         self._screen = Screen()
         self._lock = Lock()  # the tables may move as they grow, so no search may be reading them
 
     def __len__(self) -> int:
+        """How many templates it holds."""
         return len(self._names)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._counts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    @property
+    def names(self) -> list[str]:
+        """Each name once, in the order in which they were added."""
+        with self._lock:
+            return list(self._counts)
 
     def add(self, name: str, template: Template) -> None:
         """Add a template. A name may have several."""
@@ -39,10 +64,13 @@ class Gallery:
                 self._grow()
             self._put(len(self), new, 0)
             self._names.append(name)
+            self._counts[name] += 1
 
     def remove(self, name: str) -> None:
         """Forget every template of a name."""
         with self._lock:
+            if not self._counts.pop(name, 0):
+                return
             for row in reversed([row for row, owner in enumerate(self._names) if owner == name]):
                 last = len(self) - 1
                 self._put(row, self._codes, last)
@@ -50,30 +78,44 @@ class Gallery:
                 self._names[row] = self._names[last]
                 self._names.pop()
 
-    def nearest(self, template: Template) -> Found | None:
+    def nearest(self, template: Probe) -> Found | None:
         """The closest template on the shortlist, whether or not it matches. None if the gallery is empty."""
         return next(iter(self.candidates(template, 1)), None)
 
-    def candidates(self, template: Template, k: int = 10) -> list[Found]:
-        """The `k` closest names, closest first, whether or not they match."""
-        probe = Codes.of((template,), "a search")
-        with self._lock:
-            rows = self._screen.shortlist(template.words, len(self))
-            scores = score(probe, 0, self._codes, rows)
-            names = [self._names[row] for row in rows.tolist()]
-        found: dict[str, Found] = {}
-        for i in scores[DISTANCE].argsort(kind="stable").tolist():
-            if len(found) < k and names[i] not in found:
-                found[names[i]] = Found(names[i], float(scores[DISTANCE, i]), float(scores[APPARENT, i]))
-        return list(found.values())
+    def candidates(self, template: Probe, k: int = 10) -> list[Found]:
+        """The `k` closest names, closest first, whether or not they match. `k` is at most 500."""
+        if not (isinstance(k, Integral) and 1 <= k <= MOST_CANDIDATES):
+            raise BadInput(f"k must be from 1 to {MOST_CANDIDATES}, not {k!r}")
+        scored = [found for each in _templates(template) for found in self._shortlist(each, k)]
+        closest: dict[str, Found] = {}
+        for found in sorted(scored, key=lambda each: each.distance):
+            closest.setdefault(found.name, found)
+        return list(closest.values())[:k]
 
     def identify(
-        self, template: Template, *, false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE, probes: int = 1
+        self, template: Probe, *, false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE, probes: int = 1
     ) -> Found | None:
-        """The closest template if it matches. The rate covers all `probes` searches of an attempt."""
-        limit = threshold(false_accept_rate, max(len(self), 1) * probes)
-        found = self.nearest(template)
-        return found if found and found.distance < limit else None
+        """The closest template if it matches. The rate covers all `probes` searches of an attempt.
+
+        Given several templates, such as both eyes, it finds nobody if they match different names.
+        """
+        templates = _templates(template)
+        limit = threshold(false_accept_rate, max(len(self), 1) * len(templates) * probes)
+        matches = [found for each in templates if (found := self.nearest(each)) and found.distance < limit]
+        if len({found.name for found in matches}) != 1:
+            return None
+        return min(matches, key=lambda found: found.distance)
+
+    def _shortlist(self, template: Template, k: int) -> list[Found]:
+        probe = Codes.of((template,), "a search")
+        with self._lock:
+            for doublings in count():  # Until it holds `k` names, of which each may have many rows.
+                rows = self._screen.shortlist(template.words, len(self), k << doublings)
+                names = [self._names[row] for row in rows.tolist()]
+                if len(set(names)) >= min(k, len(self._counts)) or k << doublings >= len(self):
+                    break
+            scores = score(probe, 0, self._codes, rows)
+        return list(map(Found, names, scores[DISTANCE].tolist(), scores[APPARENT].tolist()))
 
     def _put(self, row: int, codes: Codes, source: int) -> None:
         own = self._codes
@@ -87,3 +129,10 @@ class Gallery:
         self._screen.resize(tiles)
         for table in self._codes:
             table.resize((tiles * TILE, *table.shape[1:]), refcheck=False)
+
+
+def _templates(probe: Probe) -> list[Template]:
+    templates = list(probe) if isinstance(probe, list | tuple) else [probe]
+    if not templates:
+        raise BadInput("a search needs at least one template")
+    return templates

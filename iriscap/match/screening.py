@@ -65,9 +65,9 @@ class Screen:
         self._coarse[row // TILE, :, row % TILE] = _COARSE.code(words)
         self._fine[row] = _FINE.code(words)
 
-    def shortlist(self, probe: Words, count: int) -> Counts:
-        """The rows, among the first `count`, that might be nearest to the probe."""
-        many, few = 768 + count // 100, 24 + count // 5000
+    def shortlist(self, probe: Words, count: int, least: int = 1) -> Counts:
+        """The rows, among the first `count`, that might be nearest to the probe: `least` of them or more."""
+        many, few = max(768 + count // 100, least), max(24 + count // 5000, least)
         rows = _COARSE.best(probe, self._coarse, count, many) if count > many else np.arange(count)
         if count <= few:
             return rows

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from iriscap.errors import BadInput
 from iriscap.formats import pixels
-from iriscap.formats.files import opened
+from iriscap.formats.images import is_encoded, opened_image
 from iriscap.values import Grey, ImageSource
 
 Floats: TypeAlias = NDArray[np.float32]
@@ -22,14 +22,11 @@ _GREATEST_ASPECT = 6
 
 
 def read_photo(source: ImageSource, height: int) -> Photo:
-    """A file, or a grey or RGB array, brought down to at most `height` rows."""
-    if isinstance(source, str | PathLike):
-        with opened(source) as file:
-            return _usable(pixels.decode(file, colour=True), height)
-    if isinstance(source, np.ndarray) and source.dtype == np.uint8 and source.shape[2:] == (3,):
-        pixels.check_size(source.shape[1], source.shape[0])
-        return _usable(np.ascontiguousarray(source), height)
-    return _usable(pixels.check_array(source), height)
+    """Any image, in colour if it has any, brought down to at most `height` rows."""
+    if not is_encoded(source):
+        return _usable(pixels.from_memory(source, colour=True), height)
+    with opened_image(source) as file:
+        return _usable(pixels.decode(file, colour=True), height)
 
 
 def not_found(source: ImageSource, reason: str) -> BadInput:

@@ -42,8 +42,10 @@ class Trait(Protocol[Found, T]):
 class Iris:
     name, sided, fitted = "iris", True, False
     default_rate: float | None = match.DEFAULT_FALSE_ACCEPT_RATE
-    find = staticmethod(iris.analyse)
     draw = staticmethod(iris.outline)
+
+    def find(self, source: ImageSource) -> iris.Analysis:
+        return iris.analyse(source)
 
     def describe(self, found: iris.Analysis) -> Template:
         return found.template

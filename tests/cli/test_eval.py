@@ -1,5 +1,7 @@
+import csv
 import json
 import re
+import shutil
 
 import numpy as np
 import pytest
@@ -7,6 +9,8 @@ from PIL import Image
 from typer.testing import CliRunner
 
 from iriscap.cli.main import app
+from iriscap.evaluate import evaluate_folder
+from iriscap.iris import analyse
 from iriscap.sim import Person
 from tests.traits import drawn
 
@@ -77,3 +81,47 @@ def test_ears_are_evaluated_by_any_method(method, tmp_path):
     facts = json.loads(result.stdout)
     assert (facts["trait"], facts["rank_1"]["value"], facts["cmc"][0]) == ("ear", 1, 1)
     assert evaluate(tmp_path, "--method", method).exit_code == 2
+
+
+def test_listed_pairs_and_another_tools_similarities(folder, tmp_path):
+    theirs = tmp_path / "theirs.csv"
+    theirs.write_text(
+        "Run 7\nProbe;Reference;Score\n"
+        "C:\\set\\visitor-1\\0.bmp;visitor-1/1;0,9\n"
+        "visitor-2/0.png;visitor-2/1.png;\n"
+        "visitor-1/0.png;visitor-2/0.png;0,1\n"
+        "visitor-2/1.png;visitor-1/1.png;0,2\n"
+    )
+    outputs = ("--scores", tmp_path / "ours.csv", "--report", tmp_path / "report.html")
+    facts = json.loads(evaluate(folder, "--json", "--pairs", theirs, "--other", theirs, *outputs).stdout)
+    assert (facts["images"], facts["genuine_pairs"], facts["impostor_pairs"]) == (4, 2, 2)
+    assert (facts["eer"]["value"], facts["other"]["eer"]["value"]) == (0, 0.5)
+    assert len((tmp_path / "ours.csv").read_text().splitlines()) == 5
+    assert "Other tool" in (tmp_path / "report.html").read_text()
+
+    assert "name of its own" in evaluate(folder, "--pairs", theirs, "--scores", theirs).stderr
+    theirs.write_text("first,second\n0.png,visitor-1/1.png\n")
+    assert "line 2: no image in the set, or more than one" in evaluate(folder, "--pairs", theirs).stderr
+
+
+def test_our_own_scores_read_back_give_our_rates(folder, tmp_path):
+    plain = tmp_path / "set"
+    shutil.copytree(folder, plain, ignore=lambda *_: [HOSTILE])
+    ours = evaluate_folder(plain, scores=tmp_path / "scores.csv")
+    assert evaluate_folder(plain, other=tmp_path / "scores.csv").other.d_prime == ours.rates.d_prime
+
+
+def test_masks_are_used_and_boundaries_written(folder, tmp_path):
+    masks, eyes = tmp_path / "masks", tmp_path / "eyes.csv"
+    assert "there is no mask" in evaluate(folder, "--masks", masks).stderr
+    for path in folder.rglob("*.png"):
+        (mask := masks / path.relative_to(folder).with_suffix(".bmp")).parent.mkdir(
+            parents=True, exist_ok=True
+        )
+        Image.new("1", (640, 480), path != folder / "visitor-1/0.png").save(mask)
+    assert evaluate(folder, "--masks", masks, "--eyes", eyes).exit_code == 0
+    rows = {row["image"]: row for row in csv.DictReader(eyes.read_text(errors="replace").splitlines())}
+    assert rows["./visitor-1/0.png"]["failure"] and not rows["./visitor-1/0.png"]["iris_x"]
+    clear, iris = rows["./visitor-1/1.png"], analyse(folder / "visitor-1/1.png").eye.iris
+    assert float(clear["usable_iris_area"]) == 100
+    assert float(clear["iris_x"]) == pytest.approx(iris.x, abs=0.01)

@@ -4,7 +4,7 @@ import subprocess
 import sys
 import zlib
 from contextlib import suppress
-from io import BytesIO
+from io import BytesIO, StringIO
 
 import cv2
 import numpy as np
@@ -145,7 +145,9 @@ def test_arrays_are_made_fit_for_kernels(array):
 @pytest.mark.parametrize(
     "source",
     [
-        np.dstack([GREY] * 3),
+        np.dstack([GREY] * 2),
+        b"",
+        StringIO("text"),
         GREY[0],
         GREY / 255,
         GREY[:0],
@@ -167,3 +169,32 @@ def test_damage_gives_an_image_or_bad_input(data):
     with suppress(BadInput):
         image = pixels.decode(BytesIO(data))
         assert image.ndim == 2 and image.dtype == np.uint8 and image.size
+
+
+TINTED = np.dstack([GREY, GREY // 2, GREY // 3])
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        GREY,
+        TINTED,
+        np.dstack([TINTED, GREY[::-1]]),
+        GREY.astype(np.uint16) * 4,
+        TINTED.astype(np.uint16) * 4,
+        TINTED.astype(np.uint16) * 257,
+    ],
+    ids=["grey", "RGB", "RGBA", "10 bits", "10-bit RGB", "16-bit RGB"],
+)
+def test_an_image_in_memory_reads_as_its_file_does(tmp_path, array):
+    path = tmp_path / "eye.png"
+    cv2.imwrite(str(path), array if array.ndim == 2 else array[..., [2, 1, 0, 3][: array.shape[2]]])
+    expected, data = read_image(path), path.read_bytes()
+    unwound = BytesIO()
+    unwound.write(data)
+    with path.open("rb") as file, Image.open(path) as image:
+        sources = [array, data, bytearray(data), memoryview(data), file, unwound]
+        for source in sources + [image] * (array.ndim == 2 or array.dtype == np.uint8):
+            assert np.array_equal(read_image(source), expected)
+        assert not file.closed
+    assert np.ptp(expected) > 150

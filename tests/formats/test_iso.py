@@ -8,17 +8,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from iriscap import check_enrolment, compare, encode
 from iriscap.errors import BadInput
 from iriscap.formats import pixels
 from iriscap.formats.images import read_image, read_images
 from iriscap.formats.iso import Encoding, IrisImage, Kind, Side, read_record, write_record
 from iriscap.formats.iso_kinds import cut
+from iriscap.iris import find_eye
 from iriscap.values import Circle, Eye
+from tests.access.visitors import picture
 from tests.formats.damage import damaged, seeded
 
 GREY = np.array([[0, 50, 100], [150, 200, 250]], np.uint8)
 TEXTURE = np.random.default_rng(0).integers(0, 100, (200, 260), np.uint8)
 EYE = Eye(TEXTURE, (1000, 500), Circle(1120, 590, 20), Circle(1120, 590, 60))
+WHOLE = Eye(TEXTURE[16:, 16:], (16, 16), Circle(120, 90, 20), Circle(120, 90, 60), frame=TEXTURE)
 
 
 def by_the_table(
@@ -100,11 +104,24 @@ def test_two_eyes_in_a_file_of_any_name(tmp_path):
     ],
 )
 def test_every_kind_keeps_the_iris(kind, shape):
-    (read,) = read_record(write_record([cut(EYE, kind, Side.RIGHT)]))
+    (read,) = read_record(write_record([cut(WHOLE, kind, Side.RIGHT)]))
     assert (read.kind, read.image.shape, read.iris.radius) == (kind, shape, 60)
     x, y = int(read.iris.x), int(read.iris.y)
     assert np.array_equal(read.image[y - 40 : y + 40, x - 40 : x + 40], TEXTURE[50:130, 80:160])
     assert kind == Kind.UNCROPPED or (2 * y, 2 * x) == shape
+
+
+@pytest.mark.parametrize("kind", [Kind.UNCROPPED, Kind.VGA])
+def test_the_whole_kinds_hold_the_real_image_and_a_crop_cannot_pass_for_them(kind):
+    assert np.array_equal(cut(find_eye(picture(1)), kind).image, picture(1))
+    with pytest.raises(BadInput, match="only a crop"):
+        cut(EYE, kind)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_masked_kind_is_enrolable(seed):
+    record = write_record([cut(find_eye(picture(seed)), Kind.CROPPED_AND_MASKED)])
+    assert compare(check_enrolment(record).templates[0], encode(picture(seed, 1)))
 
 
 def test_the_masked_kind_paints_sclera_and_lids():
@@ -118,7 +135,7 @@ def test_the_masked_kind_paints_sclera_and_lids():
 @pytest.mark.parametrize(
     ("record", "cause"),
     [
-        (b"IIR\x00010\x00" + bytes(60), "2005 edition"),
+        (b"IIR\x00010\x00" + bytes(60), "not that of the 2011 edition"),
         (b"FIR\x00020\x00" + bytes(60), "not an ISO/IEC 19794-6"),
         (b"IIR\0", "cut off"),
         (by_the_table(GREY.tobytes())[:-1], "cut off"),

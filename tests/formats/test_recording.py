@@ -78,7 +78,7 @@ def test_what_could_not_be_read_is_not_written(tmp_path, bursts):
         (lambda manifest: manifest.update(notes=" " * 2**20), "past 1048576 bytes"),
         (lambda manifest: manifest["rig"].update(band=[9, 3]), "band"),
         (lambda manifest: manifest["rig"].update(width=17), "declared as"),
-        (lambda manifest: manifest["rig"].update(width=10**7), "64 megapixels"),
+        (lambda manifest: manifest["rig"].update(width=30_000, height=30_000), "64 megapixels"),
         (lambda manifest: manifest["bursts"].append(manifest["bursts"][0]), "0002/0.png"),
     ],
 )

@@ -68,3 +68,30 @@ def test_a_gallery_may_grow_while_it_is_searched(codes):
 def test_only_templates_are_added():
     with pytest.raises(BadInput, match="Template"):
         Gallery().add("name", b"bytes")
+
+
+def test_names_follow_what_is_added_and_removed(codes):
+    gallery = Gallery()
+    for name in "abab":
+        gallery.add(name, codes.new())
+    assert (gallery.names, list(gallery), len(gallery)) == (["a", "b"], ["a", "b"], 4)
+    gallery.remove("a")
+    assert "a" not in gallery and "b" in gallery and len(gallery) == 2
+
+
+def test_as_many_candidates_come_as_are_asked_for(codes):
+    gallery, templates = Gallery(), [codes.smooth() for _ in range(60)]
+    for index, template in enumerate(templates * 4):
+        gallery.add(str(index % 60), template)
+    found = gallery.candidates(templates[7], 50)
+    assert found[0].name == "7" and len({each.name for each in found}) == 50
+    assert len(gallery.candidates(templates[7], 500)) == 60
+    with pytest.raises(BadInput, match="k must be"):
+        gallery.candidates(templates[7], 501)
+
+
+def test_a_search_with_both_eyes_needs_one_match_and_no_second_name(codes):
+    gallery, templates = filled(codes, 5)
+    assert gallery.identify([codes.smooth(), templates[2]]).name == "2"
+    assert gallery.identify([templates[1], templates[2]]) is None
+    assert {each.name for each in gallery.candidates([templates[1], templates[2]], 2)} == {"1", "2"}

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 
-_HELP = "An image, an ISO/IEC 19794-6 record or a serialised template."
+_HELP = "An image, an iris record or a serialised template."
 
 
 @commands.command()
@@ -58,23 +58,16 @@ def _odds(match: "Match", threshold: float, allowed: float) -> str:
 def _read(path: Path) -> list["Template"]:
     """A template for each usable eye in the file."""
     from iriscap.formats.files import opened
-    from iriscap.formats.images import images_in
     from iriscap.template import Template
 
     with opened(path) as file:
         if Template.is_serialised(file.peek()):
             return [Template.from_bytes(file.read(2**20))]
-        images = images_in(file)
 
-    from iriscap.iris import encode
+        from iriscap.iris import encode_eyes
 
-    templates, refusals = [], []
-    for image in images:
         try:
-            templates.append(encode(image))
+            return encode_eyes(file)
         except Retry as retry:
             retry.add_note(f"{path}:")
-            refusals.append(retry)
-    if not templates:
-        raise refusals[0]
-    return templates
+            raise

@@ -1,8 +1,6 @@
 """`iriscap eval`."""
 
-from contextlib import ExitStack
 from dataclasses import asdict
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +8,6 @@ import typer
 
 from iriscap.cli.output import AsJson, report, table
 from iriscap.cli.progress import progress_bar
-from iriscap.errors import BadInput
 
 commands = typer.Typer()
 
@@ -28,42 +25,40 @@ def evaluate(
     scores_path: Annotated[
         Path | None, typer.Option("--scores", help="Write every pair's distance to this CSV file.")
     ] = None,
+    eyes: Annotated[
+        Path | None, typer.Option(help="Write every image's boundaries and quality to this CSV file.")
+    ] = None,
+    masks: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Use these masks, named as the images are.")
+    ] = None,
+    pairs: Annotated[Path | None, typer.Option(help="Compare only the pairs in this CSV file.")] = None,
+    other: Annotated[
+        Path | None, typer.Option(help="Measure another tool's scores, from this CSV file.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure error rates on a folder of labelled images."""
-    from iriscap.evaluate import summary
-    from iriscap.evaluate.layouts import find_samples
-    from iriscap.evaluate.rates import measure
-    from iriscap.evaluate.scores import encode_all, score_all, write_csv
-    from iriscap.formats.files import replacing
-    from iriscap.traits.trait import trait_named
+    from iriscap.evaluate import evaluate_folder, summary
 
-    if report_path and not find_spec("matplotlib"):
-        raise BadInput("--report needs matplotlib: install iriscap with its `reports` extra")
-    trait = trait_named(trait_name, method)
-    samples = find_samples(folder, sided=trait.sided)
-    with ExitStack() as outputs:
-        # Opened first, so that a wrong path is refused before the long part.
-        html, csv = (path and outputs.enter_context(replacing(path)) for path in (report_path, scores_path))
-        with progress_bar("Encoding ") as progress:
-            templates, failures = encode_all(samples, trait, progress)
-        with progress_bar("Comparing") as progress:
-            scores = score_all(samples, templates, failures, trait, progress)
-        with progress_bar("Measuring") as progress:
-            rates = measure(scores, trait.default_rate and trait.threshold(trait.default_rate), progress)
-        if csv:
-            with progress_bar("Writing  ") as progress:
-                write_csv(scores, csv, progress)
-        if html:
-            from iriscap.evaluate.report import html_report
-
-            html.write(html_report(folder.resolve().name, scores, rates, trait))
-
-    lines = [summary.describe_set(rates), "", table(summary.figures(rates))]
-    if trait.name != "iris":
+    found = evaluate_folder(
+        folder,
+        trait=trait_name,
+        method=method,
+        masks=masks,
+        pairs=pairs,
+        other=other,
+        report=report_path,
+        scores=scores_path,
+        eyes=eyes,
+        stage=progress_bar,
+    )
+    rates = found.rates
+    lines = [summary.describe_set(rates), "", table(summary.beside(rates, found.other))]
+    if trait_name != "iris":
         lines.append(
             "CMC: " + ", ".join(f"rank {rank} {rates.cmc[rank - 1]:.1%}" for rank in (1, 2, 5, 10, 20))
         )
-    lines += [f"Wrote {path}" for path in (report_path, scores_path) if path]
-    failed = {samples[index].name: reason for index, reason in failures.items()}
-    report("\n".join(lines), {"trait": trait.name, **asdict(rates), "failures": failed}, as_json)
+    lines += [f"Wrote {path}" for path in (report_path, scores_path, eyes) if path]
+    failed = {found.scores.samples[index].name: reason for index, reason in found.scores.failures.items()}
+    facts = {"trait": trait_name, **asdict(rates), "failures": failed}
+    report("\n".join(lines), facts | ({"other": asdict(found.other)} if found.other else {}), as_json)

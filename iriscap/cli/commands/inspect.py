@@ -12,7 +12,7 @@ commands = typer.Typer()
 
 @commands.command()
 def inspect(
-    file: Annotated[Path, typer.Argument(help="An image, an ISO/IEC 19794-6 record or a recording.")],
+    file: Annotated[Path, typer.Argument(help="An image, an iris record or a recording.")],
     out: Annotated[Path | None, typer.Option("--out", "-o", help="Draw every stage in this picture.")] = None,
     burst: Annotated[int, typer.Option(min=1, help="Which burst of a recording.")] = 1,
     as_json: AsJson = False,

@@ -7,12 +7,14 @@ from typing import Annotated
 import typer
 
 from iriscap.cli.context import Simulated, open_register, tell_site
+from iriscap.cli.importing import import_
 from iriscap.cli.output import AsJson, report, table, warn
 from iriscap.errors import BadInput
 
-people = typer.Typer(help="List, remove and export enrolled people.", no_args_is_help=True)
+people = typer.Typer(help="List, import, remove and export enrolled people.", no_args_is_help=True)
 commands = typer.Typer()
 commands.add_typer(people, name="people")
+people.command("import")(import_)
 
 
 @people.command("list")

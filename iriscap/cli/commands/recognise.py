@@ -1,4 +1,4 @@
-"""`iriscap enrol`, `verify` and `identify`: from the reader, or from files."""
+"""`iriscap enrol`, `verify` and `identify`: from the reader, from files or from any camera."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +11,7 @@ from typer.core import TyperCommand
 
 from iriscap.cli.context import Simulated, ask, deciding_register, is_served, open_register, tell_site
 from iriscap.cli.output import AsJson, Status, report, report_decision, warn, where
+from iriscap.cli.watching import watching
 from iriscap.errors import BadInput
 from iriscap.service import client
 
@@ -18,7 +19,12 @@ commands = typer.Typer()
 
 Files = Annotated[
     list[Path] | None,
-    typer.Option("--from", metavar="FILE...", help="Images or ISO records, in place of the camera."),
+    typer.Option(
+        "--from", metavar="FILE...", help="Images, iris records or a video, in place of the reader."
+    ),
+]
+Camera = Annotated[
+    int | None, typer.Option("--camera", metavar="N", help="Watch this USB camera, in place of the reader.")
 ]
 Left = Annotated[
     list[Path] | None, typer.Option("--left", metavar="FILE...", help="Images of the person's left eye.")
@@ -58,6 +64,7 @@ class ManyFiles(TyperCommand):
 def enrol(
     name: str,
     files: Files = None,
+    camera: Camera = None,
     left: Left = None,
     right: Right = None,
     ears: Ears = None,
@@ -67,17 +74,17 @@ def enrol(
     as_json: AsJson = False,
 ) -> None:
     """Store a person's irises under a name. For files of both eyes, use --left and --right."""
-    from_files = files or left or right
+    from_files = files or left or right or camera is not None
     if (ears or faces) and not from_files:
         raise BadInput("An ear or a face is enrolled from files, along with the eyes: add --from.")
     with _saying_what_an_interrupt_left(name, sim, at_reader=not from_files):
         if from_files:
             from iriscap.site.groups import warning_about
 
-            with deciding_register(sim, create=True) as register:
+            with deciding_register(sim, create=True) as register, watching(files, camera) as sources:
                 enrolled = register.enrol(
                     name,
-                    files or (),
+                    sources,
                     left=left or (),
                     right=right or (),
                     groups=groups or (),
@@ -107,6 +114,7 @@ def enrol(
 def verify(
     name: str,
     files: Files = None,
+    camera: Camera = None,
     ears: Ears = None,
     faces: Faces = None,
     false_match_rate: Annotated[float, typer.Option(help="For --ear and --face.")] = 0.01,
@@ -119,9 +127,10 @@ def verify(
         "face": faces or None,
         "false_match_rate": false_match_rate,
     }
-    if files:
-        with deciding_register(sim) as register:
-            report_decision(register.verify(name, files, **second).as_dict(), as_json)
+    if files or camera is not None:
+        with deciding_register(sim) as register, watching(files, camera) as sources:
+            decision = register.verify(name, sources, **second)
+        report_decision(decision.as_dict(), as_json)
     if ears or faces:
         with open_register(sim, must_exist=True) as register:
             likeness = register.likeness(name, **second)
@@ -132,11 +141,14 @@ def verify(
 
 
 @commands.command(cls=ManyFiles)
-def identify(files: Files = None, sim: Simulated = False, as_json: AsJson = False) -> None:
+def identify(
+    files: Files = None, camera: Camera = None, sim: Simulated = False, as_json: AsJson = False
+) -> None:
     """Find whose eye this is, among everyone enrolled."""
-    if files:
-        with deciding_register(sim) as register:
-            report_decision(register.identify(files).as_dict(), as_json)
+    if files or camera is not None:
+        with deciding_register(sim) as register, watching(files, camera) as sources:
+            decision = register.identify(sources)
+        report_decision(decision.as_dict(), as_json)
     report_decision(ask("identify", sim), as_json)
 
 
