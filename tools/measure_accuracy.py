@@ -1,4 +1,4 @@
-"""The figures of docs/accuracy.md that `iriscap eval` does not give, from labelled folders of eye images.
+"""The figures of docs/benchmarks.md that `iriscap eval` does not give, from labelled folders of eye images.
 
 python -m tools.measure_accuracy rates SET...     error rates of the tuning and the held-out subjects
 python -m tools.measure_accuracy odds SET...      the impostor tail: its fit, and the stated odds against it

@@ -15,7 +15,7 @@ SIGMAS = 60
 """Each standard deviation by which agreement beats chance takes 1/60 off a distance of 0.5."""
 
 # Between different eyes, the best alignment behaves as the greatest of this many normal draws of this
-# deviation. Together they give a slightly longer tail than real pairs fit (docs/accuracy.md).
+# deviation. Together they give a slightly longer tail than real pairs fit (docs/benchmarks.md).
 _DRAWS = 1000
 _DEVIATION = 1.1
 

@@ -22,7 +22,7 @@ _LEAST_REDUNDANCY = 5.0  # below any real code's, so that a fluke of the estimat
 # The more of the ring is in view, the more chance agreement the search over alignments can gather.
 _USUAL_BITS, _BITS_PER_SIGMA = 25_500, 42_000
 _FEW_BITS = 15_000  # the fit has no pairs below this, so it gives them no more credit
-_LONGER_TAIL = 1.02  # Strangers' lids shade the coarse code alike, which the redundancy does not see.
+_LONGER_TAIL = 1.1  # Strangers' lids shade the coarse code alike, which the redundancy does not see.
 _WORTH_WEIGHING = 4  # standard deviations: less than any threshold asks for
 _CERTAIN = 15  # standard deviations, far past every threshold
 
