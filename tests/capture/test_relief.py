@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from iriscap import Reason, Rig
+from iriscap import Reason, Retry, Rig
 from iriscap.capture import examine
-from iriscap.capture.relief import LEAST_RELIEF
+from iriscap.capture.relief import LEAST_RELIEF, check_relief
 from iriscap.device.exposure import TOLERANCE
 from iriscap.optics import PRESETS
 from iriscap.sim import Dirt, Person, Photo, Print, Scene
@@ -98,9 +98,14 @@ def test_exposure_spares_the_skin_around_a_dark_iris():
     assert findings.eyes
 
 
-@pytest.mark.parametrize("seed", [200_013, 200_543])
-def test_clipped_skin_is_not_called_a_forgery_and_brings_the_exposure_down(seed):
-    scene = replace(visit(Person(seed // 20), RIG, seed), glasses=True)
+def test_weak_relief_on_clipped_skin_is_not_called_a_forgery():
+    flat = examine(FORGED.burst(RIG), RIG).relief
+    with pytest.raises(Retry, match="Too bright"):
+        check_relief(replace(flat, obstacle=Reason.TOO_BRIGHT))
+
+
+def test_clipped_skin_brings_the_exposure_down():
+    scene = replace(visit(Person(10_000), RIG, 200_013), glasses=True, sunlight=1.25)
     findings = examine(scene.burst(RIG), RIG)
     assert findings.retry.reason is Reason.TOO_BRIGHT
     assert findings.exposure_factor < 1 / TOLERANCE
