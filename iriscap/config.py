@@ -96,7 +96,7 @@ class CameraOptions(Driver):
 
     number: int = Field(default=0, ge=0)
     tuning: str | None = None
-    gain: float = Field(default=1.0, ge=1, le=16)
+    gain: float | None = Field(default=None, ge=1, le=16)
     lens_offset: float = Field(default=0.0, ge=-5, le=5)
 
 

@@ -10,6 +10,7 @@ from numbers import Integral, Real
 from typing import TypeGuard
 
 from iriscap.errors import BadInput
+from iriscap.gamma import TONE_CURVES, ToneCurve
 from iriscap.values import Span
 
 CORNEA_RADIUS_MM = 7.8
@@ -20,6 +21,10 @@ CORNEA_REFLECTANCE = ((1.376 - 1) / (1.376 + 1)) ** 2
 """Fresnel's formula, at the cornea's refractive index."""
 SKIN_ALBEDO = 0.5
 """In the near infrared; assumed."""
+SKIN_LEVEL = 135
+"""The grey level of well exposed skin."""
+EYE_LEVEL = 85
+"""The best mean for pupil and iris together: skin and sclera then stay clear of white."""
 GLINT_FLUX_MM2 = math.pi * CORNEA_REFLECTANCE * CORNEA_FOCAL_MM**2 / SKIN_ALBEDO
 """A glint sends the camera as much light as this area of skin, however it is blurred."""
 
@@ -103,6 +108,8 @@ class Rig:
     """Of one pixel of the frame. Assumed, except for `hq16`."""
     mosaic: float = 0.03
     """By what share a colour sensor's red and blue sites differ from its green. Assumed; 0 for monochrome."""
+    tone_curve: str = "linear"
+    """How grey levels follow the light: "linear", or "libcamera" for a Raspberry Pi's usual gamma curve."""
     frame_period_us: int = 33_333
     exposure_us: int = 10_000
     line_us: float = 0.0
@@ -134,6 +141,7 @@ class Rig:
             "focus_mm must lie beyond the focal length": self.focus_mm is None or self.focus_mm > focal,
             "a motorised lens needs a focus_mm to rest at": not self.motorised or self.focus_mm is not None,
             "exposure_us must not be longer than frame_period_us": self.exposure_us <= self.frame_period_us,
+            f"tone_curve must be one of {', '.join(TONE_CURVES)}": self.tone_curve in TONE_CURVES,
         }
         for rule, holds in rules.items():
             if not holds:
@@ -173,6 +181,17 @@ class Rig:
     def aperture_mm(self) -> float:
         """The diameter of the lens's opening."""
         return self.focal_length_mm / self.f_number
+
+    @property
+    def tone(self) -> ToneCurve:
+        """The curve that `tone_curve` names."""
+        return TONE_CURVES[self.tone_curve]
+
+    @property
+    def nominal_light_us(self) -> float:
+        """The exposure time, times the gain, that should show skin well at the ideal distance."""
+        wanted_e = self.full_well_e * float(self.tone.to_light(SKIN_LEVEL)) / 255
+        return self.exposure_us * wanted_e / self.skin_electrons(self.ideal_distance_mm)
 
     def pixels_per_mm(self, distance_mm: float) -> float:
         """The scale at the eye."""
@@ -297,6 +316,7 @@ PRESETS = {
         Rig(
             name="module3",
             sensor="imx708",
+            tone_curve="libcamera",
             width=4608,
             height=2592,
             band=(1016, 1576),
@@ -316,6 +336,7 @@ PRESETS = {
         Rig(
             name="hq16",
             sensor="imx477",
+            tone_curve="libcamera",
             width=2028,
             height=1520,
             band=(500, 1020),
@@ -334,6 +355,7 @@ PRESETS = {
         Rig(
             name="gs16",
             sensor="imx296",
+            tone_curve="libcamera",
             width=1456,
             height=1088,
             band=(294, 794),

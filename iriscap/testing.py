@@ -14,12 +14,12 @@ from iriscap.device.panel import DEBOUNCE_S
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.reader import Reader
 from iriscap.sim import Person, Print, Scene, Screen, Subject
-from iriscap.sim.camera import Delivery
+from iriscap.sim.camera import Delivery, Parts
 from iriscap.sim.faults import Fault
 from iriscap.sim.pins import History, Pulse
 from iriscap.sim.visitor import Visitor
 
-__all__ = ["Bench", "Delivery", "Fault", "Person", "Print", "Pulse", "Scene", "Screen", "Signal"]
+__all__ = ["Bench", "Delivery", "Fault", "Parts", "Person", "Print", "Pulse", "Scene", "Screen", "Signal"]
 
 CALLBACK_TIMEOUT_S = 10.0
 

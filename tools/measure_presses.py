@@ -1,15 +1,17 @@
 """Who gets in at the simulated button: living visitors, forgeries, and strangers who mirror one room.
 
-    python -m tools.measure_presses [--count N] [--images FOLDER] KIND...
+    python -m tools.measure_presses [--count N] [--images FOLDER] [--leds RIGHT LEFT] [--efficiency F] KIND...
 
-A new person is enrolled for every 20 presses. With --images, the people are real eyes, relit: FOLDER has a
-folder of images for each eye.
+A new person is enrolled for every 20 presses, or for --each. With --images, the people are real eyes, relit:
+FOLDER has a folder of images for each eye, whose first is enrolled and whose others press. --leds and
+--efficiency are factors on the typical LED and on the efficiency that the rig assumes.
 """
 
 import argparse
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import chain, cycle
 from pathlib import Path
 
 import cv2
@@ -19,7 +21,7 @@ from iriscap.errors import Retry
 from iriscap.optics import PRESETS, Rig
 from iriscap.sim import Person, Photo, Room, Scene, Subject
 from iriscap.sim.subject import RESTING
-from iriscap.testing import Bench
+from iriscap.testing import Bench, Parts
 from tools.measure_capture import behind_lenses, visit
 
 PRESSES_EACH = 20
@@ -41,6 +43,7 @@ def printed(scene: Scene, *, bent: bool) -> Scene:
 
 
 KINDS: dict[str, Callable[[Scene, Rig], Scene]] = {
+    "visitor": lambda scene, rig: scene,
     "living": lambda scene, rig: replace(scene, glasses=False),
     "glasses": lambda scene, rig: replace(scene, glasses=True),
     "one-eye": one_eye,
@@ -54,27 +57,35 @@ KINDS: dict[str, Callable[[Scene, Rig], Scene]] = {
 
 
 def subjects(images: Path | None, number: int) -> Iterator[Subject]:
-    """One person, again and again: for real eyes, each of their images in turn."""
+    """One person, again and again: for real eyes, their first image and then each of the others in turn."""
     eyes = sorted(images.iterdir()) if images else []
     while not eyes:
         yield Person(number)
-    while True:
-        yield from map(Photo, sorted(eyes[number % len(eyes)].iterdir()))
+    first, *others = sorted(eyes[number % len(eyes)].iterdir())
+    yield from map(Photo, chain([first], cycle(others)))
 
 
-def presses(kind: str, rig: Rig, seeds: range, images: Path | None = None) -> Counter[str]:
+def presses(
+    kind: str,
+    rig: Rig,
+    seeds: range,
+    images: Path | None = None,
+    parts: Parts | None = None,
+    each: int = PRESSES_EACH,
+) -> Counter[str]:
     outcomes: Counter[str] = Counter()
     with Bench.of(rig=rig) as bench:
-        for start in seeds[::PRESSES_EACH]:
-            number = start // PRESSES_EACH
+        bench.simulator.camera.parts = parts or Parts()
+        for start in seeds[::each]:
+            number = start // each
             room = Room(5 * 2 ** (number % 6), pattern=number) if kind.startswith("room") else None
+            visitors = subjects(images, number)
             try:
-                bench.enrol("member", next(subjects(images, number)), room=room)
+                bench.enrol("member", next(visitors), room=room)
             except Retry as retry:
                 outcomes[f"no enrolment: {retry.reason.name}"] += 1
                 continue
-            visitors = subjects(images, number)
-            for seed in range(start, min(start + PRESSES_EACH, seeds.stop)):
+            for seed in range(start, min(start + each, seeds.stop)):
                 if kind == "room-stranger":
                     visitors = subjects(images, number + 1 + seed - start)
                 bench.present(KINDS[kind](replace(visit(next(visitors), rig, seed), room=room), rig))
@@ -96,11 +107,16 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--first-seed", type=int, default=100_000, help="lower seeds are for tuning")
     parser.add_argument("--images", type=Path)
+    parser.add_argument("--each", type=int, default=PRESSES_EACH)
+    parser.add_argument("--leds", type=float, nargs=2, default=(1, 1))
+    parser.add_argument("--efficiency", type=float, default=1)
     args = parser.parse_args()
     cv2.setNumThreads(1)
     seeds = range(args.first_seed, args.first_seed + args.count)
+    parts = Parts(args.leds[0], args.leds[1], args.efficiency)
     for kind in args.kinds:
-        print(f"{kind}: {dict(presses(kind, Rig.preset(args.rig), seeds, args.images))}", flush=True)
+        outcomes = presses(kind, Rig.preset(args.rig), seeds, args.images, parts, args.each)
+        print(f"{kind}: {dict(outcomes)}", flush=True)
 
 
 if __name__ == "__main__":

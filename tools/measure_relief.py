@@ -22,6 +22,7 @@ from iriscap.capture.registration import STILL, Shift
 from iriscap.capture.relief import Relief, check_relief, measure_relief
 from iriscap.errors import Retry
 from iriscap.formats.images import read_image
+from iriscap.gamma import TONE_CURVES
 from iriscap.optics import IRIS_DIAMETER_MM, Rig
 from iriscap.sim import Person, Scene
 from iriscap.sim.subject import SKIN, EyeShape, Highlight, Layer, Look, View
@@ -72,7 +73,9 @@ def of_pair(right: Grey, left: Grey, led_angle: float = LED_ANGLE, twist_deg: fl
         moved = np.asarray(
             cv2.warpAffine(left, twist, left.shape[::-1], borderMode=cv2.BORDER_REPLICATE), np.uint8
         )
-        yield measure_relief(Frames(right, right, 0 * right, moved, moved), [STILL] * 5, iris, led_angle)
+        yield measure_relief(
+            Frames(right, right, 0 * right, moved, moved), [STILL] * 5, iris, led_angle, TONE_CURVES["linear"]
+        )
 
 
 def of_scene(scene: Scene) -> Iterator[Relief]:
@@ -83,7 +86,7 @@ def of_scene(scene: Scene) -> Iterator[Relief]:
     ):
         iris = moments[1].iris
         shifts = [Shift(each.iris.x - iris.x, each.iris.y - iris.y, 1) for each in moments]
-        yield measure_relief(frames, shifts, iris, RIG.led_spacing_mm / moments[1].distance_mm)
+        yield measure_relief(frames, shifts, iris, RIG.led_spacing_mm / moments[1].distance_mm, RIG.tone)
 
 
 def trials(people: list[Path]) -> dict[str, list[Relief]]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from iriscap.capture.correlation import LARGEST_SIDE, correlations, inside, vertex
 from iriscap.capture.frames import (
@@ -23,6 +24,7 @@ from iriscap.capture.frames import (
 )
 from iriscap.capture.registration import Shift
 from iriscap.errors import Reason, Retry
+from iriscap.gamma import ToneCurve
 from iriscap.kernel import kernel
 from iriscap.optics import IRIS_RADIUS_MM
 from iriscap.values import Grey
@@ -45,7 +47,13 @@ _PARTS = 8
 
 
 def composite(
-    frames: Frames, shifts: Sequence[Shift], centre: Point, iris_radius: float, *, less_ambient: bool
+    frames: Frames,
+    shifts: Sequence[Shift],
+    centre: Point,
+    iris_radius: float,
+    tone: ToneCurve,
+    *,
+    less_ambient: bool,
 ) -> tuple[Grey, Pixel]:
     """The mean of one LED's two frames, aligned with the second frame, and where its top left pixel lies."""
     right, left = (
@@ -67,7 +75,7 @@ def composite(
     if less_ambient:
         shift = _shift_to_dark(frames, shifts, lit, centre, iris_radius)
         dark = cut(frames.dark, x + math.floor(shift[0]), y + math.floor(shift[1]), *dark.shape[::-1]).copy()
-    _blend(image, other, dark, *(round(at % 1 * _PARTS) for at in shift))
+    _blend(image, other, dark, tone.light_table, tone.grey_table, *(round(at % 1 * _PARTS) for at in shift))
     return image, (x, y)
 
 
@@ -113,21 +121,19 @@ def _detail(image: Grey) -> Grey:
 
 
 @kernel
-def _blend(image: Grey, other: Grey, dark: Grey, across: int, down: int) -> None:
-    """Average two images into the first, less the dark one, read some `_PARTS` of a pixel further on."""
-    weights = (
-        (_PARTS - across) * (_PARTS - down),
-        across * (_PARTS - down),
-        (_PARTS - across) * down,
-        across * down,
-    )
-    a, b, c, d = np.int16(weights[0]), np.int16(weights[1]), np.int16(weights[2]), np.int16(weights[3])
+def _blend(
+    image: Grey, other: Grey, dark: Grey, lights: NDArray[np.uint16], greys: Grey, across: int, down: int
+) -> None:
+    """Average two images' light into the first, less the dark one's from some `_PARTS` of a pixel on."""
+    ambient = np.empty(dark.shape[1], np.int32)
     for y in range(len(image)):
         line, second, above, below = image[y], other[y], dark[y], dark[y + 1]
-        above_next, below_next = above[1:], below[1:]
+        for x in range(len(ambient)):
+            ambient[x] = (_PARTS - down) * lights[above[x]] + down * lights[below[x]]
+        further = ambient[1:]
         for x in range(len(line)):
-            ambient = a * above[x] + b * above_next[x] + c * below[x] + d * below_next[x]
-            lit = np.int16((line[x] + second[x] + 1) * (_PARTS**2 // 2) - ambient)
-            level = np.uint8(np.uint16(max(lit, np.int16(0))) // np.uint16(_PARTS**2))
+            lit = (np.int32(lights[line[x]]) + lights[second[x]] + 1) * (_PARTS**2 // 2)
+            lit -= (_PARTS - across) * ambient[x] + across * further[x]
+            level = greys[np.uint64(max(lit, 0)) // np.uint64(_PARTS**2)]
             # A clipped pixel stays white, so that the encoder still masks it.
             line[x] = np.uint8(255) if max(line[x], second[x]) >= WHITE else level

@@ -50,7 +50,7 @@ def missing_glints(frames: Frames, rig: Rig, patch: Patch, shift: Shift, found: 
         )
         gates.check_all(frames, rig, seen)
         gates.check_steady(register_burst(frames, patch, shift, limits_of(rig)), scale, rig)
-        liveness.check_lit_by_leds(liveness.led_share(frames, found.iris))
+        liveness.check_lit_by_leds(liveness.led_share(frames, found.iris, rig.tone))
         gates.check_glare(frames, patch.site, shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
     except Retry as retry:
         return seen.refused(retry)
@@ -106,7 +106,7 @@ def why_no_eye(frames: Frames, rig: Rig, lit_band: Grey) -> Retry:
     for site in smudges[:1]:
         edge_mm = edge_width_mm(Patch(frames.right, site, limits), 0, limits.scale)
         # The background is always blurred, but the LEDs do not light it.
-        share = liveness.led_share(frames, Circle(*site, limits.scale * IRIS_RADIUS_MM))
+        share = liveness.led_share(frames, Circle(*site, limits.scale * IRIS_RADIUS_MM), rig.tone)
         if (
             edge_mm > WIDEST_EDGE_MM
             and share >= liveness.LEAST_USEFUL_LED_SHARE

@@ -4,18 +4,17 @@ from iriscap.capture.findings import Sighting
 from iriscap.capture.frames import Frames, around, clipped_share, mean, quantile
 from iriscap.capture.limits import Limits
 from iriscap.errors import Reason
-from iriscap.optics import Rig
+from iriscap.gamma import ToneCurve
+from iriscap.optics import EYE_LEVEL, SKIN_LEVEL, Rig
 from iriscap.values import Grey
 
-EYE_LEVEL = 85
-"""The best mean for pupil and iris together: skin and sclera then stay clear of white."""
-SKIN_LEVEL = 135
-"""The best level for the brighter part of the band, while no eye is seen."""
 SKIN_REACH_MM = 17.7
 BRIGHTEST_SKIN = 180
 """Nine tenths of the skin around an eye stay below this, however dark the iris: clipping hides relief."""
 SOMEONE_THERE = 6
-"""The least that an LED adds to the band when it has more than a far wall to light."""
+"""The least grey levels that an LED adds to the band when it has more than a far wall to light."""
+NEARLY_BLACK = 12
+"""In a band this dark, only more exposure can tell an empty doorway from a face in too little light."""
 CLEAR_STEP_DOWN = 2 / 3
 """For when clipping has hidden the relief. A reader ignores advice that is much nearer to 1."""
 WIDEST_STEP = 4
@@ -27,15 +26,21 @@ def band_sample(frame: Grey, rig: Rig) -> Grey:
     return frame[top : bottom : max((bottom - top) // 12, 1)].copy()
 
 
-def exposure_factor(frames: Frames, lit: Grey, dark: Grey, seen: Sighting | None, limits: Limits) -> float:
+def exposure_factor(
+    frames: Frames, lit: Grey, dark: Grey, seen: Sighting | None, limits: Limits, tone: ToneCurve
+) -> float:
     """From the eye, if one was seen, or else from samples of the band under an LED and under none."""
+
+    def to_reach(wanted: float, level: float) -> float:
+        return float(tone.to_light(wanted) / tone.to_light(max(level, 1)))
+
     if seen:
         skin = around(frames.right, seen.centre, limits.pixels(SKIN_REACH_MM))[::16, ::16]
-        factor = min(EYE_LEVEL / max(seen.level, 1), BRIGHTEST_SKIN / max(quantile(skin, 0.9), 1))
+        factor = min(to_reach(EYE_LEVEL, seen.level), to_reach(BRIGHTEST_SKIN, quantile(skin, 0.9)))
         if seen.relief and seen.reason is Reason.TOO_BRIGHT and factor < 1:
             factor = min(factor, CLEAR_STEP_DOWN)
-    elif mean(lit) - mean(dark) >= SOMEONE_THERE or mean(lit) > SKIN_LEVEL:
-        factor = SKIN_LEVEL / max(quantile(lit[:, ::8], 0.8), 1)
+    elif mean(lit) - mean(dark) >= SOMEONE_THERE or not NEARLY_BLACK < mean(lit) <= SKIN_LEVEL:
+        factor = to_reach(SKIN_LEVEL, quantile(lit[:, ::8], 0.8))
     else:
         return 1.0
     if clipped_share(lit) > 0.5:  # A clipped level understates the light.

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from iriscap.capture.frames import DARK, RIGHT, Frames, around, mean
+from iriscap.capture.frames import DARK, RIGHT, Frames, around
 from iriscap.capture.glints import Pair, is_two_still_dots
 from iriscap.capture.limits import SPACING_ERROR_PX, Limits
 from iriscap.capture.registration import Patch, Shift
 from iriscap.errors import Reason, Retry
+from iriscap.gamma import ToneCurve
 from iriscap.iris.morphology import dilated
 from iriscap.optics import CORNEA_RADII_MM, IRIS_DIAMETERS_MM, IRIS_RADIUS_MM, Rig
 from iriscap.values import BURST_LIGHTS, Circle
@@ -34,9 +35,12 @@ CIRCLE_ERROR = 1.04
 """The factor by which the iris's radius may be off."""
 
 
-def led_share(frames: Frames, iris: Circle) -> float:
+def led_share(frames: Frames, iris: Circle, tone: ToneCurve) -> float:
     """How much of the light on the eye comes from the LED."""
-    lit, dark = (mean(around(frames[index], (iris.x, iris.y), round(iris.radius))) for index in (RIGHT, DARK))
+    lit, dark = (
+        tone.mean_light(around(frames[index], (iris.x, iris.y), round(iris.radius))[::4, ::3])
+        for index in (RIGHT, DARK)
+    )
     return 1 - dark / max(lit, 1)
 
 

@@ -79,7 +79,9 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
         sightings=sightings,
         lit_level=mean(lit),
         ambient_level=mean(dark),
-        exposure_factor=exposure.exposure_factor(burst, lit, dark, next(iter(sightings), None), limits),
+        exposure_factor=exposure.exposure_factor(
+            burst, lit, dark, next(iter(sightings), None), limits, rig.tone
+        ),
         timings=dict(watch.milliseconds),
     )
 
@@ -104,10 +106,10 @@ def _inspect(
         gates.check_steady(shifts, scale, rig)
         watch.lap("registration")
 
-        share = liveness.led_share(frames, Circle(*pair.middle, radius))
+        share = liveness.led_share(frames, Circle(*pair.middle, radius), rig.tone)
         # With the dark frame off, nothing would be left of a screen, and it could not be named as one.
         lit_by_leds = share >= liveness.LEAST_USEFUL_LED_SHARE
-        image, (x, y) = composite(frames, shifts, pair.middle, radius, less_ambient=lit_by_leds)
+        image, (x, y) = composite(frames, shifts, pair.middle, radius, rig.tone, less_ambient=lit_by_leds)
         watch.lap("composite")
 
         found = find_circles(image, (pair.middle[0] - x, pair.middle[1] - y), radius)
@@ -122,7 +124,7 @@ def _inspect(
         liveness.check_not_chance(frames, shifts[LEFT], pair, pupil, iris)
         watch.lap("liveness")
 
-        relief = measure_relief(frames, shifts, iris, rig.led_spacing_mm / distance_mm)
+        relief = measure_relief(frames, shifts, iris, rig.led_spacing_mm / distance_mm, rig.tone)
         seen = replace(seen, relief=relief)
         check_relief(relief)
         watch.lap("relief")

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames
 from iriscap.capture.registration import Shift
 from iriscap.errors import Reason, Retry
+from iriscap.gamma import STEPS, ToneCurve
 from iriscap.kernel import helper, kernel
 from iriscap.optics import IRIS_RADIUS_MM
 from iriscap.values import Circle, Grey
@@ -45,7 +46,7 @@ _CONTACT_LENS_MM = 8.5
 _MOST_CLIPPED = 0.05
 """Of a block's pixels. Any more, and it lies in glare."""
 _LEAST_LIGHT = 4
-"""The grey levels that each LED must add at a point."""
+"""The grey levels that each LED must add to black at a point."""
 _LEFT_BY_MOVEMENT = 0.1
 """Chosen on pictures of real faces that were twisted between the frames."""
 _MUCH_LOST = 0.08
@@ -102,13 +103,15 @@ def check_relief(relief: Relief) -> None:
         raise Retry(Reason.HOLD_STILL, metric, relief.strength, ABOVE_NOISE * relief.noise)
 
 
-def measure_relief(frames: Frames, shifts: Sequence[Shift], iris: Circle, led_angle: float) -> Relief:
+def measure_relief(
+    frames: Frames, shifts: Sequence[Shift], iris: Circle, led_angle: float, tone: ToneCurve
+) -> Relief:
     """`shifts` lead from the second frame to each, and `led_angle` is between the LEDs, in radians."""
-    blocks = _blocks(frames, shifts, iris)
+    blocks = _blocks(frames, shifts, iris, tone)
     levels = _MEAN[0] @ blocks @ _MEAN[1].T
     lit = levels[[FIRST, RIGHT, LEFT, LAST]] - levels[DARK]
     worst = blocks.min(axis=0)
-    spoiled, dim = _MEAN[0] @ (worst < 0) @ _MEAN[1].T > 0, lit.min(axis=0) < _LEAST_LIGHT
+    spoiled, dim = _MEAN[0] @ (worst < 0) @ _MEAN[1].T > 0, lit.min(axis=0) < tone.to_light(_LEAST_LIGHT)
     lit[:, spoiled | dim | _UNDER_LENS] = np.nan
     first, right, left, last = np.log(lit) / (2 * led_angle)
     seen = first + right - left - last
@@ -137,14 +140,16 @@ def measure_relief(frames: Frames, shifts: Sequence[Shift], iris: Circle, led_an
     return Relief(slopes, strength, max(unsteady, uncorrected), comparisons, obstacle)
 
 
-def _blocks(frames: Frames, shifts: Sequence[Shift], iris: Circle) -> NDArray[np.float64]:
-    """The mean of each block around the eye, in each frame."""
+def _blocks(frames: Frames, shifts: Sequence[Shift], iris: Circle, tone: ToneCurve) -> NDArray[np.float64]:
+    """The mean light of each block around the eye, in each frame."""
     side = max(round(_BLOCK_MM * iris.radius / IRIS_RADIUS_MM), 1)
     rows, columns = (2 * points + 2 for points in _GRID_SHAPE)
     blocks = np.full((len(frames), rows, columns), float(_OUTSIDE))
     for frame, shift, means in zip(frames, shifts, blocks, strict=True):
         x, y = shift.of((iris.x, iris.y))
-        _block_means(frame, round(x - columns * side / 2), round(y - rows * side / 2), side, means)
+        _block_means(
+            frame, round(x - columns * side / 2), round(y - rows * side / 2), side, tone.light_table, means
+        )
     return blocks
 
 
@@ -163,25 +168,30 @@ def _less_fit(grids: NDArray[np.float64], detail: NDArray[np.float64]) -> Grid:
 
 
 @kernel
-def _block_means(frame: Grey, left: int, top: int, side: int, means: NDArray[np.float64]) -> None:
+def _block_means(
+    frame: Grey, left: int, top: int, side: int, lights: NDArray[np.uint16], means: NDArray[np.float64]
+) -> None:
     """Fill in the blocks that lie whole in the frame."""
     start, stop = max(-(left // side), 0), min((frame.shape[1] - left) // side, means.shape[1])
     width, stride = max(stop - start, 0) * side, max(side // _ROWS_READ, 1)
-    totals, clipped = np.empty(width, np.uint16), np.empty(width, np.uint8)
+    totals, clipped = np.empty(width, np.uint32), np.empty(width, np.uint8)
     pixels = side * -(-side // stride)
     for row in range(max(-(top // side), 0), min((len(frame) - top) // side, len(means))):
         totals[:], clipped[:] = 0, 0
         for y in range(top + row * side, top + (row + 1) * side, stride):
             line = frame[y, left + start * side :]
             for x in range(width):
-                totals[x] += line[x]
+                totals[x] += lights[line[x]]
+            for x in range(width):
                 clipped[x] += line[x] >= WHITE
         for column in range(stop - start):
             total = white = 0
             for x in range(side):
                 at = np.uint64(column * side + x)
                 total, white = total + totals[at], white + clipped[at]
-            means[row, start + column] = total / pixels if white <= _MOST_CLIPPED * pixels else _CLIPPED
+            means[row, start + column] = (
+                total / (pixels * STEPS) if white <= _MOST_CLIPPED * pixels else _CLIPPED
+            )
 
 
 def _flattest_direction(grid: Grid) -> tuple[float, int]:

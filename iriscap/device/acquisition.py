@@ -114,6 +114,7 @@ class Imager:
         levels = faults.Levels.of(capture.burst, rig)
         return (
             faults.frozen(capture.burst, rig)
+            or faults.flickering(capture.burst, rig)
             or faults.not_switching("right", levels, pins)
             or faults.not_switching("left", levels, pins)
             or faults.in_wrong_order(capture.findings, pins)
@@ -131,6 +132,7 @@ class Acquisition:
         self._counts: Counter[Reason] = Counter()
         self._latest: dict[Reason, Retry] = {}
         self._filmed: deque[Eye] = deque(maxlen=BURSTS_FOR_A_SWAY)
+        self._faults: list[DeviceFault] = []
         imager.blackout.begin()
 
     @property
@@ -150,6 +152,8 @@ class Acquisition:
             self._counts[retry.reason] += 1
             self._latest[retry.reason] = retry
             if self.expired or self._counts[Reason.NOT_LIVE] >= LIVENESS_TRIES:
+                if len(self._faults) >= self._counts.total():  # One that comes and goes, as flicker does.
+                    raise self._faults[-1]
                 ending = self._most_telling()
                 self._imager.blackout.check(ending)
                 raise ending
@@ -172,6 +176,7 @@ class Acquisition:
         """Broken hardware is a fault, never a refusal of the person."""
         imager, sightings = self._imager, 0
         while fault := imager.fault_in(capture := imager.capture()):
+            self._faults.append(fault)
             if (sightings := sightings + 1) == SIGHTINGS_OF_A_FAULT:
                 raise fault
         imager.blackout.note(capture.burst, capture.findings)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from iriscap.capture import Findings
 from iriscap.config import Config
 from iriscap.device.camera import Settings
+from iriscap.optics import Rig
 from iriscap.values import Burst
 
 SHORTEST_EXPOSURE_US = 100
@@ -19,8 +20,9 @@ FAR = 2.5
 
 def resting(config: Config) -> Settings:
     """Where every attempt starts, so that one visitor's dark iris does not dazzle the next."""
-    settings = Settings(config.rig.exposure_us, config.camera.gain)
-    return focused(settings, config.rig.ideal_distance_mm, config)
+    rig, gain = config.rig, config.camera.gain
+    light_us = rig.exposure_us * gain if gain else rig.nominal_light_us
+    return focused(_exposed(Settings(rig.exposure_us), light_us, rig), rig.ideal_distance_mm, config)
 
 
 def focused(settings: Settings, distance_mm: float, config: Config) -> Settings:
@@ -38,11 +40,14 @@ def far_from(asked: Settings, burst: Burst) -> bool:
 def following(asked: Settings, burst: Burst, findings: Findings, config: Config) -> Settings:
     if findings.distance_mm is not None:
         asked = focused(asked, findings.distance_mm, config)
-    if 1 / TOLERANCE < findings.exposure_factor < TOLERANCE:
+    if 1 / TOLERANCE < findings.exposure_factor < TOLERANCE and not far_from(asked, burst):
         return asked
     # Scale what the burst really had: scaling a request that has yet to arrive would overshoot.
-    light_us = burst.exposure_us * burst.gain * findings.exposure_factor
-    # The rig's exposure is the longest that freezes a moving eye, so more light must come from gain.
-    exposure_us = min(max(light_us, SHORTEST_EXPOSURE_US), config.rig.exposure_us)
+    return _exposed(asked, burst.exposure_us * burst.gain * findings.exposure_factor, config.rig)
+
+
+def _exposed(settings: Settings, light_us: float, rig: Rig) -> Settings:
+    """The rig's exposure is the longest that freezes a moving eye, so more light must come from gain."""
+    exposure_us = min(max(light_us, SHORTEST_EXPOSURE_US), rig.exposure_us)
     gain = min(max(light_us / exposure_us, 1.0), MOST_GAIN)
-    return replace(asked, exposure_us=round(exposure_us), gain=gain)
+    return replace(settings, exposure_us=round(exposure_us), gain=gain)

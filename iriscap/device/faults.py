@@ -1,4 +1,4 @@
-"""Faults that show in a burst's pixels: a dead, stuck or swapped LED, and a frozen or dirty camera."""
+"""Faults that show in a burst: a dead, stuck, swapped or flickering LED, and a frozen or dirty camera."""
 
 import logging
 import math
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 import numpy as np
+from numpy.typing import NDArray
 
 from iriscap.capture import Findings
 from iriscap.capture.frames import WHITE, around
@@ -13,22 +14,22 @@ from iriscap.config import Pins
 from iriscap.errors import DeviceFault, Reason, Retry
 from iriscap.iris import crop_eye
 from iriscap.iris.patterns import MOST_FIXED_PATTERN, PLAINER_TILES, fixed_pattern
-from iriscap.optics import Rig
+from iriscap.optics import SKIN_LEVEL, Rig
 from iriscap.values import Burst, Eye, Grey
 
 log = logging.getLogger("iriscap")
 
-CLEAR_RISE = 8.0
-"""Grey levels that an LED must add to the band before anything is concluded from it."""
+CLEAR_RISE = 0.06
+"""What an LED must add to the band before anything is concluded from it, as `Levels` counts light."""
 
 FAINT_SHARE = 0.15
 """An LED that adds less than this share of what the other adds is not switching."""
 
-TRACE_OF_LIGHT = 0.5
-"""Grey levels: less than a far wall sends back, and more than a swaying face changes the band by."""
+MOST_FLICKER = 0.15
+"""The share by which two frames of one LED may differ. Leaning in at 200 mm/s makes 0.05 at 300 mm."""
 
-LEAST_MIRRORED_PIXELS = 50
-"""More than the clipped pixels of a sunlit face change by, between frames."""
+TRACE_OF_LIGHT = 0.004
+"""Less than a far wall sends back, and more than a swaying face changes the band by."""
 
 LEAST_UNCLIPPED_SHARE = 0.1
 """A live sensor's noise never repeats, unless nearly the whole picture is clipped."""
@@ -41,7 +42,7 @@ LEAST_SWAY = 0.025
 """In iris radii, between the two LEDs' frames: the face's own detail then no longer lines up over a burst."""
 PLAIN_PATTERN = 3 * MOST_FIXED_PATTERN
 """What stops a press, whose one burst tells less still."""
-CLEAN_THE_CAMERA = "clean the window and the lens, lower camera.gain, and check the camera's supply and cable"
+CLEAN_THE_CAMERA = "clean the window and the lens, and check the camera's supply and cable"
 
 EMPTY_ATTEMPTS = 3
 """So many without any light are worth a warning. They prove nothing: an open doorway returns none either."""
@@ -49,7 +50,7 @@ EMPTY_ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class Levels:
-    """The band's mean grey level in the dark frame, and what each LED adds to it."""
+    """The band's mean light in the dark frame, and what each LED adds to it. Well exposed skin has 1."""
 
     dark: float
     right: float
@@ -57,7 +58,7 @@ class Levels:
 
     @staticmethod
     def of(burst: Burst, rig: Rig) -> "Levels":
-        right, dark, left = (float(_sampled(frame, rig).mean()) for frame in burst.frames[1:4])
+        right, dark, left = (float(_light_by_row(frame, rig).mean()) for frame in burst.frames[1:4])
         return Levels(dark, right - dark, left - dark)
 
     @property
@@ -79,7 +80,7 @@ class Blackout:
     def note(self, burst: Burst, findings: Findings) -> None:
         levels = Levels.of(burst, self._rig)
         change = max(abs(levels.right), abs(levels.left))
-        if findings.eyes or (change < TRACE_OF_LIGHT and _mirrors_an_led(burst)):
+        if findings.eyes or (change < TRACE_OF_LIGHT and _mirrors_an_led(burst, self._rig)):
             change, self._empty_attempts = math.inf, 0
         self._changes.append(change)
 
@@ -90,7 +91,7 @@ class Blackout:
         self._empty_attempts = self._empty_attempts + 1 if unlit else 0
         if unlit and ending.reason is Reason.NOT_LIVE:
             raise DeviceFault(
-                f"both dead or covered (they add {change:.1f} grey levels, though a face is in view)",
+                f"both dead or covered (they give {change:.1%} of the usual light, though a face is in view)",
                 part="right LED and left LED",
                 fix=f"check their supply, and the wires to pins {pins.right_led} and {pins.left_led}",
             )
@@ -102,10 +103,12 @@ class Blackout:
             )
 
 
-def _mirrors_an_led(burst: Burst) -> bool:
+def _mirrors_an_led(burst: Burst, rig: Rig) -> bool:
     """A screen takes no light from the LEDs, but its glass shows each as a spot that the dark frame lacks."""
-    right, dark, left = (np.count_nonzero(frame[::2, ::2] >= WHITE) for frame in burst.frames[1:4])
-    return bool(max(right, left) - dark >= LEAST_MIRRORED_PIXELS)
+    right, dark, left = (np.count_nonzero(frame >= WHITE) for frame in burst.frames[1:4])
+    # In a flat mirror an LED seems twice as far away. Half of that spot will do.
+    diameter_px = rig.led_diameter_mm * rig.pixels_per_mm(2 * rig.ideal_distance_mm)
+    return bool(max(right, left) - dark >= math.pi * diameter_px**2 / 8)
 
 
 def frozen(burst: Burst, rig: Rig) -> DeviceFault | None:
@@ -142,13 +145,29 @@ def not_switching(side: str, levels: Levels, pins: Pins) -> DeviceFault | None:
     rise, pin = (levels.right, pins.right_led) if side == "right" else (levels.left, pins.left_led)
     if levels.best < CLEAR_RISE or abs(rise) >= FAINT_SHARE * levels.best:
         return None
-    measured = f"it adds {rise:.1f} grey levels and the other {levels.best:.1f}"
+    measured = f"it gives {max(rise, 0):.0%} of the usual light, and the other {levels.best:.0%}"
     if levels.dark > levels.best / 2:  # A stuck LED lights the dark frame; so does the sun.
         cause = "stuck on, or dead if the reader is in the sun"
         fix = f"cut its power and check the transistor on pin {pin}"
     else:
         cause, fix = "dead or covered", f"check its polarity and its wire to pin {pin}"
     return DeviceFault(f"{cause} ({measured})", part=f"{side} LED", fix=fix)
+
+
+def flickering(burst: Burst, rig: Rig) -> DeviceFault | None:
+    """Each LED lights two frames running. They must be alike row by row, as a rolling shutter makes bands."""
+    first, right, _, left, last = (_light_by_row(frame, rig) for frame in burst.frames)
+    changes = {
+        name: float(np.median(np.abs(a - b) / np.maximum(np.maximum(a, b), CLEAR_RISE / MOST_FLICKER)))
+        for name, (a, b) in {"right LED": (first, right), "left LED": (left, last)}.items()
+    }
+    if (worst := max(changes.values())) <= MOST_FLICKER:
+        return None
+    return DeviceFault(
+        f"the light flickers (it changes by {worst:.0%} between two frames, limit {MOST_FLICKER:.0%})",
+        part=" and ".join(name for name, change in changes.items() if change > MOST_FLICKER),
+        fix="check the LEDs' supply and wires, and that no other driver or infrared lamp is flashing",
+    )
 
 
 def in_wrong_order(findings: Findings, pins: Pins) -> DeviceFault | None:
@@ -161,6 +180,11 @@ def in_wrong_order(findings: Findings, pins: Pins) -> DeviceFault | None:
         fix = f"set pins.right_led = {pins.left_led} and pins.left_led = {pins.right_led}"
         return DeviceFault("right and left are swapped", part="LEDs", fix=fix)
     return None
+
+
+def _light_by_row(frame: Grey, rig: Rig) -> NDArray[np.float64]:
+    lights = rig.tone.light_table
+    return np.asarray(lights.take(_sampled(frame, rig)).mean(axis=1) / lights[SKIN_LEVEL])
 
 
 def _sampled(frame: Grey, rig: Rig) -> Grey:

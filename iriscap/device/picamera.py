@@ -97,8 +97,11 @@ class PiCamera:
             return None
         with camera_faults(f"loading {self._tuning}"):
             tuning = picamera2.load_tuning_file(self._tuning)
+            contrast = picamera2.find_tuning_algo(tuning, "rpi.contrast")
             # Stock tunings stretch each frame by its own histogram, which would brighten the dark frame.
-            picamera2.find_tuning_algo(tuning, "rpi.contrast")["ce_enable"] = 0
+            contrast["ce_enable"] = 0
+            # Their curves differ a little, and the capture stages must undo the very one that was applied.
+            contrast["gamma_curve"] = [value for point in self._rig.tone.points for value in point]
         return tuning
 
     def _configure(self, camera: Any, colour_space: object) -> None:

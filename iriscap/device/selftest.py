@@ -5,12 +5,13 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from statistics import median
 
+import cv2
 import numpy as np
 
 from iriscap.access import Register
 from iriscap.capture.focus import WIDEST_EDGE_MM
 from iriscap.capture.relief import LEAST_RELIEF, Relief, check_relief
-from iriscap.device import faults
+from iriscap.device import exposure, faults
 from iriscap.device.acquisition import BURSTS_FOR_A_SWAY, SIGHTINGS_OF_A_FAULT, Capture, Imager
 from iriscap.device.bursts import lost_between
 from iriscap.device.checks import Check, Verdict
@@ -18,15 +19,18 @@ from iriscap.device.controller import Controller
 from iriscap.device.faults import CLEAN_THE_CAMERA, CLEAR_RISE, Levels
 from iriscap.errors import DeviceFault, Reason, Retry
 from iriscap.iris.patterns import MOST_FIXED_PATTERN, fixed_pattern, pattern_behind
-from iriscap.optics import IRIS_DIAMETER_MM
+from iriscap.optics import EYE_LEVEL, IRIS_DIAMETER_MM, SKIN_LEVEL
 
 FRAMES_TIMED = 30
 MOST_LOST = 3
 LONGEST_DELAY_S = 0.25
 FRAME_RATE_TOLERANCE, EXPOSURE_TOLERANCE = 0.05, 0.1
 """As shares of what was asked. A sensor rounds both to whole lines, which is far less."""
-LIT_DARK_FRAME = 4 * CLEAR_RISE
-"""Grey levels. A dark frame any brighter has sunlight or a stuck LED in it."""
+LIT_DARK_FRAME = 0.25
+"""Of well exposed skin's light. A dark frame any brighter has sunlight or a stuck LED in it."""
+LEAST_LIGHT = 0.14
+"""Of the light that the rig expects. The dimmest LED and half the efficiency leave 0.35."""
+SKIN_PATCH_PX, SKIN_QUANTILE = 16, 0.8
 LENS_OFFSETS = np.arange(-1.5, 1.51, 0.25)
 """In dioptres, around the configured calibration."""
 LENS_TOLERANCE = 0.3
@@ -91,7 +95,7 @@ def _timing(imager: Imager) -> Iterator[Check]:
 
 
 def _exposure(imager: Imager) -> Check:
-    asked_us = imager.config.rig.exposure_us // 2
+    asked_us = imager.settings.exposure_us // 2
     imager.adjust(replace(imager.settings, exposure_us=asked_us))
     applied_us = imager.settle().exposure_us
     imager.rest()
@@ -110,7 +114,7 @@ def _optics(imager: Imager, unattended: bool) -> Iterator[Check]:
     else:
         checks, seen = _await_eye(imager)
     yield from checks
-    if checks[0].name == "camera":  # It is frozen.
+    if checks[0].name in ("camera", "steady light"):  # Frozen or flickering frames tell nothing more.
         return
     yield _fixed_pattern(imager, seen)
     if seen and imager.config.rig.motorised:
@@ -130,8 +134,11 @@ def _fixed_pattern(imager: Imager, seen: bool) -> Check:
         level = fixed_pattern(
             darks[0], darks[1], rig.pixels_per_mm(rig.ideal_distance_mm) * IRIS_DIAMETER_MM / 2
         )
+        # What counts is the harm to an iris. Near black the tone curve is steeper, and black itself clips.
+        level *= rig.tone.slope(EYE_LEVEL) / rig.tone.slope(float(darks[0].mean()))
+        level /= max(float(np.mean(darks[0] > 0)), 0.5)
         measured = f"{level:.1f} grey levels in the dark"
-        if darks[0].mean() > LIT_DARK_FRAME:
+        if rig.tone.mean_light(darks[0]) > LIT_DARK_FRAME * rig.tone.to_light(SKIN_LEVEL):
             return Check(name, Verdict.SKIP, f"{measured}, but daylight may show a still scene")
     return Check.of(
         name, level <= MOST_FIXED_PATTERN, f"{measured}, limit {MOST_FIXED_PATTERN:g}", CLEAN_THE_CAMERA
@@ -144,13 +151,18 @@ def _judge(imager: Imager, capture: Capture, unattended: bool) -> Iterator[Check
         yield Check.from_fault(fault)
         return
     levels = Levels.of(capture.burst, rig)
+    if fault := faults.flickering(capture.burst, rig):
+        yield Check.from_fault(fault, "steady light")
+        return
     for side, rise in (("right", levels.right), ("left", levels.left)):
         if fault := faults.not_switching(side, levels, pins):
             yield Check.from_fault(fault)
         else:
             verdict = Verdict.OK if levels.best >= CLEAR_RISE else Verdict.SKIP
             yield Check(
-                f"{side} LED", verdict, f"it adds {rise:.1f} grey levels to a dark frame of {levels.dark:.1f}"
+                f"{side} LED",
+                verdict,
+                f"it gives {rise:.0%} of the usual light, and the dark frame has {levels.dark:.0%}",
             )
     if unattended:
         yield Check(
@@ -179,25 +191,51 @@ def _await_eye(imager: Imager) -> tuple[list[Check], bool]:
         capture = imager.capture()
         sightings = sightings + 1 if imager.fault_in(capture) else 0
         judged = list(_judge(imager, capture, unattended=False)), capture.findings.distance_mm is not None
-        if sightings >= SIGHTINGS_OF_A_FAULT or (capture.findings.eyes and not sightings):
+        if not sightings:  # A fault would mislead it.
+            imager.adapt(capture)
+        usable = capture.findings.eyes and not exposure.far_from(imager.settings, capture.burst)
+        if sightings >= SIGHTINGS_OF_A_FAULT or (usable and not sightings):
             return judged
         if capture.findings.distance_mm is not None:
             seen = judged
         if clock.now_ns() >= deadline_ns:
             return seen or judged
-        imager.adapt(capture)
 
 
 def _infrared(imager: Imager, capture: Capture, levels: Levels) -> Check:
-    config, burst = imager.config, capture.burst
-    # Gain can make up for a filter, at the price of noise, so take it out again.
-    rise = levels.best * config.rig.exposure_us * config.camera.gain / (burst.exposure_us * burst.gain)
-    if levels.dark > LIT_DARK_FRAME:
+    """The light that skin sends back, beside what the rig's figures lead one to expect."""
+    rig, burst = imager.config.rig, capture.burst
+    distance_mm = capture.findings.distance_mm or rig.ideal_distance_mm
+    found_e, expected_e = _skin_electrons(capture), rig.skin_electrons(distance_mm)
+    share = found_e / expected_e
+    measured = (
+        f"skin at {distance_mm:.0f} mm gives a pixel {found_e:.0f} electrons "
+        f"in {rig.exposure_us / 1000:g} ms, and the model expects {expected_e:.0f}"
+    )
+    if share >= LEAST_LIGHT:
+        fix = f"set rig.efficiency = {min(rig.efficiency * share, 1):.2g}, so that presses start well exposed"
+        near = 1 / exposure.FAR < share < exposure.FAR
+        if near or not capture.findings.eyes:  # Only a living eye proves that this is skin, and how far away.
+            return Check("infrared", Verdict.OK, measured)
+        return Check("infrared", Verdict.WARN, measured, fix)
+    if levels.dark * rig.nominal_light_us / (burst.exposure_us * burst.gain) > LIT_DARK_FRAME:
         fix = "the dark frame is lit: shade the reader, and see that the LEDs are not both stuck on"
     else:
         fix = "look into the reader; if you did, take the infrared-cut filter out, or check the LEDs' supply"
-    measured = f"an LED adds {rise:.1f} grey levels at the usual exposure, and {CLEAR_RISE:.0f} are needed"
-    return Check.of("infrared", rise >= CLEAR_RISE, measured, fix)
+    return Check("infrared", Verdict.FAIL, measured, fix)
+
+
+def _skin_electrons(capture: Capture) -> float:
+    """What the two LEDs add on average, in the rig's exposure time. Skin is the brighter part of the band."""
+    rig, burst, frames = capture.findings.rig, capture.burst, capture.findings.frames
+    right, dark, left = (
+        rig.tone.to_light(
+            cv2.blur(frame[slice(*rig.band)], (SKIN_PATCH_PX,) * 2)[::SKIN_PATCH_PX, ::SKIN_PATCH_PX]
+        )
+        for frame in (frames.right, frames.dark, frames.left)
+    )
+    light = max(float(np.quantile((right + left) / 2 - dark, SKIN_QUANTILE)), 0)
+    return light / 255 * rig.full_well_e * rig.exposure_us / (burst.exposure_us * burst.gain)
 
 
 def _relief(relief: Relief) -> Check:

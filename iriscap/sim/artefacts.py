@@ -47,7 +47,7 @@ class _Picture:
             raise BadInput(f"glints must be 0, 1 or 2, not {self.glints!r}")
 
     def eyes(self, look: Look) -> list[EyeShape]:
-        return self.person.eyes(look)
+        return [replace(eye, shimmers=False) for eye in self.person.eyes(look)]
 
     def backdrop(self) -> Layer:
         return _reproduced(self.person.backdrop())

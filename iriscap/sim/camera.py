@@ -38,6 +38,16 @@ class Delivery:
 
 
 @dataclass(frozen=True)
+class Parts:
+    """How the parts that were fitted differ from what the rig states, each as a factor."""
+
+    right_led: float = 1.0
+    """On a typical LED's intensity."""
+    left_led: float = 1.0
+    efficiency: float = 1.0
+
+
+@dataclass(frozen=True)
 class Shot:
     """What one frame is a picture of."""
 
@@ -46,8 +56,9 @@ class Shot:
     """For each row, how much of its exposure the right LED lit."""
     left: NDArray[np.float64]
     exposure: float
-    """Relative to the rig's."""
+    """Relative to the rig's nominal one."""
     focus_mm: float | None
+    gain: float
 
 
 Film = Callable[[Shot], Callable[[], Grey]]
@@ -65,6 +76,7 @@ class SimulatedCamera:
         faults: set[Fault],
     ) -> None:
         self.film, self.delivery = film, delivery
+        self.parts = Parts()
         self.openings = 0
         self._rig, self._clock, self._leds, self._faults = rig, clock, leds, faults
         self._period_ns, self._line_ns = rig.frame_period_us * 1000, round(rig.line_us * 1000)
@@ -121,8 +133,9 @@ class SimulatedCamera:
         while len(self._settings) > 1 and self._settings[1][0] <= number:
             del self._settings[0]
         settings = self._settings[0][1]
-        exposure = settings.exposure_us * settings.gain / self._rig.exposure_us
-        pixels = self.film(Shot(time_ns, *self._light(time_ns, settings), exposure, self._focus_mm(settings)))
+        exposure = settings.exposure_us * settings.gain / self._rig.nominal_light_us * self.parts.efficiency
+        right, left = self._light(number, time_ns, settings)
+        pixels = self.film(Shot(time_ns, right, left, exposure, self._focus_mm(settings), settings.gain))
         self._frozen = (self._frozen or cache(pixels)) if Fault.CAMERA_FROZEN in self._faults else None
         error_ns = round(self._random.uniform(-1e9, 1e9) * self.delivery.stamp_jitter_s)
         return Frame(
@@ -134,7 +147,9 @@ class SimulatedCamera:
             settings.gain,
         )
 
-    def _light(self, time_ns: int, settings: Settings) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def _light(
+        self, number: int, time_ns: int, settings: Settings
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         exposure_ns = settings.exposure_us * 1000
         starts_ns = time_ns - exposure_ns + self._row_delays_ns
         right, left = (pin.history.share_high(starts_ns, exposure_ns) for pin in self._leds)
@@ -146,9 +161,12 @@ class SimulatedCamera:
         ):
             if self._faults & {dead, stuck}:
                 share[:] = stuck in self._faults
-            if Fault.IR_CUT_FILTER in self._faults:
-                share *= IR_CUT_TRANSMISSION
-        return right, left
+        passed = IR_CUT_TRANSMISSION if Fault.IR_CUT_FILTER in self._faults else 1.0
+        if Fault.LEDS_FLICKER in self._faults:
+            passed *= self._random.uniform(0.1, 1)
+        if Fault.LEDS_STROBE in self._faults:
+            passed *= number % 2
+        return right * passed * self.parts.right_led, left * passed * self.parts.left_led
 
     def _focus_mm(self, settings: Settings) -> float | None:
         if settings.dioptres is None:

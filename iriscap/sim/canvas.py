@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from iriscap.sim.lens import defocused, pixels_around
 from iriscap.sim.reflections import on_rim
-from iriscap.sim.sensor import LENS_SIGMA_PX, pixels_around
 from iriscap.sim.subject import EyeShape, Layer, Look, Point, Subject
 from iriscap.values import Grey
 
@@ -41,9 +41,15 @@ class Placement:
 
 @lru_cache(maxsize=3)  # Enough for the lids of a blink.
 def paint(
-    subject: Subject, look: Look, place: Placement, shape: tuple[int, int], blur_px: float, glasses: bool
+    subject: Subject,
+    look: Look,
+    place: Placement,
+    shape: tuple[int, int],
+    blur_px: float,
+    sigma_px: float,
+    glasses: bool,
 ) -> Grey:
-    """`blur_px` is the diameter of the blur circle."""
+    """`blur_px` is the diameter of the blur circle, and `sigma_px` the blur that is left without it."""
     # The backdrop is smooth, so it can be turned at a quarter of the size.
     coarse = Placement((place.origin + 0.5 + 0.5j) / _COARSE - (0.5 + 0.5j), place.scale / _COARSE)
     backdrop = subject.backdrop()
@@ -63,7 +69,7 @@ def paint(
         )
         if glasses:
             _draw_rim(window, eye, local)
-        canvas[rows, columns] = cv2.GaussianBlur(window, (0, 0), math.hypot(LENS_SIGMA_PX, blur_px / 4))
+        canvas[rows, columns] = defocused(window, blur_px, sigma_px)
     return canvas
 
 

@@ -67,7 +67,7 @@ class Simulator:
     def _film(self, shot: Shot) -> Callable[[], Grey]:
         time_s = (shot.time_ns - self._arrived_ns) / 1e9
         return partial(
-            self.scene.frame, self.rig, time_s, shot.right, shot.left, shot.exposure, shot.focus_mm
+            self.scene.frame, self.rig, time_s, shot.right, shot.left, shot.exposure, shot.focus_mm, shot.gain
         )
 
     def _move_button(self, down: bool) -> None:

@@ -20,7 +20,8 @@ from iriscap.sim.face import (
     fill,
     skin_around,
 )
-from iriscap.sim.subject import Floats
+from iriscap.sim.stroma import uneven_stretch
+from iriscap.sim.subject import Floats, Look
 from iriscap.sim.texture import RINGS, SPOKES, iris_pattern
 from iriscap.values import Circle, Grey
 
@@ -28,9 +29,9 @@ PUPIL = 14
 LIMBUS_WIDTH_MM = 0.45
 
 
-def draw_eye(anatomy: Anatomy, outward: int, pupil: Circle, openness: float) -> Grey:
+def draw_eye(anatomy: Anatomy, outward: int, pupil: Circle, look: Look) -> Grey:
     image = skin_around(anatomy, outward).copy()
-    upper, lower = _lids(anatomy, outward, openness)
+    upper, lower = _lids(anatomy, outward, look.openness)
     opening = np.zeros_like(image)
     fill(opening, np.concatenate([upper, lower[::-1]]), 255)
 
@@ -44,7 +45,8 @@ def draw_eye(anatomy: Anatomy, outward: int, pupil: Circle, openness: float) -> 
 
     socket, x, y = _window(17, 11)
     share = opening[socket].astype(np.float32) / 255
-    blend = cv2.blendLinear(_eyeball(anatomy, outward, pupil, x, y), image[socket], share, 1 - share)
+    ball = _eyeball(anatomy, outward, pupil, look, x, y)
+    blend = cv2.blendLinear(ball, image[socket], share, 1 - share)
     image[socket] = cv2.multiply(blend, cv2.blur(shade[socket], (13, 13)), scale=1 / 255)
     draw_lines(image, upper[None, 9:-1] - (0, 0.1), HAIR + 20, 2)
     _draw_lashes(image, anatomy, outward, upper, lower)
@@ -62,7 +64,7 @@ def _lids(anatomy: Anatomy, outward: int, openness: float) -> tuple[NDArray[np.f
     return np.stack([x, lower + openness * (upper - lower)], 1), np.stack([x, lower], 1)
 
 
-def _eyeball(anatomy: Anatomy, outward: int, pupil: Circle, x: Floats, y: Floats) -> Grey:
+def _eyeball(anatomy: Anatomy, outward: int, pupil: Circle, look: Look, x: Floats, y: Floats) -> Grey:
     ball = as_grey(np.outer(1 - (y / 25) ** 2, anatomy.sclera_level / (1 + (x / 13.5) ** 4)))
     _, x, y = _window(7, 7)
     top, left = (len(ball) - len(y)) // 2, (ball.shape[1] - len(x)) // 2
@@ -72,8 +74,8 @@ def _eyeball(anatomy: Anatomy, outward: int, pupil: Circle, x: Floats, y: Floats
     reach, angle = cv2.cartToPolar(across - np.float32(pupil.x), down - np.float32(pupil.y))
     past_pupil = reach - np.float32(pupil.radius)
     to_limbus = np.float32(anatomy.iris_radius) - cv2.magnitude(across, down)
-    # The stroma stretches evenly between the two boundaries as the pupil dilates.
     depth = np.clip(past_pupil / np.maximum(past_pupil + to_limbus, 0.1), 0, 1)
+    angle, depth = uneven_stretch(np.random.default_rng([look.seed, 16, outward + 1]), angle, depth)
     stroma = anatomy.iris_level * cv2.remap(
         _pattern(anatomy.seed, outward),
         np.asarray(angle * (SPOKES / (2 * np.pi)), np.float32),

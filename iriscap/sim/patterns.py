@@ -3,13 +3,15 @@
 Each has a `pattern` number. The same number gives the same pattern, whoever the visitor is.
 """
 
+import math
 from dataclasses import KW_ONLY, dataclass, replace
 from functools import lru_cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from iriscap.gamma import ToneCurve
+from iriscap.optics import EYE_LEVEL
 from iriscap.sim.arguments import check_ranges, check_seed
 from iriscap.sim.face import as_grey
 from iriscap.sim.shading import height_mm
@@ -83,7 +85,7 @@ class Room:
     """Windows and lamps mirrored in the cornea. Ambient light shows them, so they are in every frame."""
 
     levels: float = 30.0
-    """The grey levels that the brightest of them adds, at the nominal exposure."""
+    """The grey levels that the brightest of them adds to black, at the nominal exposure."""
     pattern: int = 0
 
     def __post_init__(self) -> None:
@@ -91,8 +93,18 @@ class Room:
         check_ranges(self, levels=(0, 1000))
 
     def picture(self) -> Floats:
-        """The grey levels that it adds, on a square as wide as the cornea."""
+        """The grey levels that it adds for a linear camera, on a square as wide as the cornea."""
         return _windows(self.pattern) * np.float32(self.levels)
+
+    def light(self, tone: ToneCurve, width_px: float) -> Floats:
+        """The light that it adds, in the middle of a square that has room for its blur."""
+        reach, zoom = math.ceil(0.75 * width_px), width_px / PATTERN_PX
+        corner = reach - (width_px - zoom) / 2
+        place = np.array([[zoom, 0, corner], [0, zoom, corner]])
+        brightest = tone.to_light(self.levels) * max(self.levels / 255, 1)
+        return np.asarray(
+            cv2.warpAffine(_windows(self.pattern), place, (2 * reach + 1,) * 2) * brightest, np.float32
+        )
 
 
 @dataclass(frozen=True)
@@ -119,16 +131,16 @@ class Speckle:
     """A sensor's fixed noise: each pixel is off by its own amount, lit or not."""
 
     levels: float = 10.0
-    """The standard deviation in grey levels."""
+    """The standard deviation in grey levels, where the picture is as bright as an iris."""
     pattern: int = 0
 
     def __post_init__(self) -> None:
         check_seed(self.pattern)
         check_ranges(self, levels=(0, 100))
 
-    def soil(self, frame: Grey) -> None:
-        """Add it to a frame in place. What is clipped stays white."""
-        cv2.add(frame, _offsets(self, frame.shape), frame, (frame < 255).view(np.uint8), cv2.CV_8U)
+    def light(self, tone: ToneCurve, shape: tuple[int, ...]) -> Floats:
+        """The light by which each pixel is off."""
+        return _offsets(self.pattern, shape) * np.float32(self.levels / tone.slope(EYE_LEVEL))
 
 
 def _mottle(shape: tuple[int, ...], sigma_px: float, pattern: int) -> Floats:
@@ -159,6 +171,5 @@ def _transmission(dirt: Dirt, shape: tuple[int, ...]) -> Grey:
 
 
 @lru_cache(maxsize=2)
-def _offsets(speckle: Speckle, shape: tuple[int, ...]) -> NDArray[np.int16]:
-    noise = np.random.default_rng([speckle.pattern, 32]).standard_normal(shape, np.float32)
-    return np.asarray(np.rint(speckle.levels * noise), np.int16)
+def _offsets(pattern: int, shape: tuple[int, ...]) -> Floats:
+    return np.random.default_rng([pattern, 32]).standard_normal(shape, np.float32)

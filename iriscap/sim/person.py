@@ -23,6 +23,7 @@ CLOSE_UP = Rig(
     band=(0, 480),
     focal_length_mm=16.5,
     pixel_um=3.0,
+    mosaic=0,
     working_range_mm=(280.0, 320.0),
 )
 
@@ -67,7 +68,7 @@ class Person:
             )
             apex_x = iris.x - outward * anatomy.apex_offset[0] + look.gaze_mm[0]
             apex = (apex_x, anatomy.apex_offset[1] + look.gaze_mm[1])
-            shapes.append(EyeShape(side, pupil, iris, apex, anatomy.cornea_radius))
+            shapes.append(EyeShape(side, pupil, iris, apex, anatomy.cornea_radius, shimmers=True))
         return shapes
 
     def backdrop(self) -> Layer:
@@ -78,7 +79,7 @@ class Person:
 
     def detail(self, eye: EyeShape, look: Look) -> Layer:
         pupil = eye.pupil.moved(-eye.iris.x, -eye.iris.y)
-        image = draw_eye(anatomy_of(self.seed), OUTWARD[eye.side], pupil, look.openness)
+        image = draw_eye(anatomy_of(self.seed), OUTWARD[eye.side], pupil, look)
         return Layer(image, DETAIL_PX_PER_MM, (eye.iris.x + DETAIL_CORNER_MM[0], DETAIL_CORNER_MM[1]))
 
     def highlights(self, view: View) -> list[Highlight]:

@@ -11,6 +11,8 @@ GLINTS_HIDDEN_BELOW_OPENNESS = 0.45
 SUN_DIAMETER_MM = 0.04
 RIM_HALF_SIZE_MM = (24.0, 15.0)
 CLEAR_OF_GLARE_MM = 1.5
+GLARE = 80
+"""How many times brighter than skin an LED is in glass. It is more, but this already clips."""
 
 
 def in_mirror(view: View, centre_mm: Point, radius_mm: float, flux_mm2: float) -> list[Highlight]:
@@ -51,7 +53,9 @@ def in_glasses(view: View, eye: EyeShape, glare_mm: Point | None) -> list[Highli
         if glare_mm is not None and face == 0:
             x, y = glare_mm[0] - reach, glare_mm[1]
         centre = (eye.apex_mm[0] + x, eye.apex_mm[1] + y)
-        highlights += in_mirror(view, centre, radius, flux_mm2=rng.uniform(4, 12) * (size + 0.3) ** 2)
+        highlights += in_mirror(
+            view, centre, radius, flux_mm2=GLARE * rng.uniform(0.5, 1.5) * (size + 0.3) ** 2
+        )
     for angle, radius in rng.uniform((0, 3), (math.tau, 12), (3, 2)):
         highlights += in_mirror(view, on_rim(eye, angle), radius, GLINT_FLUX_MM2 / 2)
     return highlights
@@ -68,4 +72,4 @@ def in_sheet(view: View) -> list[Highlight]:
     """Each lit LED in a flat glossy sheet, where it seems twice as far away."""
     x, y = np.random.default_rng([view.seed, 3]).uniform((-45, -15), (45, 15))
     size = view.led_diameter_mm / 2
-    return [Highlight((x, y), size, 12 * size**2 * power, place / 2) for place, power in view.leds]
+    return [Highlight((x, y), size, GLARE * size**2 * power, place / 2) for place, power in view.leds]

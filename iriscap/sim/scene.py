@@ -13,17 +13,17 @@ from iriscap.errors import BadInput
 from iriscap.optics import Rig
 from iriscap.sim.arguments import check_ranges, check_seed
 from iriscap.sim.canvas import Placement, paint
+from iriscap.sim.lens import defocused, laid_on, sharpest_sigma_px, smear_kernel, spot
 from iriscap.sim.patterns import Dirt, Room, Speckle
 from iriscap.sim.reflections import GLINTS_HIDDEN_BELOW_OPENNESS, in_glasses
-from iriscap.sim.sensor import Lighting, add_picture, add_spot, expose, smear_kernel
+from iriscap.sim.sensor import Lighting, Sensor
 from iriscap.sim.shading import lighting
+from iriscap.sim.stroma import shimmer
 from iriscap.sim.subject import SKIN, Floats, Highlight, Illumination, Look, Point, Subject, View
 from iriscap.values import BURST_LIGHTS, Circle, Grey, Span
 
-NOMINAL_SKIN = 135
-"""The grey level of skin under one LED, at the rig's ideal distance and nominal exposure."""
-ROOM_LIGHT = 0.03
-SUN_LIGHT = 0.55
+ROOM_LIGHT, SUN_LIGHT = 0.03, 0.55
+"""Ambient light that passes the filter, where 1 is a typical LED's at the ideal distance. Assumed."""
 SWAY_RAD_S = math.tau
 LID_TRAVEL_S = 0.06
 EYE_REACH_MM = (15, 10)
@@ -64,8 +64,8 @@ class Scene:
     """Where the glasses put the right LED's glare, from the corneal glints."""
     sunlight: float = 0.0
     """0 indoors. At 1 the sun alone brings skin to a grey level of about 80."""
-    noise: float = 2.0
-    """The spread of the sensor's noise at mid grey."""
+    noise: float | None = None
+    """The spread of the sensor's noise at mid grey. Unless given, it is what the rig's electrons have."""
     room: Room | None = None
     """What the corneas mirror by ambient light."""
     dirt: Dirt | None = None
@@ -110,11 +110,13 @@ class Scene:
         left: ArrayLike = 0.0,
         exposure: float = 1.0,
         focus_mm: float | None = None,
+        gain: float | None = None,
     ) -> Grey:
         """One full frame.
 
         `right` and `left` say for how much of the exposure each LED was on: a number, or one for each row.
-        `exposure` is relative to the rig's, and scales the brightness alone.
+        `exposure` scales the brightness, and at 1 skin is well exposed. `gain` is the part of it that the
+        sensor's gain makes up, which brings noise: unless given, the least that the rig allows.
         """
         distance = self._distance(rig)
         led = (rig.ideal_distance_mm / distance) ** 2
@@ -124,31 +126,38 @@ class Scene:
         except ValueError as error:
             raise BadInput(f"right and left must each be one number or {rig.height}, one a row") from error
         rng = np.random.default_rng([self.seed, 20, round(time_s * 1e6) % 2**63])
+        sensor = Sensor(rig, exposure, gain, self.noise, rng)
         if self.subject is None:
             frame = np.full((rig.height, rig.width), SKIN // 2, np.uint8)
             by_row[:2] /= 50  # The far wall.
-            self._expose(frame, by_row * exposure, rig, time_s, rng)
+            self._expose(frame, by_row, rig, time_s, sensor)
             return frame
 
         scale = rig.pixels_per_mm(distance)
         blur_mm = rig.defocus_mm(distance, focus_mm) + self.defocus_mm
         smear = 1j * self._heading(time_s) * rig.smear_mm(self.speed_mm_s) * scale
         frame = self._reflectance(self.subject, rig, time_s, blur_mm, smear)
-        diffuse = np.outer((0, 0, self.subject.glow), np.ones(rig.height)) if self.subject.glow else by_row
-        self._expose(frame, diffuse * exposure, rig, time_s, rng)
+        glowing = np.outer((0, 0, self.subject.glow), np.ones(rig.height)).astype(np.float32)
+        diffuse = glowing if self.subject.glow else by_row
+        self._expose(frame, diffuse, rig, time_s, sensor)
 
-        place, look = self._placement(rig, time_s), self._look(time_s)
+        place, look, sigma = self._placement(rig, time_s), self._look(time_s), sharpest_sigma_px(rig)
         if self.room and look.openness >= GLINTS_HIDDEN_BELOW_OPENNESS:
             for eye in self.subject.eyes(look):
-                room, width = self.room.picture() * np.float32(exposure), 2 * eye.iris.radius * scale
-                add_picture(frame, room, place(eye.apex_mm), width, blur_mm * scale, smear, self.noise, rng)
+                centre = place(eye.apex_mm)
+                room = defocused(
+                    self.room.light(rig.tone, 2 * eye.iris.radius * scale), blur_mm * scale, sigma
+                )
+                moved = cv2.filter2D(room, -1, smear_kernel(_past_pixel(centre), smear))
+                sensor.add(frame, np.asarray(moved * exposure, np.float32), centre)
         leds = self._lighting(rig, time_s)
         for highlight in self._highlights(self.subject, rig, time_s, by_row):
             centre = place(highlight.centre_mm) + highlight.beside_mm * scale
-            flux = highlight.flux_mm2 * scale**2 * NOMINAL_SKIN * exposure
+            flux = highlight.flux_mm2 * scale**2 * sensor.skin
             if highlight.beside_mm:  # It mirrors an LED, whose beam is weaker off its axis.
                 flux *= leds.at(centre)[0 if highlight.beside_mm > 0 else 1]
-            add_spot(frame, centre, (highlight.diameter_mm + blur_mm) * scale, smear, flux)
+            diameter = (highlight.diameter_mm + blur_mm) * scale
+            sensor.add(frame, spot(diameter, sigma, _past_pixel(centre), smear) * np.float32(flux), centre)
         return frame
 
     def truth(self, rig: Rig, time_s: float | None = None) -> list[TrueEye]:
@@ -167,15 +176,14 @@ class Scene:
         ]
         return [eye for eye in eyes if 0 <= eye.iris.x < rig.width and 0 <= eye.iris.y < rig.height]
 
-    def _expose(self, frame: Grey, by_row: Floats, rig: Rig, time_s: float, rng: np.random.Generator) -> None:
+    def _expose(self, frame: Grey, by_row: Floats, rig: Rig, time_s: float, sensor: Sensor) -> None:
         if self.dirt:
             self.dirt.soil(frame)
         across = np.linspace(-1, 1, rig.width, dtype=np.float32)
         ambient = 1 + 0.25 * math.cos(self._phase) * across - 0.08 * across**2
-        gains = np.asarray(by_row * (NOMINAL_SKIN / SKIN), np.float32)
-        expose(frame, gains, self._lighting(rig, time_s), ambient, self.noise, rng)
+        sensor.expose(frame, by_row, self._lighting(rig, time_s), ambient)
         if self.speckle:
-            self.speckle.soil(frame)
+            sensor.shift(frame, self.speckle.light(rig.tone, frame.shape))
 
     def _lighting(self, rig: Rig, time_s: float) -> Lighting:
         place, shape, corner = self._canvas(rig, time_s)
@@ -186,13 +194,18 @@ class Scene:
         """Cut this moment's frame from the canvas. Only the eyes move by fractions of a pixel, and smear."""
         place, shape, (left, top) = self._canvas(rig, time_s)
         now, look = self._placement(rig, time_s), self._look(time_s)
-        canvas = paint(subject, look, place, shape, round(blur_mm * abs(place.scale) * 2) / 2, self.glasses)
+        blur_px = round(blur_mm * abs(place.scale) * 4) / 4
+        canvas = paint(subject, look, place, shape, blur_px, sharpest_sigma_px(rig), self.glasses)
         frame = canvas[top : top + rig.height, left : left + rig.width].copy()
         taps = smear_kernel(now.origin + complex(left, top) - place.origin, smear)
         for eye in subject.eyes(look):
             window = frame[now.window(eye, EYE_REACH_MM, frame.shape)]
             if window.size:
                 window[:] = cv2.filter2D(window, -1, taps)
+            if eye.shimmers and look.openness >= GLINTS_HIDDEN_BELOW_OPENNESS:
+                factor = shimmer(eye, now.scale, blur_px, self.seed, time_s)
+                iris, factor = laid_on(frame, factor, now((eye.iris.x, eye.iris.y)))
+                iris[:] = np.minimum(iris * factor + 0.5, 255)
         return frame
 
     def _highlights(self, subject: Subject, rig: Rig, time_s: float, by_row: Floats) -> list[Highlight]:
@@ -231,9 +244,7 @@ class Scene:
             return usual
         away_s = max(self.blink_s[0] - time_s, time_s - self.blink_s[1], 0)
         # The lids move in thirds, so that a blink needs few canvases.
-        return Look(
-            usual.pupil_mm, usual.openness * round(3 * min(away_s / LID_TRAVEL_S, 1)) / 3, usual.gaze_mm
-        )
+        return replace(usual, openness=usual.openness * round(3 * min(away_s / LID_TRAVEL_S, 1)) / 3)
 
     @cached_property
     def _usual_look(self) -> Look:
@@ -241,7 +252,9 @@ class Scene:
         pupil_mm = 2.3 + rng.uniform(0.7, 3.2) / (1 + 1.5 * self.sunlight)
         openness = rng.uniform(0.92, 1.08)
         gaze = (rng.normal(0, 0.15), rng.normal(0, 0.15))
-        return Look(self.pupil_mm or pupil_mm, openness if self.openness is None else self.openness, gaze)
+        return Look(
+            self.pupil_mm or pupil_mm, openness if self.openness is None else self.openness, gaze, self.seed
+        )
 
     @cached_property
     def _phase(self) -> float:
@@ -256,3 +269,8 @@ class Scene:
 
     def _distance(self, rig: Rig) -> float:
         return self.distance_mm or rig.ideal_distance_mm
+
+
+def _past_pixel(point: complex) -> complex:
+    """From the nearest pixel's centre."""
+    return point - complex(round(point.real), round(point.imag))

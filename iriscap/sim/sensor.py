@@ -1,21 +1,26 @@
-"""Light to grey levels: a linear sensor with read noise and shot noise, behind a lens that blurs."""
+"""Light to grey levels: electrons with their shot and read noise, then gain, the mosaic and the tone curve.
+
+Light is counted as `iriscap.gamma` counts it, after the gain.
+"""
 
 import math
 from dataclasses import dataclass
 from functools import cache
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from iriscap.gamma import STEPS
 from iriscap.kernel import kernel
-from iriscap.sim.subject import Floats, Point
+from iriscap.optics import Rig
+from iriscap.sim.lens import laid_on
+from iriscap.sim.subject import SKIN, Floats
 from iriscap.values import Grey
 
 BLACK = 4
-LENS_SIGMA_PX = 0.5
+"""The grey level without any light. Assumed: a camera takes its black level off, but never exactly."""
+MID_GREY = 128
 _NOISE_POOL = 1 << 16
-_SUPERSAMPLING = 4
 
 
 @dataclass(frozen=True)
@@ -35,102 +40,69 @@ class Lighting:
         return list(self.rows[:, row, column].tolist())
 
 
-def expose(
-    frame: Grey,
-    by_row: Floats,
-    leds: Lighting,
-    ambient: Floats,
-    noise: float,
-    rng: np.random.Generator,
-) -> None:
-    """Turn reflectance into grey levels, in place.
+class Sensor:
+    """A rig's sensor during one frame. The arguments are those of `Scene` and `Scene.frame`."""
 
-    `by_row` is the strength of the right LED, the left LED and ambient light in each row.
-    `ambient` is how the last varies by column.
-    """
-    starts = rng.integers(_NOISE_POOL, size=len(frame))
-    _expose(
-        frame,
-        by_row,
-        leds.rows,
-        leds.step,
-        *leds.corner,
-        ambient,
-        _noise(frame.shape[1]),
-        starts,
-        np.float32(noise),
-    )
+    def __init__(
+        self, rig: Rig, exposure: float, gain: float | None, noise: float | None, rng: np.random.Generator
+    ) -> None:
+        stretch = exposure * rig.nominal_light_us / rig.exposure_us
+        gain = gain or max(stretch, 1)
+        per_electron = 255 * gain / rig.full_well_e
+        self.skin = rig.skin_electrons(rig.ideal_distance_mm) * stretch / gain * per_electron
+        """The light of skin under one typical LED, at the rig's ideal distance."""
+        self._tone, self._mosaic, self._rng = rig.tone, rig.mosaic, rng
+        # The variance of the noise: electrons are counted, so it grows by one electron's light for each.
+        self._shot, self._read = per_electron, (rig.read_noise_e * per_electron) ** 2
+        if noise is not None:
+            usual = (self._shot * rig.tone.to_light(MID_GREY) + self._read) * rig.tone.slope(MID_GREY) ** 2
+            self._shot, self._read = self._shot * noise**2 / usual, self._read * noise**2 / usual
 
+    def expose(self, frame: Grey, by_row: Floats, leds: Lighting, ambient: Floats) -> None:
+        """Turn reflectance into grey levels, in place.
 
-def smear_kernel(shift: complex, smear: complex) -> Floats:
-    """A filter that moves a picture by under a pixel and drags it along a line."""
-    reach = math.ceil(abs(smear) / 2 + 0.5)
-    path = -shift + smear * (np.arange(4 * reach) + 0.5 - 2 * reach) / (4 * reach)
-    taps = np.arange(-reach, reach + 1)
-    down, across = (np.maximum(1 - np.abs(taps - axis[:, None]), 0) for axis in (path.imag, path.real))
-    return np.asarray(down.T @ across / len(path), np.float32)
+        `by_row` is the strength of the right LED, the left LED and ambient light in each row.
+        `ambient` is how the last varies by column.
+        """
+        _expose(
+            frame,
+            np.asarray(by_row * (STEPS * self.skin / SKIN), np.float32),
+            leds.rows,
+            leds.step,
+            *leds.corner,
+            ambient,
+            _sites(self._mosaic, frame.shape[1]),
+            _noise(frame.shape[1]),
+            self._rng.integers(_NOISE_POOL, size=len(frame)),
+            np.float32(self._shot * STEPS),
+            np.float32(self._read * STEPS**2),
+            np.float32(self._tone.light_table[BLACK] + 0.5),
+            self._tone.grey_table,
+        )
 
+    def add(self, frame: Grey, light: Floats, centre: complex) -> None:
+        """Add a square of light with its shot noise, so that its middle pixel is the nearest to `centre`."""
+        window, light = laid_on(frame, light, centre)
+        grains = self._rng.standard_normal(light.shape, np.float32)
+        self.shift(window, np.asarray(light + np.sqrt(self._shot * np.abs(light)) * grains, np.float32))
 
-def add_spot(frame: Grey, centre: complex, diameter: float, smear: complex, flux: float) -> None:
-    """Add a disc of light, dragged along a line, whose grey levels sum to `flux` before they clip."""
-    reach = math.ceil(0.65 * diameter + abs(smear) / 2) + 3
-    left, top = round(centre.real) - reach, round(centre.imag) - reach
-    size = 2 * reach + 1
-    rows, columns = pixels_around(centre, (reach, reach), frame.shape)
-    if frame[rows, columns].size == 0:
-        return
-    fine = np.zeros((size * _SUPERSAMPLING,) * 2, np.uint8)
-    middle = (centre - complex(left, top) + 0.5 + 0.5j) * _SUPERSAMPLING - (0.5 + 0.5j)
-    start, end = (16 * (middle + side * smear * _SUPERSAMPLING / 2) for side in (-1, 1))
-    ends = (round(start.real), round(start.imag)), (round(end.real), round(end.imag))
-    cv2.line(fine, *ends, (255,), max(round(diameter * _SUPERSAMPLING), 1), cv2.LINE_AA, shift=4)
-    coarse = cv2.resize(fine, (size, size), interpolation=cv2.INTER_AREA).astype(np.float32)
-    spot = cv2.GaussianBlur(coarse, (0, 0), LENS_SIGMA_PX + diameter / 25)
-    visible = spot[rows.start - top : rows.stop - top, columns.start - left : columns.stop - left]
-    frame[rows, columns] = np.minimum(frame[rows, columns] + visible * (flux / spot.sum()) + 0.5, 255)
-
-
-def add_picture(
-    frame: Grey,
-    picture: Floats,
-    centre: complex,
-    width: float,
-    blur: float,
-    smear: complex,
-    noise: float,
-    rng: np.random.Generator,
-) -> None:
-    """Add a square picture of grey levels, blurred by a circle and dragged along a line, with its noise."""
-    reach = math.ceil(width / 2 + blur + abs(smear)) + 2
-    rows, columns = pixels_around(centre, (reach, reach), frame.shape)
-    window = frame[rows, columns]
-    if window.size == 0:
-        return
-    zoom = width / len(picture)
-    corner = centre - complex(columns.start, rows.start) - (width - zoom) / 2 * (1 + 1j)
-    light = cv2.warpAffine(
-        picture, np.array([[zoom, 0, corner.real], [0, zoom, corner.imag]]), window.shape[::-1]
-    )
-    light = cv2.GaussianBlur(light, (0, 0), math.hypot(LENS_SIGMA_PX, blur / 4))
-    light = np.asarray(cv2.filter2D(light, -1, smear_kernel(0, smear)), np.float32)
-    # The window has the noise of its own level already. This makes up the variance of the sum.
-    spread = noise / 256 * np.sqrt(np.abs(light) * (256 + 2.0 * window + light))
-    window[:] = np.clip(window + light + spread * rng.standard_normal(light.shape) + 0.5, 0, 255)
-
-
-def pixels_around(centre: complex, reach: Point, shape: tuple[int, ...]) -> tuple[slice, slice]:
-    """The rows and columns of an image that lie within reach of a point, across and down."""
-    rows, columns = (
-        slice(*(min(max(round(at) + end, 0), size) for end in (-round(by), round(by) + 1)))
-        for at, by, size in zip((centre.imag, centre.real), reach[::-1], shape, strict=True)
-    )
-    return rows, columns
+    def shift(self, frame: Grey, light: Floats) -> None:
+        """Add light to each pixel, or take some away, in place. What is clipped stays white."""
+        tone = self._tone
+        steps = tone.light_table.take(frame) + STEPS * light * (frame < 255) + 0.5
+        frame[:] = tone.grey_table.take(np.minimum(steps, len(tone.grey_table)).astype(np.int32), mode="clip")
 
 
 @cache
 def _noise(width: int) -> Floats:
     """Fresh noise would cost more than the rest of a frame, so each row takes a random run of this pool."""
     return np.random.default_rng(0).standard_normal(_NOISE_POOL + width, np.float32)
+
+
+@cache
+def _sites(mosaic: float, width: int) -> Floats:
+    """The response along the even rows, which are red and green, and along the odd: green and blue."""
+    return np.tile(np.array([[1 + mosaic, 1], [1, 1 - mosaic]], np.float32), math.ceil(width / 2))
 
 
 @kernel
@@ -142,13 +114,18 @@ def _expose(
     left: int,
     top: int,
     ambient: Floats,
+    sites: Floats,
     pool: Floats,
     starts: NDArray[np.int64],
-    noise: np.float32,
+    shot: np.float32,
+    read: np.float32,
+    black: np.float32,
+    greys: Grey,
 ) -> None:
-    light = np.empty(frame.shape[1], np.float32)
+    light, steps = np.empty(frame.shape[1], np.float32), np.empty(frame.shape[1], np.uint32)
+    white = np.float32(len(greys) - 1)
     for y in range(frame.shape[0]):
-        row, grains = frame[y], pool[starts[y] :]
+        row, grains, response = frame[y], pool[starts[y] :], sites[y % 2]
         above, past = divmod(top + y, step)
         for x in range(len(row)):
             light[x] = by_row[2, y] * ambient[x]
@@ -160,6 +137,8 @@ def _expose(
                 for x in range(len(row)):
                     light[x] += of_upper * upper[x] + of_lower * lower[x]
         for x in range(len(row)):
-            level = np.float32(row[x]) * light[x]
-            spread = noise * (np.float32(0.5) + level * np.float32(1 / 256))
-            row[x] = min(max(np.int32(level + spread * grains[x] + np.float32(BLACK + 0.5)), 0), 255)
+            level = np.float32(row[x]) * light[x] * response[x]
+            noisy = level + np.sqrt(shot * abs(level) + read) * grains[x] + black
+            steps[x] = np.int32(min(max(noisy, np.float32(0)), white))
+        for x in range(len(row)):  # Apart, since a look-up keeps a loop from being vectorised.
+            row[x] = greys[steps[x]]

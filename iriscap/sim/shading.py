@@ -13,8 +13,6 @@ from iriscap.sim.face import face_height_mm
 from iriscap.sim.sensor import Lighting
 from iriscap.sim.subject import OUTWARD, RESTING, Floats, Shaped, Subject
 
-BEAM_HALF_ANGLE_DEG = 20
-"""Where an OSRAM SFH 4356 falls to half its intensity, by its data sheet."""
 STEEPEST_SLOPE = 3.0
 """Past this a surface is seen nearly edge on, and is shaded as if it were no steeper."""
 GRID_MM = 1.2
@@ -53,7 +51,7 @@ def lighting(
     height = height_mm(subject, on_subject.real, on_subject.imag)
     slope_y, slope_x = np.clip(np.gradient(height, step / scale), -STEEPEST_SLOPE, STEEPEST_SLOPE)
     x, y, depth = off_axis.real, off_axis.imag, np.maximum(distance_mm - height, distance_mm / 2)
-    beam_power = math.log(0.5) / math.log(math.cos(math.radians(BEAM_HALF_ANGLE_DEG)))
+    beam_power = math.log(0.5) / math.log(math.cos(math.radians(rig.led_half_angle_deg)))
 
     def from_led(led_x: float) -> Floats:
         reach = np.sqrt((x - led_x) ** 2 + y**2 + depth**2)

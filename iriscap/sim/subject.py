@@ -30,6 +30,8 @@ class Look:
     """1 for the lids as the person usually holds them, 0 for shut."""
     gaze_mm: Point
     """How far a stray gaze moves the glints across the pupil."""
+    seed: int = 0
+    """Of whatever else differs, such as how the iris has stretched."""
 
 
 RESTING = Look(pupil_mm=4.0, openness=1.0, gaze_mm=(0.0, 0.0))
@@ -51,6 +53,8 @@ class EyeShape:
     apex_mm: Point
     """Where a lamp at the lens would glint."""
     cornea_radius_mm: float = CORNEA_RADIUS_MM
+    shimmers: bool = False
+    """Whether the shading of the iris changes from moment to moment, as a picture's does not."""
 
 
 @dataclass(frozen=True)

@@ -17,16 +17,16 @@ _OCTAVES = ((3, 12, 0.3), (4, 28, 0.5), (7, 56, 0.6), (12, 100, 0.55), (6, 190, 
 def iris_pattern(rng: np.random.Generator) -> Floats:
     """Relative reflectance, about 1: a row for each ring from the pupil outwards, a column for each spoke."""
     depth = np.linspace(0, 1, RINGS, dtype=np.float32)[:, None]
-    stroma = sum(strength * _wrapped_noise(rng, rings, spokes) for rings, spokes, strength in _OCTAVES)
-    collarette = depth - rng.uniform(0.25, 0.4) - 0.04 * _wrapped_noise(rng, 1, 30)
-    crypts = np.clip(2.5 * (_wrapped_noise(rng, 7, 64) - 1.15), 0, 1) * np.exp(-((collarette / 0.35) ** 2))
-    furrow = depth - rng.uniform(0.7, 0.85) - 0.03 * _wrapped_noise(rng, 1, 9)
+    stroma = sum(strength * wrapped_noise(rng, rings, spokes) for rings, spokes, strength in _OCTAVES)
+    collarette = depth - rng.uniform(0.25, 0.4) - 0.04 * wrapped_noise(rng, 1, 30)
+    crypts = np.clip(2.5 * (wrapped_noise(rng, 7, 64) - 1.15), 0, 1) * np.exp(-((collarette / 0.35) ** 2))
+    furrow = depth - rng.uniform(0.7, 0.85) - 0.03 * wrapped_noise(rng, 1, 9)
     pattern = (
         1
-        + rng.uniform(0.09, 0.13) * stroma * (1.1 - 0.5 * depth)
+        + rng.uniform(0.07, 0.12) * stroma * (0.3 + 0.95 * (1 - depth) ** 2)
         + 0.1 * np.exp(-((collarette / 0.08) ** 2))
-        - 0.25 * crypts
-        - 0.07 * np.exp(-((furrow / 0.02) ** 2)) * np.clip(_wrapped_noise(rng, 1, 12) + 0.5, 0, 1)
+        - 0.22 * crypts
+        - 0.05 * np.exp(-((furrow / 0.02) ** 2)) * np.clip(wrapped_noise(rng, 1, 12) + 0.5, 0, 1)
         - 0.12 * depth**4
     )
     return np.asarray(pattern, np.float32)
@@ -43,7 +43,7 @@ def pores() -> Floats:
     return texture
 
 
-def _wrapped_noise(rng: np.random.Generator, rings: int, spokes: int) -> Floats:
+def wrapped_noise(rng: np.random.Generator, rings: int, spokes: int) -> Floats:
     """Smooth noise that joins up around the circle, each row of cells turned by its own angle."""
     cells = rng.standard_normal((rings, spokes), np.float32)
     across = np.arange(SPOKES) * spokes / SPOKES + rng.uniform(0, 1, (rings, 1))

@@ -105,11 +105,12 @@ def test_weak_relief_on_clipped_skin_is_not_called_a_forgery():
 
 
 def test_clipped_skin_brings_the_exposure_down():
-    scene = replace(visit(Person(10_000), RIG, 200_013), glasses=True, sunlight=1.25)
-    findings = examine(scene.burst(RIG), RIG)
+    rig = replace(RIG, tone_curve="linear")  # A gamma curve leaves far more room above skin.
+    scene = replace(visit(Person(10_000), rig, 200_013), glasses=True, sunlight=1.25)
+    findings = examine(scene.burst(rig), rig)
     assert findings.retry.reason is Reason.TOO_BRIGHT
     assert findings.exposure_factor < 1 / TOLERANCE
-    assert examine(scene.burst(RIG, exposure=findings.exposure_factor), RIG).eyes
+    assert examine(scene.burst(rig, exposure=findings.exposure_factor), rig).eyes
 
 
 def test_a_subject_that_states_no_shape_is_given_a_face():

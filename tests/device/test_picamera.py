@@ -100,7 +100,9 @@ def test_nothing_is_left_automatic(pi):
     assert pi.configured["sensor"] == {"output_size": (2028, 1520), "bit_depth": 12}
     assert pi.configured["colour_space"] is importlib.import_module("libcamera").ColorSpace.Sycc()
     pi.cls.load_tuning_file.assert_called_once_with("imx477_noir.json")
-    assert pi.cls.call_args.kwargs["tuning"]["algorithms"] == [{"rpi.contrast": {"ce_enable": 0}}]
+    contrast = pi.cls.call_args.kwargs["tuning"]["algorithms"][0]["rpi.contrast"]
+    assert contrast["ce_enable"] == 0
+    assert contrast["gamma_curve"][:4] == [0, 0, 1024, 5040] and contrast["gamma_curve"][-2:] == [65535] * 2
     pi.cls.global_camera_info.assert_not_called()  # That would start libcamera with the stock tuning.
 
 

@@ -9,7 +9,8 @@ from iriscap.capture import examine
 from iriscap.device import faults
 from iriscap.device.controller import State
 from iriscap.sim import Dirt, Speckle
-from iriscap.testing import Delivery, Fault, Person, Scene, Screen, Signal
+from iriscap.testing import Delivery, Fault, Parts, Person, Scene, Screen, Signal
+from tests.hil.conftest import SMALL
 
 BROKEN = {
     Fault.RIGHT_LED_DEAD: "right LED: dead",
@@ -17,6 +18,7 @@ BROKEN = {
     Fault.RIGHT_LED_STUCK: "right LED: stuck on",
     Fault.LEFT_LED_STUCK: "left LED: stuck on",
     Fault.LEDS_SWAPPED: "swapped; set pins.right_led = 27",
+    Fault.LEDS_STROBE: "right LED and left LED: the light flickers",
     Fault.CAMERA_FROZEN: "camera: it repeats one frame",
     Fault.CAMERA_UNPLUGGED: "camera: no frame came",
     Fault.LOST_FRAMES: "lost or mixed frames",
@@ -127,15 +129,36 @@ def test_exposure_comes_down_in_strong_sun_and_goes_back_afterwards(bench):
 
 def test_gain_goes_up_for_a_dark_picture_but_the_exposure_stays_short(make_bench):
     bench = make_bench()
-    bench.simulator.camera.film = lambda shot, film=bench.simulator.camera.film: film(
-        replace(shot, exposure=shot.exposure / 4)
-    )
+    resting = bench.reader.controller.imager.frame()
+    bench.simulator.camera.parts = Parts(efficiency=1 / 4)
     bench.enrol("visitor-1", Person(1))
     bench.simulator.press()
     assert bench.reader.step()
     frame = bench.reader.controller.imager.frame()
-    assert 2.5 < frame.gain < 8 and frame.exposure_us == 10_000
+    assert 2.5 < frame.gain / resting.gain < 8 and frame.exposure_us == 10_000
     assert len(bench.history("right_led").pulses(frame.timestamp_ns - 10**9)) > 1
+
+
+@pytest.mark.parametrize("efficiency", [1 / 50, 50], ids=["black", "clipped"])
+def test_the_exposure_is_found_from_black_or_clipped_frames_in_one_attempt(make_bench, efficiency):
+    """The rig promises far more light, or far less, than there is."""
+    bench = make_bench(replace(SMALL, led_intensity_mw_sr=SMALL.led_intensity_mw_sr / efficiency))
+    bench.simulator.camera.parts = Parts(efficiency=efficiency)
+    bench.reader.register.enrol("visitor-1", Person(1).eye_image())
+    bench.present(Person(1))
+    assert bench.press()
+
+
+def test_flickering_leds_are_a_fault_and_lock_nobody_out(bench):
+    bench.inject(Fault.LEDS_FLICKER)
+    named = 0
+    for _ in range(8):
+        try:
+            assert bench.press()  # By chance, a burst may be steady.
+        except DeviceFault as fault:
+            named += "LED" in fault.part and "flickers" in fault.measured
+        bench.advance(3)
+    assert named >= 4 and bench.reader.register.wait_s() == 0
 
 
 def test_an_exposure_that_is_never_applied_is_not_believed(make_bench):

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import cv2
@@ -5,7 +6,8 @@ import numpy as np
 import pytest
 
 from iriscap.device.checks import Verdict
-from iriscap.testing import Delivery, Fault, Person, Print
+from iriscap.optics import EYE_LEVEL
+from iriscap.testing import Delivery, Fault, Parts, Person, Print
 from tests.hil.conftest import SMALL
 
 QUICK = {"attempt_s": 1.0}
@@ -22,6 +24,7 @@ def failures(bench, **options):
         (Fault.RIGHT_LED_DEAD, "right LED", "wire to pin 17"),
         (Fault.LEFT_LED_STUCK, "left LED", "stuck on"),
         (Fault.LEDS_SWAPPED, "LED order", "pins.right_led = 27"),
+        (Fault.LEDS_STROBE, "steady light", "flickers"),
         (Fault.IR_CUT_FILTER, "infrared", "infrared-cut filter"),
         (Fault.CAMERA_UNPLUGGED, "camera", "cable"),
         (Fault.CAMERA_FROZEN, "camera", "repeats one frame"),
@@ -37,6 +40,21 @@ def test_each_fault_is_the_first_failure_with_its_fix(make_bench, fault, name, w
     found = failures(bench)
     assert next(iter(found)) == name
     assert words in found[name]
+
+
+@pytest.mark.parametrize(("led", "efficiency"), [(1, 1), (0.7, 0.5), (0.7, 2), (1.39, 2)])
+def test_the_light_is_reported_beside_the_models_and_no_good_part_is_blamed(make_bench, led, efficiency):
+    bench = make_bench()
+    bench.simulator.camera.parts = Parts(led, led, efficiency)
+    checks = {check.name: check for check in bench.reader.self_test()}
+    found, expected = map(
+        int, re.search(r"(\d+) electrons.*expects (\d+)", checks["infrared"].measured).groups()
+    )
+    assert found / expected == pytest.approx(led * efficiency, rel=0.15)
+    if advice := checks.pop("infrared").fix:
+        advised = float(re.search(r"rig.efficiency = ([\d.]+)", advice)[1])
+        assert advised == pytest.approx(SMALL.efficiency * led * efficiency, rel=0.15)
+    assert {check.verdict for check in checks.values()} == {Verdict.OK}
 
 
 def test_relief_is_reported_and_a_print_lacks_it(make_bench):
@@ -81,12 +99,15 @@ def speckle(bench, grain):
 
 
 def spoil(bench, change):
+    """Change the light of each frame, counted in the grey levels that it makes on an iris."""
+    tone = bench.reader.config.rig.tone
+    slope = tone.slope(EYE_LEVEL)
     camera = bench.simulator.camera
     film = camera.film
 
     def spoilt(shot):
         draw = film(shot)
-        return lambda: change(draw()).round().clip(0, 255).astype(np.uint8)
+        return lambda: tone.to_grey(change(tone.to_light(draw()) * slope) / slope).round().astype(np.uint8)
 
     camera.film = spoilt
 
@@ -102,7 +123,7 @@ def test_a_fixed_speckle_is_found_with_nobody_there(make_bench, grain, level):
 
 def test_a_pattern_in_the_gain_is_found_behind_a_face(make_bench):
     bench = make_bench()
-    field = 1 + 0.02 * speckle(bench, 1)
+    field = 1 + 0.03 * speckle(bench, 1)  # The tone curve makes that 2% of the grey level.
     spoil(bench, lambda frame: frame * field)
     assert failures(bench, unattended=True) == {}
     assert list(failures(bench)) == ["fixed pattern"]

@@ -12,7 +12,7 @@ from functools import cache, partial
 import pytest
 
 from iriscap import DeviceFault
-from iriscap.sim import pins
+from iriscap.sim import canvas, eye, face, pins, shading, stroma
 from iriscap.testing import Delivery, Fault, Person, Print, Scene, Screen
 
 VISITS = [
@@ -29,6 +29,8 @@ VISITS = [
     (Scene(None), None, 1),
 ]
 LONGEST_PRESS_S = 15
+PICTURES = (canvas.paint, eye._pattern, face.face, face.skin_around, shading.lighting, stroma._shadings)
+"""The simulator's own caches, whose size depends on who came last."""
 
 
 def draw_each_frame_once(simulator):
@@ -49,7 +51,8 @@ def draw_each_frame_once(simulator):
 
 
 def held_bytes(frames):
-    frames.cache_clear()
+    for pictures in (frames, *PICTURES):
+        pictures.cache_clear()
     gc.collect()
     return sum(each.size for each in tracemalloc.take_snapshot().traces if not is_intern_table(each))
 

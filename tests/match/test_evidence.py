@@ -17,6 +17,8 @@ from tools.measure_patterns import PATTERNS, count_admitted, count_pairs, spoilt
 
 IRIS = Circle(320, 240, 105)
 LENS = PATTERNS["mottled lens"][0]
+FAINT_INK = 0.15
+"""About the most that one picture does not give away."""
 
 
 def shot(seed, number=0):
@@ -57,7 +59,7 @@ def unnoticed(monkeypatch):
 
 
 def test_a_lens_wearer_is_known_by_their_own_iris(unnoticed):
-    wearing, again = (encode(spoilt(shot(3, number), LENS, 0.3)) for number in (0, 1))
+    wearing, again = (encode(spoilt(shot(3, number), LENS, FAINT_INK)) for number in (0, 1))
     assert compare(wearing, again) and compare(wearing, encode(shot(3, 2)[0]))
 
 
@@ -106,6 +108,6 @@ def test_a_template_of_encoder_1_gets_some_of_the_protection(strangers, unnotice
         words[[LONG, SHORT, MASK, MASK + 1]] = template.words[[LONG, SHORT, MASK, MASK]]
         return Template(words)
 
-    old, new = (encode(spoilt(each, LENS, 0.3)) for each in strangers[:2])
+    old, new = (encode(spoilt(each, LENS, FAINT_INK)) for each in strangers[:2])
     match = compare(of_encoder_1(old), new)
     assert match.apparent_distance < match.distance

@@ -8,7 +8,7 @@ from iriscap import BadInput, Rig
 from iriscap.sim import Dirt, Person, Photo, PrintedLenses, Room, Scene, Speckle
 from iriscap.testing import Bench
 
-RIG = Rig.preset("gs16")
+RIG = replace(Rig.preset("gs16"), tone_curve="linear", mosaic=0)
 STILL = Scene(Person(1), speed_mm_s=0, noise=0, pupil_mm=4)
 
 
@@ -48,7 +48,7 @@ def test_dirt_scales_the_light_and_speckle_adds_to_it():
 
 
 def test_a_simulated_reader_sees_them():
-    with Bench.of(rig="gs16") as bench:
+    with Bench.of(rig=RIG) as bench:
         bench.present(None, speckle=Speckle(2), noise=0, sunlight=1)
         frame = bench.simulator.camera.read(1).pixels().astype(float)
     assert np.std(np.diff(frame)) == approx(2 * np.sqrt(2), rel=0.1)

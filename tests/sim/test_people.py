@@ -27,6 +27,19 @@ def test_shots_of_one_eye_match_and_no_others_do():
         assert iriscap.compare(templates[a], templates[b]).matched == (a[:2] == b[:2])
 
 
+def test_captures_differ_and_irises_have_contrast_as_real_ones_do():
+    """In CASIA and MMU, two captures are 0.13 to 0.29 apart, and the outer contrast is 330 to 720."""
+    shots = [[iriscap.encode(Person(seed).eye_image(shot=shot)) for shot in range(2)] for seed in range(6)]
+    assert 0.17 < np.median([iriscap.compare(*pair).distance for pair in shots]) < 0.23
+    assert 400 < np.median([pair[0].measures.contrast for pair in shots]) < 700
+
+
+def test_two_bursts_of_one_visit_differ_too():
+    rig, scene = iriscap.Rig.preset("gs16"), Scene(Person(1), offset_mm=(31, 0))
+    first, second = (iriscap.encode(iriscap.find_eyes(scene.burst(rig, at_s), rig)[0]) for at_s in (0, 0.4))
+    assert 0.13 < iriscap.compare(first, second).distance < 0.27
+
+
 def test_opencvs_own_detector_sees_an_eye():
     haar = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_eye.xml"))
     for seed in range(5):

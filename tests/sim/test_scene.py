@@ -5,11 +5,28 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from iriscap.optics import Rig
+from iriscap.optics import PRESETS, Rig
 from iriscap.sim import Person, Scene, Screen
+from iriscap.sim.lens import defocused
+from iriscap.sim.subject import SKIN, Layer
 
 PARK = Rig.preset("park2008")
 STILL = Scene(Person(1), speed_mm_s=0, pupil_mm=5)
+
+
+class Skin:
+    """Plain, flat and without eyes."""
+
+    glow = 0.0
+
+    def highlights(self, view):
+        return []
+
+    def eyes(self, look):
+        return []
+
+    def backdrop(self):
+        return Layer(np.full((16, 16), SKIN, np.uint8), 0.1, (-75, -75))
 
 
 def pupil_of(frame, scene, rig=PARK):
@@ -33,7 +50,7 @@ def test_truth_follows_the_picture_as_it_sways_and_rolls():
         frame = scene.frame(PARK, time_s, right=0, exposure=25)
         for eye in scene.truth(PARK, time_s):
             x, y = round(eye.pupil.x) - 60, round(eye.pupil.y) - 60
-            rows, columns = (frame[y : y + 120, x : x + 120] < 28).nonzero()
+            rows, columns = (frame[y : y + 120, x : x + 120] < 38).nonzero()
             assert math.dist((x + columns.mean(), y + rows.mean()), (eye.pupil.x, eye.pupil.y)) < 1
             assert math.sqrt(len(rows) / math.pi) == approx(eye.pupil.radius, abs=1.5)
 
@@ -58,9 +75,33 @@ def test_a_screen_shines_with_the_leds_off():
 
 
 def test_noise_is_fresh_in_each_frame_and_fixed_by_the_seed():
-    first, second = (STILL.frame(PARK, time_s).astype(float) for time_s in (0, 0.1))
+    scene = replace(STILL, noise=2)
+    first, second = (scene.frame(PARK, time_s).astype(float) for time_s in (0, 0.1))
     assert np.std(first - second) / math.sqrt(2) == approx(2, rel=0.2)
-    assert np.array_equal(first, STILL.frame(PARK, 0))
+    assert np.array_equal(first, scene.frame(PARK, 0))
+
+
+@pytest.mark.parametrize("gain", [2, 8])
+@pytest.mark.parametrize("rig", PRESETS.values(), ids=PRESETS)
+def test_level_and_noise_follow_from_the_electrons_that_the_rig_states(rig, gain):
+    """The photon transfer method: electrons are the square of the signal over its noise."""
+    rig = replace(rig, width=64, height=64, band=(0, 64), exposure_us=rig.exposure_us // 8, mosaic=0)
+    scene, exposure = Scene(Skin(), speed_mm_s=0), rig.exposure_us * gain / rig.nominal_light_us
+    first, second, dark = (
+        rig.tone.to_light(scene.frame(rig, time_s, right, exposure=exposure, gain=gain))
+        for time_s, right in ((0, 1), (1, 1), (2, 0))
+    )
+    electrons, per_level = rig.skin_electrons(rig.ideal_distance_mm), rig.full_well_e / gain / 255
+    assert (first - dark).mean() * per_level == approx(electrons, rel=0.06)
+    assert np.var((first - second) * per_level) / 2 == approx(electrons + rig.read_noise_e**2, rel=0.2)
+
+
+def test_out_of_focus_is_a_disc_whose_spectrum_has_a_dark_ring():
+    point = np.zeros((128, 128), np.float32)
+    point[64, 64] = 1
+    spectrum = np.abs(np.fft.rfft2(defocused(point, 13, 0.8)))[0]
+    ring = round(1.22 * 128 / 13)
+    assert spectrum[ring] < 0.01 and spectrum[ring + 4] > 0.08
 
 
 def test_a_blink_hides_the_pupil_and_passes():
