@@ -44,7 +44,7 @@ _STEP = 4
 _CONTACT_LENS_MM = 8.5
 """Points this near the iris's centre are left out, because a contact lens on a print could shade them."""
 _MOST_CLIPPED = 0.05
-"""Of a block's pixels. Any more, and it lies in glare."""
+"""Of a block's light. Any more, and it lies in glare. A few white pixels can outshine much dim skin."""
 _LEAST_LIGHT = 4
 """The grey levels that each LED must add to black at a point."""
 _LEFT_BY_MOVEMENT = 0.1
@@ -190,7 +190,7 @@ def _block_means(
                 at = np.uint64(column * side + x)
                 total, white = total + totals[at], white + clipped[at]
             means[row, start + column] = (
-                total / (pixels * STEPS) if white <= _MOST_CLIPPED * pixels else _CLIPPED
+                total / (pixels * STEPS) if white * lights[-1] <= _MOST_CLIPPED * total else _CLIPPED
             )
 
 
