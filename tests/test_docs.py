@@ -29,6 +29,12 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in anchors(target)
 
 
+def test_the_index_leads_to_every_page():
+    index = (ROOT / "docs/index.md").read_text(encoding="utf-8")
+    unlisted = {page.name for page in ROOT.glob("docs/*.md")} - set(re.findall(r"\]\(([\w-]+\.md)", index))
+    assert unlisted <= {"index.md", "accuracy.md"}
+
+
 def test_the_architecture_names_every_package_and_only_files_that_exist():
     page, source = (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), ROOT / "iriscap"
     paths = re.findall(r"`([\w/]+(?:\.py|/))`", page)

@@ -11,7 +11,7 @@ from typing import TypeAlias
 from iriscap.errors import BadInput
 from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, threshold
 from iriscap.match.scores import APPARENT, DISTANCE, Codes, score
-from iriscap.match.screening import TILE, Screen
+from iriscap.match.screening import TILE, ScreeningCodes
 from iriscap.template import Template
 
 Probe: TypeAlias = Template | list[Template] | tuple[Template, ...]
@@ -37,7 +37,7 @@ class Gallery:
         self._names: list[str] = []
         self._counts = Counter[str]()
         self._codes = Codes.blank(0)
-        self._screen = Screen()
+        self._screen = ScreeningCodes()
         self._lock = Lock()  # the tables may move as they grow, so no search may be reading them
 
     def __len__(self) -> int:

@@ -50,7 +50,7 @@ _COARSE = _Look(LONG, 3, 20)
 _FINE = _Look(SHORT, 1, 4)
 
 
-class Screen:
+class ScreeningCodes:
     """The screening codes of a gallery, by row."""
 
     def __init__(self) -> None:
