@@ -69,6 +69,13 @@ class Matcher:
         with self._codes.gallery() as gallery:
             return owners_in(gallery, templates, self._rate)
 
+    def owners_of_stored(self, templates: list[Template]) -> set[str]:
+        """As `owners`, for eyes that were enrolled elsewhere, whose person is not here to try again."""
+        try:
+            return self.owners(templates)
+        except Retry:  # Each attempt is weighed against lookalikes, so they need not be kept out.
+            return set()
+
     def _search(self, templates: list[Template]) -> tuple[list[Found], int]:
         with self._codes.gallery() as gallery:
             return _search(gallery, templates)

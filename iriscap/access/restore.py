@@ -139,7 +139,7 @@ class Restoration:
             return "removed from this register"
         elif person.groups and plan.loses_limits:
             return "limited to some doors of a site that this reader is not in"
-        owners = self.matcher.owners(self.codes.encode_samples(samples)) if plan.change else set()
+        owners = self.matcher.owners_of_stored(self.codes.encode_samples(samples)) if plan.change else set()
         return "the eye is enrolled under another name" if owners - {person.id} - plan.removals.keys() else ""
 
     def _was_removed(self, plan: _Plan, person: Person) -> bool:

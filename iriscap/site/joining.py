@@ -94,7 +94,7 @@ def _refuse_namesakes(register: Register, link: Link, names: dict[str, str]) -> 
         for id, header in records.signed_headers(link.membership, rows):
             if header.person and header.person.name in ids:
                 theirs = register.codes.encode_samples(records.read_body(link.connection, id, header).samples)
-                if ids[header.person.name] not in register.matcher.owners(theirs):
+                if ids[header.person.name] not in register.matcher.owners_of_stored(theirs):
                     clashes.append(header.person.name)
     if clashes:
         raise BadInput(

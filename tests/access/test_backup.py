@@ -1,16 +1,19 @@
 import io
+import math
 import random
 from contextlib import suppress
 
 import pytest
 
-from iriscap import BadInput, DeviceFault, Register
+from iriscap import BadInput, DeviceFault, Register, Retry
 from iriscap.access.restore import Restoration
 from iriscap.access.site_policy import MEMBERSHIP_FILE, SitePolicy
+from iriscap.iris import patterns
 from iriscap.outputs.cards import set_card
 from iriscap.store import archive
 from iriscap.store.archive import Archive, Part, write_archive
-from tests.access.visitors import PASSPHRASE, enrol, eye, eyes, fresh, names
+from tests.access.visitors import PASSPHRASE, enrol, eye, eyes, fresh, names, picture
+from tools.measure_patterns import PATTERNS, spoilt
 
 
 @pytest.fixture(autouse=True)
@@ -49,6 +52,21 @@ def test_everything_moves_to_a_blank_card(register, blank, backup, tmp_path):
     log = blank.log()
     assert blank.restore(backup, PASSPHRASE).already_here == ("visitor-1", "visitor-2")
     assert blank.log() == log
+
+
+def test_someone_who_only_looks_like_another_is_restored(register, blank, tmp_path, monkeypatch):
+    monkeypatch.setattr(patterns, "_MOST_OUTER_CONTRAST", math.inf)  # No one picture gives the lens away.
+    lens, _ = PATTERNS["mottled lens"]
+    first, second = (spoilt((picture(seed), eye(seed).iris), lens, 0.3) for seed in (1, 2))
+    register.enrol("visitor-1", first)
+    with pytest.raises(Retry, match="other people"):
+        register.enrol("visitor-2", second)
+    blank.enrol("visitor-2", second)
+    blank.backup(tmp_path / "backup", PASSPHRASE)
+
+    assert register.restore(tmp_path / "backup", PASSPHRASE).people == ("visitor-2",)
+    assert register.identify(second).name == "visitor-2"
+    assert not register.verify("visitor-2", first)
 
 
 @pytest.mark.parametrize("forget", [False, True])
