@@ -9,6 +9,8 @@ from iriscap import Reason, Rig
 from iriscap.capture import examine
 from iriscap.gamma import TONE_CURVES
 from iriscap.sim import Person, Print, Scene
+from iriscap.testing import Parts
+from tools.measure_presses import presses
 
 RIG = Rig.preset("gs16")
 SCENE = Scene(Person(2), offset_mm=(31, 0), pupil_mm=4)
@@ -39,3 +41,12 @@ def test_unequal_leds_give_a_print_no_relief():
     lights = [(1.4, 0), (1.4, 0), (0, 0), (0, 0.7), (0, 0.7)]
     findings = examine([scene.frame(RIG, index / 30, *light) for index, light in enumerate(lights)], RIG)
     assert findings.retry.reason is Reason.NOT_LIVE and findings.relief.strength < 0.02
+
+
+def test_specks_of_glare_on_a_dim_bent_print_do_not_get_it_in():
+    """Behind the curve, one white pixel has the light of fifteen of this paper."""
+    for seed in (100_015, 100_031):
+        outcomes = presses(
+            "bent-print", Rig.preset("hq16"), range(seed, seed + 1), parts=Parts(0.7, 1.39, 0.5)
+        )
+        assert list(outcomes) == [Reason.NOT_LIVE.value]

@@ -17,7 +17,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from iriscap.errors import Retry
+from iriscap.errors import DeviceFault, Retry
 from iriscap.optics import PRESETS, Rig
 from iriscap.sim import Person, Photo, Room, Scene, Subject
 from iriscap.sim.subject import RESTING
@@ -82,8 +82,8 @@ def presses(
             visitors = subjects(images, number)
             try:
                 bench.enrol("member", next(visitors), room=room)
-            except Retry as retry:
-                outcomes[f"no enrolment: {retry.reason.name}"] += 1
+            except (Retry, DeviceFault) as refusal:
+                outcomes[f"no enrolment: {str(refusal).split(' (')[0]}"] += 1
                 continue
             for seed in range(start, min(start + each, seeds.stop)):
                 if kind == "room-stranger":

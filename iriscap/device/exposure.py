@@ -9,6 +9,8 @@ from iriscap.optics import Rig
 from iriscap.values import Burst
 
 SHORTEST_EXPOSURE_US = 100
+LONGEST_SHARE = 0.9
+"""Of a frame's period. The LEDs switch in the rest, or else each switch would cost a frame."""
 MOST_GAIN = 16.0
 
 TOLERANCE = 1.4
@@ -48,6 +50,7 @@ def following(asked: Settings, burst: Burst, findings: Findings, config: Config)
 
 def _exposed(settings: Settings, light_us: float, rig: Rig) -> Settings:
     """The rig's exposure is the longest that freezes a moving eye, so more light must come from gain."""
-    exposure_us = min(max(light_us, SHORTEST_EXPOSURE_US), rig.exposure_us)
+    longest_us = min(rig.exposure_us, LONGEST_SHARE * rig.frame_period_us)
+    exposure_us = min(max(light_us, SHORTEST_EXPOSURE_US), longest_us)
     gain = min(max(light_us / exposure_us, 1.0), MOST_GAIN)
     return replace(settings, exposure_us=round(exposure_us), gain=gain)
