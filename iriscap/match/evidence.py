@@ -43,6 +43,9 @@ _CONTRAST = 0.0092
 _REDUNDANCY = 0.235
 # Where glints hide much of the pupil, it cannot show a mirrored room, so a pair must do more to be believed.
 _USUAL_GLINTS, _HIDDEN_POINT, _MOST_FOR_HIDDEN = 105, 0.05, 4.0
+# Encoder 1 kept neither a map nor the quiet cells, so its inner ring must reach this share of the outer's
+# agreement.
+_LEAST_INNER = 0.45
 _USUAL_BITS = 1900  # independent ones: with fewer, the evidence on both sides is weaker
 
 _CLEAR_MIDDLE = 0.55 * MAP_RADIUS  # A printed lens is clear for about 6.5 mm of the iris's 12.
@@ -86,6 +89,10 @@ def own_evidence(a: Coded, b: Coded, alignment: Alignment, codes: int, redundanc
     for_overlay *= math.sqrt(min(alignment.bits / redundancy / _USUAL_BITS, 1))
 
     balance = for_iris - for_overlay - _REDUNDANCY * redundancy - _for_hidden_pupil(a, b)
+    if not _both_mapped(a, b):
+        balance = min(
+            balance, _sigmas((inner[0] - round(_LEAST_INNER * outer_fine * inner[1]), inner[1]), redundancy)
+        )
     return float(_BALANCED + max(balance, _DOUBT * balance))
 
 
@@ -96,10 +103,15 @@ def _sigmas(count: tuple[int, int], redundancy: float) -> float:
 
 
 @helper
+def _both_mapped(a: Coded, b: Coded) -> bool:
+    return bool(min(a.measures[RADIUS], b.measures[RADIUS]) > 0)
+
+
+@helper
 def _shared_detail(a: Coded, b: Coded, roll: int, outer_fine: float) -> tuple[float, float]:
     """In the pupil and on the iris, for a pattern that is fixed to the camera or to the eye."""
     sizes = int(a.measures[RADIUS]), int(b.measures[RADIUS])
-    if min(sizes) <= 0:  # Encoder 1 made no map. In those that have one, the two figures run together.
+    if not _both_mapped(a, b):  # Where there are maps, the two figures run together.
         return 0.0, outer_fine / 2
     on_camera = shared_detail(a.words, b.words, a.measures[PUPIL], sizes, 0, _REACH_ON_CAMERA)
     on_eye = shared_detail(a.words, b.words, a.measures[PUPIL], (1, 1), roll, _REACH_ON_EYE)
@@ -108,7 +120,7 @@ def _shared_detail(a: Coded, b: Coded, roll: int, outer_fine: float) -> tuple[fl
 
 @helper
 def _for_hidden_pupil(a: Coded, b: Coded) -> float:
-    if min(a.measures[RADIUS], b.measures[RADIUS]) <= 0:
+    if not _both_mapped(a, b):
         return 0.0
     hidden = min(hidden_by_glints(a.words, a.measures[PUPIL]), hidden_by_glints(b.words, b.measures[PUPIL]))
     return min(max(hidden - _USUAL_GLINTS, 0) * _HIDDEN_POINT, _MOST_FOR_HIDDEN)

@@ -102,7 +102,7 @@ def test_at_the_button_no_stranger_in_the_members_lenses_gets_in(ink):
             bench.advance(2)
 
 
-def test_a_template_of_encoder_1_gets_some_of_the_protection(strangers, unnoticed):
+def test_a_template_of_encoder_1_is_held_to_its_inner_ring(strangers, unnoticed):
     def of_encoder_1(template):
         words = np.zeros_like(template.words)
         words[[LONG, SHORT, MASK, MASK + 1]] = template.words[[LONG, SHORT, MASK, MASK]]
@@ -110,4 +110,4 @@ def test_a_template_of_encoder_1_gets_some_of_the_protection(strangers, unnotice
 
     old, new = (encode(spoilt(each, LENS, FAINT_INK)) for each in strangers[:2])
     match = compare(of_encoder_1(old), new)
-    assert match.apparent_distance < match.distance
+    assert match.apparent_distance < threshold() < match.distance
