@@ -6,7 +6,7 @@ the attempt makes only the comparisons that its threshold allows for.
 
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from os import PathLike
 from typing import TYPE_CHECKING, Self
@@ -25,6 +25,10 @@ LEAST_GAP = 3
 PATIENCE = 15
 """Frames without a gain, after which a live stream is unlikely to get better: about half a second."""
 LEAST_GAIN = 1.02
+MOST_PASSED = 2
+"""Frames that are passed over after one that is too blurred, unless they are sharper. Those take longest."""
+OVALITY_COST = 0.04
+"""Of a score, for each per cent. An eye that looks aside is sharp and wide open, and yet matches badly."""
 LIVE_FRAMES = 900
 """How long a live stream is watched for one attempt: half a minute at 30 frames a second."""
 
@@ -39,7 +43,7 @@ class Glimpse:
     eyes: tuple["Analysis", ...] = field(default=(), repr=False)
     """The usable ones, from left to right. `.eye.iris` says where each lies."""
     score: float = 0.0
-    """The sum of their quality scores."""
+    """The sum of their quality scores, less for an eye that looks aside."""
     hint: Retry | None = None
     """What would make a better frame, or None if this one is good enough to enrol."""
 
@@ -145,10 +149,27 @@ class Stream:
             source = video.clip_frames(source)
         elif isinstance(source, Sized):
             video.check_length(len(source))
+        blurred: Glimpse | None = None
         for number, frame in enumerate(source, 1):
-            glimpse = _glimpse(number, read_image(frame), enrolable)
+            image = read_image(frame)
+            if blurred and number - blurred.number <= MOST_PASSED and not _sharper(image, blurred.image):
+                glimpse = replace(blurred, number=number, image=image)
+            else:
+                glimpse = _glimpse(number, image, enrolable)
+                too_blurred = not glimpse.eyes and glimpse.hint and glimpse.hint.reason is Reason.OUT_OF_FOCUS
+                blurred = replace(glimpse, image=image.copy()) if too_blurred else None
             self._on_frame(glimpse)
             yield glimpse
+
+
+def _sharper(image: Grey, other: Grey) -> bool:
+    """By the edges in the whole of each, at a size at which noise adds little."""
+    import cv2
+
+    from iriscap.iris.sampling import Pyramid
+
+    new, old = (cv2.Laplacian(Pyramid(each).level(2), cv2.CV_32F).std() for each in (image, other))
+    return bool(new > old * LEAST_GAIN)
 
 
 def _glimpse(number: int, image: Grey, enrolable: bool) -> Glimpse:
@@ -166,7 +187,7 @@ def _glimpse(number: int, image: Grey, enrolable: bool) -> Glimpse:
         hint = hint or refusal or flaw
         if not refusal:
             eyes.append(analysis)
-            score += quality.score
+            score += quality.score * max(1 - OVALITY_COST * quality.pupil_ovality, 0.1)
     return Glimpse(number, image, tuple(eyes), score, hint)
 
 

@@ -45,6 +45,8 @@ class Quality:
     sharpness: float
     focus: float
     """Not in the standard: sharpness at a fixed size and contrast, so that one limit suits any camera."""
+    pupil_ovality: float
+    """Not in the standard: how far an oval pupil's edge departs from round, in per cent of its radius."""
     blur_undone: float
     """Not in the standard: the width of the blur that was undone, in per cent of the iris radius."""
 
@@ -65,7 +67,7 @@ class Quality:
     def flaw_for_comparison(self) -> Retry | None:
         """Why even the right person would often fail with this picture, which a register then refuses."""
         restored = 0 < self.blur_undone <= _MOST_BLUR_UNDONE
-        return self._first_flaw([_LEAST_AREA] if restored else [_LEAST_AREA, _LEAST_FOCUS])
+        return self._first_flaw([_LEAST_AREA, _LEAST_FOCUS_RESTORED if restored else _LEAST_FOCUS])
 
     def _first_flaw(self, limits: Iterable[_Limit]) -> Retry | None:
         for measure, least, greatest, reason in limits:
@@ -78,6 +80,7 @@ class Quality:
 # Past these, real eyes begin to fail against their own enrolment (docs/benchmarks.md).
 _LEAST_AREA = ("usable_iris_area", 35, math.inf, Reason.EYE_COVERED)
 _LEAST_FOCUS = ("focus", 15, math.inf, Reason.OUT_OF_FOCUS)
+_LEAST_FOCUS_RESTORED = ("focus", 3, math.inf, Reason.OUT_OF_FOCUS)  # Below it, the blur was misjudged.
 _MOST_BLUR_UNDONE = 14
 
 _ENROLMENT_LIMITS = (
@@ -123,6 +126,7 @@ def measure_quality(analysis: Analysis) -> Quality:
         margin_adequacy=100 * max(0, min(1, *margins)),
         sharpness=_sharpness(image),
         focus=_sharpness(standard),
+        pupil_ovality=100 * float(ripples[1]) * 2 / _RAYS / pupil.radius,
         blur_undone=100 * analysis.blur_px / iris.radius,
     )
 

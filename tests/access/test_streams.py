@@ -91,6 +91,18 @@ def test_an_endless_stream_stops_once_the_eye_gets_no_better(register):
     ]
 
 
+def test_one_sharp_frame_among_blurred_ones_is_not_passed_over():
+    (best,) = Stream(focusing(1, blurs=[7, 0.1, 7, 7])).best()
+    assert best.number == 2
+
+
+def test_an_eye_that_looks_straight_is_preferred():
+    aside = cv2.resize(picture(1), None, fx=0.85, fy=1, interpolation=cv2.INTER_AREA)
+    seen = []
+    Stream([aside, picture(1)], seen.append).best()
+    assert 0 < seen[0].score < 0.85 * seen[1].score
+
+
 def test_with_no_usable_frame_the_hint_is_about_the_eye_that_was_seen():
     with pytest.raises(Retry, match="out of focus"):
         Stream(chain(focusing(1, blurs=[7]), repeat(NOBODY)), most_frames=10).best()
