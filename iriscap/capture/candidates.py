@@ -14,8 +14,8 @@ from iriscap.kernel import kernel
 from iriscap.optics import PUPIL_DIAMETERS_MM
 from iriscap.values import Grey
 
-SITE_REACH_MM = 3.5
-"""A site stands for every glint this near to it."""
+CANDIDATE_REACH_MM = 3.5
+"""A candidate stands for every glint this near to it."""
 FAINTEST_GLINT, FAINTEST_PUPIL = 24, 8
 """In grey levels above, and below, their surroundings."""
 MOST_GLINTS, MOST_PUPILS = 10, 6
@@ -28,15 +28,17 @@ def glint_candidates(frame: Grey, rows: tuple[int, int], limits: Limits) -> list
     peak, mean, cell = reduce_blocks(frame[rows[0] : rows[1]], limits.cell)
     ground = np.asarray(cv2.blur(mean, (_cells(PUPIL_DIAMETERS_MM[0], limits),) * 2), np.uint8)
     unlit = opened(ground, limits.widest_glint // limits.cell + 2)
-    skin = dilated(unlit, _cells(SITE_REACH_MM, limits))
+    skin = dilated(unlit, _cells(CANDIDATE_REACH_MM, limits))
     starkness = _starkness(peak.ravel(), ground.ravel(), skin.ravel()).reshape(peak.shape)
-    return _best_sites(starkness, cell, rows[0], MOST_GLINTS, FAINTEST_GLINT, limits)
+    return _best_candidates(starkness, cell, rows[0], MOST_GLINTS, FAINTEST_GLINT, limits)
 
 
 def pupil_candidates(frame: Grey, limits: Limits) -> list[Pixel]:
     """Dark patches anywhere in the frame that are as black as a pupil, the deepest first."""
     return [
-        site for site in dark_discs(frame, (0, len(frame)), limits) if is_flat_and_dark(frame, site, limits)
+        candidate
+        for candidate in dark_discs(frame, (0, len(frame)), limits)
+        if is_flat_and_dark(frame, candidate, limits)
     ]
 
 
@@ -50,7 +52,7 @@ def dark_discs(frame: Grey, rows: tuple[int, int], limits: Limits) -> list[Pixel
         for shape in ((1, widest + 2), (widest + 2, 1))
     )
     depths = np.asarray(cv2.blur(cv2.subtract(cv2.min(across, down), solid), (3, 3)), np.uint8)
-    return _best_sites(depths, cell, rows[0], MOST_PUPILS, FAINTEST_PUPIL, limits)
+    return _best_candidates(depths, cell, rows[0], MOST_PUPILS, FAINTEST_PUPIL, limits)
 
 
 def reduce_blocks(image: Grey, cell: int) -> tuple[Grey, Grey, int]:
@@ -61,11 +63,13 @@ def reduce_blocks(image: Grey, cell: int) -> tuple[Grey, Grey, int]:
     return peak, mean, cell
 
 
-def is_flat_and_dark(frame: Grey, site: Pixel, limits: Limits) -> bool:
+def is_flat_and_dark(frame: Grey, candidate: Pixel, limits: Limits) -> bool:
     """A pupil is evenly black apart from its glints, and the lashes of a shut eye are not."""
-    inside = np.sort(around(frame, site, limits.pixels(0.4 * PUPIL_DIAMETERS_MM[0]))[::2, ::2], axis=None)
+    inside = np.sort(
+        around(frame, candidate, limits.pixels(0.4 * PUPIL_DIAMETERS_MM[0]))[::2, ::2], axis=None
+    )
     darkest, typical = (int(inside[len(inside) * tenths // 10]) for tenths in (1, 5))
-    surroundings = cv2.mean(around(frame, site, limits.pixels(0.6 * PUPIL_DIAMETERS_MM[1])))[0]
+    surroundings = cv2.mean(around(frame, candidate, limits.pixels(0.6 * PUPIL_DIAMETERS_MM[1])))[0]
     return typical - darkest < (surroundings - typical) / 2
 
 
@@ -73,16 +77,16 @@ def _cells(millimetres: float, limits: Limits) -> int:
     return limits.pixels(millimetres) // limits.cell | 1
 
 
-def _best_sites(scores: Grey, cell: int, top: int, most: int, floor: int, limits: Limits) -> list[Pixel]:
-    apart = limits.pixels(SITE_REACH_MM) * 2 // (3 * cell)
-    sites: list[Pixel] = []
-    while len(sites) < most:
+def _best_candidates(scores: Grey, cell: int, top: int, most: int, floor: int, limits: Limits) -> list[Pixel]:
+    apart = limits.pixels(CANDIDATE_REACH_MM) * 2 // (3 * cell)
+    candidates: list[Pixel] = []
+    while len(candidates) < most:
         score, x, y = take_peak(scores, scores.shape[0], scores.shape[1], apart, 0)
         if score < floor:
             break
         floor = max(floor, score // 2)
-        sites.append((x * cell + cell // 2, top + y * cell + cell // 2))
-    return sites
+        candidates.append((x * cell + cell // 2, top + y * cell + cell // 2))
+    return candidates
 
 
 @kernel

@@ -23,13 +23,13 @@ BRIGHTEST_ROOM = 50
 """By how many grey levels the cornea may outshine the face in the dark frame. A bare iris is the darker."""
 
 
-def circles_at(frame: Grey, rig: Rig, site: Pixel) -> EyeCircles | None:
+def circles_at(frame: Grey, rig: Rig, candidate: Pixel) -> EyeCircles | None:
     """The pupil and the iris at a dark disc, if both the cascade and their contrast show an eye."""
-    scale = _scale_of_eye_at(frame, rig, site)
+    scale = _scale_of_eye_at(frame, rig, candidate)
     if scale is None:
         return None
     try:
-        found = find_circles(frame, site, scale * IRIS_RADIUS_MM)
+        found = find_circles(frame, candidate, scale * IRIS_RADIUS_MM)
         check_anatomy(found, doubtful=True)
     except Retry:
         return None
@@ -39,7 +39,7 @@ def circles_at(frame: Grey, rig: Rig, site: Pixel) -> EyeCircles | None:
 def missing_glints(frames: Frames, rig: Rig, patch: Patch, shift: Shift, found: EyeCircles) -> Sighting:
     """An eye without glints is called a forgery only when no innocent cause is left."""
     scale = found.iris.radius / IRIS_RADIUS_MM
-    seen = Sighting(patch.site, shift, patch.level, pupil=found.pupil, iris=found.iris)
+    seen = Sighting(patch.candidate, shift, patch.level, pupil=found.pupil, iris=found.iris)
     try:
         gates.check_open(pupil_seen(frames.right, found.pupil))
         seen = replace(
@@ -51,7 +51,7 @@ def missing_glints(frames: Frames, rig: Rig, patch: Patch, shift: Shift, found: 
         gates.check_all(frames, rig, seen)
         gates.check_steady(register_burst(frames, patch, shift, limits_of(rig)), scale, rig)
         liveness.check_lit_by_leds(liveness.led_share(frames, found.iris, rig.tone))
-        gates.check_glare(frames, patch.site, shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
+        gates.check_glare(frames, patch.candidate, shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
     except Retry as retry:
         return seen.refused(retry)
     return seen.refused(Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2))
@@ -60,26 +60,26 @@ def missing_glints(frames: Frames, rig: Rig, patch: Patch, shift: Shift, found: 
 def blink(frames: Frames, rig: Rig, patch: Patch, shift: Shift) -> Sighting | None:
     """An open eye that is gone two frames later, though no glare hides it."""
     limits = limits_of(rig)
-    if shift.trusted or shift.dazzled or not is_flat_and_dark(frames.right, patch.site, limits):
+    if shift.trusted or shift.dazzled or not is_flat_and_dark(frames.right, patch.candidate, limits):
         return None
-    if haar.stages_passed(frames.right, patch.site, limits.scale) < haar.SURE:
+    if haar.stages_passed(frames.right, patch.candidate, limits.scale) < haar.SURE:
         return None
-    return Sighting(patch.site, shift, patch.level, retry=gates.lost_between_frames(shift))
+    return Sighting(patch.candidate, shift, patch.level, retry=gates.lost_between_frames(shift))
 
 
-def hidden_eye(frames: Frames, rig: Rig, site: Pixel, watch: Stopwatch) -> Sighting | None:
+def hidden_eye(frames: Frames, rig: Rig, candidate: Pixel, watch: Stopwatch) -> Sighting | None:
     """An eye that only the cascade can make out, if light or movement is the reason."""
     limits = limits_of(rig)
-    patch = Patch(frames.right, site, limits)
-    shift = patch.shift_to(Patch(frames.left, site, limits))
+    patch = Patch(frames.right, candidate, limits)
+    shift = patch.shift_to(Patch(frames.left, candidate, limits))
     watch.lap("registration")
     try:
-        gates.check_exposure(frames, site, limits.scale)
-        gates.check_glare(frames, site, shift, limits.scale, gates.GLARE_THAT_HIDES_A_PUPIL)
+        gates.check_exposure(frames, candidate, limits.scale)
+        gates.check_glare(frames, candidate, shift, limits.scale, gates.GLARE_THAT_HIDES_A_PUPIL)
         gates.check_motion(shift, gates.speed_mm_s(shift, 2, limits.scale, rig))
     except Retry as retry:
-        if any(_scale_of_eye_at(frame, rig, site) for frame in (frames.right, frames.left)):
-            return Sighting(site, shift, patch.level).refused(retry)
+        if any(_scale_of_eye_at(frame, rig, candidate) for frame in (frames.right, frames.left)):
+            return Sighting(candidate, shift, patch.level).refused(retry)
     return None
 
 
@@ -103,19 +103,19 @@ def why_no_eye(frames: Frames, rig: Rig, lit_band: Grey) -> Retry:
         return Retry(Reason.TOO_BRIGHT, "share of the band that is clipped", share, gates.MOST_CLIPPED_EYE)
     # Only a camera that focuses itself can be this blurred in range. Before others, the smudge is a nostril.
     smudges = dark_discs(frames.right, rig.band, limits) if rig.focus_mm is None else []
-    for site in smudges[:1]:
-        edge_mm = edge_width_mm(Patch(frames.right, site, limits), 0, limits.scale)
+    for candidate in smudges[:1]:
+        edge_mm = edge_width_mm(Patch(frames.right, candidate, limits), 0, limits.scale)
         # The background is always blurred, but the LEDs do not light it.
-        share = liveness.led_share(frames, Circle(*site, limits.scale * IRIS_RADIUS_MM), rig.tone)
+        share = liveness.led_share(frames, Circle(*candidate, limits.scale * IRIS_RADIUS_MM), rig.tone)
         if (
             edge_mm > WIDEST_EDGE_MM
             and share >= liveness.LEAST_USEFUL_LED_SHARE
-            and haar.stages_passed(frames.right, site, limits.scale) >= haar.PLAUSIBLE
+            and haar.stages_passed(frames.right, candidate, limits.scale) >= haar.PLAUSIBLE
         ):
             return Retry(Reason.OUT_OF_FOCUS, gates.EDGE_WIDTH, edge_mm, WIDEST_EDGE_MM)
     return Retry(Reason.NO_EYE, "eyes", 0, 1)
 
 
-def _scale_of_eye_at(frame: Grey, rig: Rig, site: Pixel) -> float | None:
+def _scale_of_eye_at(frame: Grey, rig: Rig, candidate: Pixel) -> float | None:
     scales = (factor * limits_of(rig).scale for factor in UNKNOWN_SCALES)
-    return next((scale for scale in scales if haar.stages_passed(frame, site, scale) == haar.SURE), None)
+    return next((scale for scale in scales if haar.stages_passed(frame, candidate, scale) == haar.SURE), None)

@@ -42,7 +42,7 @@ def _overview(findings: Findings) -> Picture:
     picture, zoom = _fitted(findings.frames.right)
     for row in findings.rig.band:
         cv2.line(picture, (0, round(row * zoom)), (WIDTH, round(row * zoom)), NOTE)
-    for x, y in findings.sites:
+    for x, y in findings.candidates:
         cv2.drawMarker(picture, (round(x * zoom), round(y * zoom)), NOTE, cv2.MARKER_SQUARE, 16)
     for sighting in findings.sightings:
         _outline(picture, sighting, (0, 0), zoom)

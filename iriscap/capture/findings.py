@@ -52,7 +52,7 @@ class Findings:
     """Left to right in the image."""
     retry: Retry | None
     """Why there are no eyes; None if there are."""
-    sites: list[Pixel]
+    candidates: list[Pixel]
     """Every place that was looked at."""
     sightings: list[Sighting]
     """The most telling first."""

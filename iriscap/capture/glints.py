@@ -9,7 +9,7 @@ from math import dist, inf
 
 import numpy as np
 
-from iriscap.capture.candidates import FAINTEST_GLINT, SITE_REACH_MM
+from iriscap.capture.candidates import CANDIDATE_REACH_MM, FAINTEST_GLINT
 from iriscap.capture.frames import Frames, Pixel, Point, around
 from iriscap.capture.limits import Limits
 from iriscap.capture.registration import Shift
@@ -47,10 +47,13 @@ class Pair:
         return (self.right[0] + self.left[0]) / 2, (self.right[1] + self.left[1]) / 2
 
 
-def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair | None:
-    """The likeliest pair near a site, given how the eye moved from the second frame to the fourth."""
-    reach = max(limits.pixels(SITE_REACH_MM), round(1.1 * limits.guided_spacings[1]))
-    right, left = around(frames.right, site, reach).copy(), around(frames.left, shift.of(site), reach).copy()
+def find_pair(frames: Frames, candidate: Pixel, shift: Shift, limits: Limits) -> Pair | None:
+    """The likeliest pair near a candidate, given how the eye moved from the second frame to the fourth."""
+    reach = max(limits.pixels(CANDIDATE_REACH_MM), round(1.1 * limits.guided_spacings[1]))
+    right, left = (
+        around(frames.right, candidate, reach).copy(),
+        around(frames.left, shift.of(candidate), reach).copy(),
+    )
     # Each pixel is set against its neighbours in the other frame, so slight misalignment leaves nothing.
     gains = [dilated(left, 3), dilated(right, 3)]
     greatest = min(_take_from(right.ravel(), gains[0].ravel()), _take_from(left.ravel(), gains[1].ravel()))
@@ -73,7 +76,7 @@ def find_pair(frames: Frames, site: Pixel, shift: Shift, limits: Limits) -> Pair
     if glints is None or _misfit(glints[0], glints[1], slip, limits) == inf:
         return None
     a, b = glints
-    x, y = site[0] - reach, site[1] - reach
+    x, y = candidate[0] - reach, candidate[1] - reach
     first, second = ((x + across, y + down) for across, down in map(_core, parts, gains))
     contrast = min(part.contrast for part in parts)
     return Pair(

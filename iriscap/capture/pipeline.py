@@ -50,11 +50,13 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     def search(
         candidates: list[Pixel], look: Callable[[Frames, Rig, Pixel, Stopwatch], Sighting | None]
     ) -> None:
-        watch.lap("sites")
-        for site in candidates:
-            if not _two_agree(sightings) and not any(_covers(each, site, limits.scale) for each in sightings):
-                tried.append(site)
-                sightings.extend(filter(None, [look(burst, rig, site, watch)]))
+        watch.lap("candidates")
+        for candidate in candidates:
+            if not _two_agree(sightings) and not any(
+                _covers(each, candidate, limits.scale) for each in sightings
+            ):
+                tried.append(candidate)
+                sightings.extend(filter(None, [look(burst, rig, candidate, watch)]))
 
     retry = gates.too_much_ambient(dark)
     if retry is None:
@@ -75,7 +77,7 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
         rig,
         eyes=paired(sorted((each.eye for each in sightings if each.eye), key=lambda eye: eye.iris.x)),
         retry=retry,
-        sites=tried,
+        candidates=tried,
         sightings=sightings,
         lit_level=mean(lit),
         ambient_level=mean(dark),
@@ -140,9 +142,9 @@ def _inspect(
     return replace(seen, eye=eye)
 
 
-def _at_glint(frames: Frames, rig: Rig, site: Pixel, watch: Stopwatch) -> Sighting | None:
+def _at_glint(frames: Frames, rig: Rig, candidate: Pixel, watch: Stopwatch) -> Sighting | None:
     """The eye at a bright point, if a pair of glints is there and the cascade sees an eye around it."""
-    patch, shift, pair = _pair_at(frames, rig, site, watch)
+    patch, shift, pair = _pair_at(frames, rig, candidate, watch)
     if pair is None:
         return diagnosis.blink(frames, rig, patch, shift)
     stages = haar.stages_passed(frames.right, pair.middle, _scale(pair, rig))
@@ -159,9 +161,9 @@ def _at_glint(frames: Frames, rig: Rig, site: Pixel, watch: Stopwatch) -> Sighti
     return None if seen.reason is Reason.NO_EYE or (doubtful and seen.retry) else seen
 
 
-def _at_pupil(frames: Frames, rig: Rig, site: Pixel, watch: Stopwatch) -> Sighting | None:
+def _at_pupil(frames: Frames, rig: Rig, candidate: Pixel, watch: Stopwatch) -> Sighting | None:
     """The eye at a dark disc, wherever it is and whether or not it has glints."""
-    found = diagnosis.circles_at(frames.right, rig, site)
+    found = diagnosis.circles_at(frames.right, rig, candidate)
     watch.lap("circles")
     if found is None:
         return None
@@ -173,13 +175,15 @@ def _at_pupil(frames: Frames, rig: Rig, site: Pixel, watch: Stopwatch) -> Sighti
     return diagnosis.missing_glints(frames, rig, patch, shift, found)
 
 
-def _pair_at(frames: Frames, rig: Rig, site: Pixel, watch: Stopwatch) -> tuple[Patch, Shift, Pair | None]:
-    """Register the two LEDs' frames at a site, and look for glints in their difference."""
+def _pair_at(
+    frames: Frames, rig: Rig, candidate: Pixel, watch: Stopwatch
+) -> tuple[Patch, Shift, Pair | None]:
+    """Register the two LEDs' frames at a candidate, and look for glints in their difference."""
     limits = limits_of(rig)
-    right, left = Patch(frames.right, site, limits), Patch(frames.left, site, limits)
+    right, left = Patch(frames.right, candidate, limits), Patch(frames.left, candidate, limits)
     shift = right.shift_to(left)
     watch.lap("registration")
-    pair = find_pair(frames, site, shift, limits) if shift.trusted else None
+    pair = find_pair(frames, candidate, shift, limits) if shift.trusted else None
     if pair and liveness.could_be_misalignment(frames, pair, shift, (right, left), limits):
         pair = None
     watch.lap("glints")
@@ -196,9 +200,9 @@ def _two_agree(sightings: list[Sighting]) -> bool:
     return len(set(reasons)) < len(reasons)
 
 
-def _covers(sighting: Sighting, site: Pixel, scale: float) -> bool:
-    """Whether a site belongs to an eye that has been seen, or could not be the other eye of its face."""
-    apart = math.dist(site, sighting.centre)
+def _covers(sighting: Sighting, candidate: Pixel, scale: float) -> bool:
+    """Whether a candidate belongs to an eye that has been seen, or could not be the other eye of its face."""
+    apart = math.dist(candidate, sighting.centre)
     if sighting.eye:
         return apart < NEAREST_EYES_MM * sighting.eye.iris.radius / IRIS_RADIUS_MM
     return apart < scale * IRIS_RADIUS_MM

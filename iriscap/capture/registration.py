@@ -35,7 +35,7 @@ class Shift(NamedTuple):
     likeness: float
     """The squared correlation of the two frames once they are aligned: 1 if they differ only in gain."""
     dazzled: bool = False
-    """Whether glare lies near the site in either frame."""
+    """Whether glare lies near the candidate in either frame."""
 
     @property
     def trusted(self) -> bool:
@@ -49,10 +49,10 @@ STILL = Shift(0, 0, 1)
 
 
 class Patch:
-    """The surroundings of a site in one frame: reduced, with everything as small as a glint taken out."""
+    """The surroundings of a candidate in one frame: reduced, less everything as small as a glint."""
 
-    def __init__(self, frame: Grey, site: Pixel, limits: Limits) -> None:
-        self.site = site
+    def __init__(self, frame: Grey, candidate: Pixel, limits: Limits) -> None:
+        self.candidate = candidate
         reach = (
             max(limits.pixels(0.55 * PUPIL_DIAMETERS_MM[1]), 2 * limits.widest_glint) + limits.longest_shift
         )
@@ -62,7 +62,7 @@ class Patch:
         self.margin = -(-limits.longest_shift // block)
         blocks = max(2 * reach // block, 2 * self.margin + 2)
         side = blocks * block
-        window = cut(frame, site[0] - side // 2, site[1] - side // 2, side, side)
+        window = cut(frame, candidate[0] - side // 2, candidate[1] - side // 2, side, side)
         size = (blocks * _COARSE,) * 2
         small = np.asarray(cv2.resize(window, size, interpolation=cv2.INTER_AREA), np.uint8)
         self.matt = opened(small, limits.widest_glint // self.step)
@@ -92,7 +92,8 @@ class Patch:
     def in_shadow(self, point: Point, radius: float) -> bool:
         """Whether a spot lies on something as dark as the pupil, or touches it."""
         x, y = (
-            (at - site) / self.step + len(self.matt) / 2 for at, site in zip(point, self.site, strict=True)
+            (at - candidate) / self.step + len(self.matt) / 2
+            for at, candidate in zip(point, self.candidate, strict=True)
         )
         return bool(around(self.matt, (x, y), round(radius / self.step) + 2).min() <= self.shadow_level)
 
@@ -139,8 +140,8 @@ class Patch:
 def register_burst(frames: Frames, patch: Patch, to_left: Shift, limits: Limits) -> list[Shift]:
     """From the second frame to each of the five. The dark frame is taken to lie between its neighbours."""
     x, y = round(to_left.x), round(to_left.y)
-    to_first = patch.shift_to(Patch(frames.first, patch.site, limits))
-    onward = patch.shift_to(Patch(frames.last, (patch.site[0] + x, patch.site[1] + y), limits))
+    to_first = patch.shift_to(Patch(frames.first, patch.candidate, limits))
+    onward = patch.shift_to(Patch(frames.last, (patch.candidate[0] + x, patch.candidate[1] + y), limits))
     to_dark = Shift(to_left.x / 2, to_left.y / 2, 0)
     return [to_first, STILL, to_dark, to_left, onward._replace(x=onward.x + x, y=onward.y + y)]
 

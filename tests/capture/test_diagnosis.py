@@ -106,7 +106,7 @@ def test_a_hopeless_burst_still_gets_its_hint(rig, fault, reason):
 
 
 def with_a_lamp(frames, rig):
-    """Something starker than any glint, so that the first site is no eye."""
+    """Something starker than any glint, so that the first candidate is no eye."""
     frames = [frame.copy() for frame in frames]
     for frame in frames:
         cv2.circle(frame, (rig.width // 2, rig.band[0] + 50), 45, 0, cv2.FILLED)
@@ -119,7 +119,7 @@ def test_a_lamp_does_not_hide_a_steady_hand_at_the_near_end_of_the_range(rig):
     near = rig.working_range_mm[0] + 5
     scene = replace(SCENE, distance_mm=near, speed_mm_s=HAND_SPEED_MM_S, offset_mm=(8, 0))
     findings = examine(with_a_lamp(scene.burst(rig, focus_mm=near if rig.motorised else None), rig), rig)
-    assert findings.sites[0][1] < rig.band[0] + 70
+    assert findings.candidates[0][1] < rig.band[0] + 70
     assert findings.eyes
 
 
@@ -130,7 +130,7 @@ def test_a_blurred_and_busy_background_does_not_cost_the_visitor_a_burst():
     for index, frame in enumerate(frames):
         frame[566:1046, -580:] = np.roll(street, 50 * index - 50, 1)
     findings = examine(frames, PARK)
-    assert findings.sites[0][1] < PARK.band[0] + 70
+    assert findings.candidates[0][1] < PARK.band[0] + 70
     assert findings.eyes
 
 

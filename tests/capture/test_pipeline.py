@@ -139,6 +139,6 @@ def test_findings_hold_every_stage():
     assert findings.retry is None
     assert findings.offset_mm == approx((2, -3), abs=0.7)
     assert findings.ambient_level < 15 < 90 < findings.lit_level
-    assert {"sites", "registration", "glints", "cascade", "circles"} <= set(findings.timings)
+    assert {"candidates", "registration", "glints", "cascade", "circles"} <= set(findings.timings)
     picture = draw(findings)
     assert (picture[..., 1] > picture[..., 0].astype(int) + 100).any()
