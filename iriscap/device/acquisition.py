@@ -15,6 +15,7 @@ from iriscap.device.illuminator import Illuminator, Light
 from iriscap.device.timers import Timers
 from iriscap.errors import DeviceFault, Reason, Retry
 from iriscap.iris.patterns import pattern_behind
+from iriscap.optics import EYE_LEVEL, SKIN_LEVEL
 from iriscap.values import Burst, Eye
 
 T = TypeVar("T")
@@ -161,7 +162,15 @@ class Acquisition:
 
     def check_camera(self) -> None:
         """Raise DeviceFault if the eyes so far show a fixed pattern, which stored samples would keep."""
-        if fault := faults.pattern_fault(pattern_behind(self._filmed), faults.HARMFUL_PATTERN):
+        tone = self._imager.config.rig.tone
+        # It is measured mostly on skin, where the tone curve shows less of it than on an iris.
+        limit = round(faults.HARMFUL_PATTERN * tone.slope(SKIN_LEVEL) / tone.slope(EYE_LEVEL), 1)
+        if (pattern_behind(self._filmed) or 0) <= limit:
+            return
+        # In a few bursts the face's own detail can line up by chance, so a suspicion is put to more.
+        for _ in range(BURSTS_FOR_A_SWAY - len(self._filmed)):
+            self._without_fault()
+        if fault := faults.pattern_fault(pattern_behind(self._filmed), limit):
             raise fault
 
     def _well_exposed(self) -> Capture:
