@@ -165,13 +165,12 @@ class Acquisition:
         tone = self._imager.config.rig.tone
         # It is measured mostly on skin, where the tone curve shows less of it than on an iris.
         limit = round(faults.HARMFUL_PATTERN * tone.slope(SKIN_LEVEL) / tone.slope(EYE_LEVEL), 1)
-        if (pattern_behind(self._filmed) or 0) <= limit:
-            return
-        # In a few bursts the face's own detail can line up by chance, so a suspicion is put to more.
-        for _ in range(BURSTS_FOR_A_SWAY - len(self._filmed)):
+        tries = 0
+        # The face's own detail can line up by chance, but not as one burst after another is added.
+        while fault := faults.pattern_fault(pattern_behind(self._filmed), limit):
+            if (tries := tries + 1) > BURSTS_FOR_A_SWAY:
+                raise fault
             self._without_fault()
-        if fault := faults.pattern_fault(pattern_behind(self._filmed), limit):
-            raise fault
 
     def _well_exposed(self) -> Capture:
         """The next burst, or a later one if its eyes are too badly exposed to be judged."""

@@ -7,6 +7,7 @@ import random
 import threading
 import tracemalloc
 from collections import Counter
+from contextlib import suppress
 from functools import cache, partial
 
 import pytest
@@ -73,26 +74,35 @@ def test_no_wrong_accept_no_hang_no_led_left_on_and_flat_memory(make_bench, monk
     opened, accepted, threads = Counter(), Counter(), threading.active_count()
     bench.reader.when_accepted = lambda decision: opened.update([decision.name])
 
+    step, events = bench.reader.step, []
+
+    def noted_step():
+        """`press` gives only the first answer, and a faulty button can start another attempt meanwhile."""
+        events.append(event := step())
+        return event
+
+    monkeypatch.setattr(bench.reader, "step", noted_step)
+
     def visit():
         [(scene, name, _)] = rng.choices(VISITS, [weight for *_, weight in VISITS])
         bench.present(scene)
         if rng.random() < 0.3:
             bench.clock.call_later(rng.uniform(0, 0.2), partial(bench.inject, rng.choice(list(Fault))))
-        try:
-            events = [bench.press(hold_s=rng.uniform(0.01, 0.5))]
-        except DeviceFault as fault:
-            events = [fault.with_traceback(None)]
+        with suppress(DeviceFault):
+            bench.press(hold_s=rng.uniform(0.01, 0.5))
         assert (bench.answered_in_s or 0) < LONGEST_PRESS_S
-        events += bench.advance(0.25)
+        bench.advance(0.25)
         bench.repair()
-        events += bench.advance(rng.uniform(0.1, 3))
+        bench.advance(rng.uniform(0.1, 3))
         for pin in ("right_led", "left_led"):
             assert not bench.history(pin).high
             assert all(pulse.seconds <= 0.35 for pulse in bench.pulses(pin))
         names = [event.name for event in events if event and not isinstance(event, DeviceFault)]
         assert set(names) <= {name}
         accepted.update(names)
-        return any(isinstance(event, DeviceFault) for event in events)
+        faulted = any(isinstance(event, DeviceFault) for event in events)
+        events.clear()  # A fault's traceback holds frames.
+        return faulted
 
     tracemalloc.start()
     try:
