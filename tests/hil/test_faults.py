@@ -208,7 +208,7 @@ def test_a_screen_is_denied(bench):
     assert bench.press().outcome is Outcome.DENIED
 
 
-@pytest.mark.parametrize("part", ["iriscap.device.acquisition.examine", "iriscap.iris.analyse"])
+@pytest.mark.parametrize("part", ["iriscap.device.acquisition.examine", "iriscap.iris.analyse_eyes"])
 def test_a_crashed_check_is_a_fault_and_never_a_match(bench, monkeypatch, part):
     opened = []
     bench.reader.when_accepted = opened.append
