@@ -96,7 +96,8 @@ def choose(sources: Sources | Chosen = (), *, left: Sources = (), right: Sources
         for part, eye in enumerate(eyes)
         for each in sorted(eye, key=lambda each: -each.quality.score)[:SAMPLES_PER_EYE]
     ]
-    check_speckle([each.eye for _, each in best])
+    # A burst's picture is a blend of frames that moved, so a reader looks at the frames themselves instead.
+    check_speckle([each.eye for _, each in best if not each.eye.live])
     across = distances_within_bursts(samples)
     if len(eyes) == 2:
         across += [compare(a.template, b.template).apparent_distance for a, b in product(*eyes)]
