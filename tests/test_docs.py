@@ -32,7 +32,7 @@ def test_links_lead_somewhere(page):
 def test_the_index_leads_to_every_page():
     index = (ROOT / "docs/index.md").read_text(encoding="utf-8")
     unlisted = {page.name for page in ROOT.glob("docs/*.md")} - set(re.findall(r"\]\(([\w-]+\.md)", index))
-    assert unlisted <= {"index.md", "accuracy.md"}
+    assert unlisted == {"index.md"}
 
 
 def test_the_architecture_names_every_package_and_only_files_that_exist():
