@@ -14,7 +14,7 @@ from iriscap.capture.frames import LEFT, Frames, Pixel, check_frames, mean
 from iriscap.capture.glints import Pair, find_pair
 from iriscap.capture.limits import limits_of
 from iriscap.capture.registration import Patch, Shift, register_burst
-from iriscap.capture.relief import check_relief, measure_relief
+from iriscap.capture.relief import check_other_curves, check_relief, measure_relief
 from iriscap.capture.stopwatch import Stopwatch
 from iriscap.errors import Reason, Retry
 from iriscap.iris import crop_eye
@@ -126,9 +126,11 @@ def _inspect(
         liveness.check_not_chance(frames, shifts[LEFT], pair, pupil, iris)
         watch.lap("liveness")
 
-        relief = measure_relief(frames, shifts, iris, rig.led_spacing_mm / distance_mm, rig.tone)
+        led_angle = rig.led_spacing_mm / distance_mm
+        relief = measure_relief(frames, shifts, iris, led_angle, rig.tone)
         seen = replace(seen, relief=relief)
         check_relief(relief)
+        check_other_curves(frames, shifts, iris, led_angle, rig.tone)
         watch.lap("relief")
     except Retry as retry:
         watch.lap("gates")

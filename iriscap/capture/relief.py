@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames
 from iriscap.capture.registration import Shift
 from iriscap.errors import Reason, Retry
-from iriscap.gamma import STEPS, ToneCurve
+from iriscap.gamma import STEPS, TONE_CURVES, ToneCurve
 from iriscap.kernel import helper, kernel
 from iriscap.optics import IRIS_RADIUS_MM
 from iriscap.values import Circle, Grey
@@ -28,6 +28,8 @@ Grid: TypeAlias = NDArray[np.float64]
 
 LEAST_RELIEF = 0.05
 """Over ten times a typical print, and about half of the flattest real face tried (Extended Yale B)."""
+LEAST_BY_ANOTHER_CURVE = 0.04
+"""Undoing the wrong tone curve changes a face's relief by less than half."""
 ABOVE_NOISE = 3
 """How many times its noise the relief must be. On paper that is all noise, the two are about equal."""
 FEWEST_COMPARISONS = 16
@@ -101,6 +103,17 @@ def check_relief(relief: Relief) -> None:
     if not relief.strength >= ABOVE_NOISE * relief.noise:
         metric = "relief around the eye, against movement and noise"
         raise Retry(Reason.HOLD_STILL, metric, relief.strength, ABOVE_NOISE * relief.noise)
+
+
+def check_other_curves(
+    frames: Frames, shifts: Sequence[Shift], iris: Circle, led_angle: float, tone: ToneCurve
+) -> None:
+    """The wrong tone curve turns a print's picture into relief, and a rig may state the wrong one."""
+    for other in TONE_CURVES.values():
+        if other is not tone:
+            strength = measure_relief(frames, shifts, iris, led_angle, other).strength
+            if not strength >= LEAST_BY_ANOTHER_CURVE:
+                raise Retry(Reason.NOT_LIVE, "relief by another tone curve", strength, LEAST_BY_ANOTHER_CURVE)
 
 
 def measure_relief(

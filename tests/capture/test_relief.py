@@ -33,6 +33,20 @@ def test_only_relief_tells_a_face_from_its_print_behind_contact_lenses(rig):
         assert refusal(forged.burst(rig), rig) == BY_RELIEF
 
 
+def test_a_camera_with_another_tone_curve_than_its_rig_states_admits_no_print():
+    linear = replace(RIG, tone_curve="linear")
+
+    def with_one_dim_led(scene):
+        frames = scene.burst(linear)
+        dimmed = (np.where(each < 250, (each + frames[2].astype(int)) // 2, each) for each in frames[3:])
+        return frames[:3] + [each.astype(np.uint8) for each in dimmed]
+
+    prints = (visit(behind_lenses(Person(seed), seed, bent=seed > 2), linear, seed) for seed in range(1, 7))
+    refusals = [refusal(with_one_dim_led(scene)) for scene in prints]
+    assert all(refusals) and (Reason.NOT_LIVE, "relief by another tone curve") in refusals
+    assert refusal(with_one_dim_led(SCENE)) is None
+
+
 @pytest.mark.parametrize("radius", [20, -20, 80])
 @pytest.mark.parametrize("axis", [0, 34, 90, 100])
 def test_no_bend_gives_paper_relief(radius, axis):
