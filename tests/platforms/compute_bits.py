@@ -9,9 +9,9 @@ import numpy as np
 import iriscap
 from iriscap import match
 from iriscap.capture import candidates as glint_candidates
-from iriscap.capture import composite, correlation
-from iriscap.iris import candidates, gabor, lids, morphology
-from iriscap.match import scores, screening
+from iriscap.capture import correlation
+from iriscap.iris import candidates, eyelids, gabor, morphology
+from iriscap.match import hamming, screening
 
 inputs = np.load(sys.argv[1])
 eyes, templates = [], []
@@ -34,7 +34,13 @@ computed = {
 }
 if platform.machine() == "aarch64":
     match.warm()
-    kernels = (scores._score, screening._screen, gabor._respond, candidates._score_rims, lids._best_parabola)
-    kernels += (morphology._extremes, glint_candidates._reduce, correlation._correlate, composite._blend)
+    kernels = (
+        hamming._tally,
+        screening._screen,
+        gabor._respond,
+        candidates._score_rims,
+        eyelids._best_parabola,
+    )
+    kernels += (morphology._extremes, glint_candidates._reduce, correlation._correlate)
     computed["assembly"] = {kernel.__name__: "".join(kernel.inspect_asm().values()) for kernel in kernels}
 print(json.dumps(computed))

@@ -12,6 +12,7 @@ from PIL import Image
 
 from iriscap.optics import Rig
 from iriscap.sim import Person, Scene
+from tests.iris.test_deblur import out_of_focus
 from tests.platforms.debian import REPOSITORY, install_wheels, make_root, needs, run
 
 pytestmark = [pytest.mark.long, needs("qemu-aarch64-static")]
@@ -26,6 +27,7 @@ def simulated_inputs():
     }
     for size in ((320, 240), (1600, 1200)):
         inputs[f"image {size}"] = np.asarray(Image.fromarray(inputs["image 0 0"]).resize(size))
+    inputs["image out of focus"] = out_of_focus(inputs["image 0 0"], 18)
     scenes = {"park2008": {}, "park2008 glasses": {"glasses": True}, "gs16 rolled": {"roll_deg": 8}}
     for seed, (name, scene) in enumerate(scenes.items()):
         rig = Rig.preset(name.split()[0])
@@ -43,6 +45,7 @@ def test_aarch64_finds_the_same_eyes_and_bits(scratch):
         "opencv-python-headless<4.12",
         "pillow",
         "lazy-loader",
+        "platformdirs",
     ]
     install_wheels(scratch / "site", "aarch64", "3.11", *wheels)
     np.savez(scratch / "inputs.npz", **simulated_inputs())
@@ -62,7 +65,7 @@ def test_aarch64_finds_the_same_eyes_and_bits(scratch):
 
     # The inner loops must use NEON: these are its population count, multiplications, minima and maxima.
     for kernel, instruction in (
-        ("_score", "cnt"),
+        ("_tally", "cnt"),
         ("_screen", "cnt"),
         ("_respond", r"\w*m(ul|la)\w*"),
         ("_score_rims", "smin"),
@@ -70,6 +73,5 @@ def test_aarch64_finds_the_same_eyes_and_bits(scratch):
         ("_extremes", "umin"),
         ("_reduce", "umax"),
         ("_correlate", r"\w*m(ul|la)\w*"),
-        ("_blend", "umax"),
     ):
         assert re.search(rf"\t{instruction}\tv\d+\.(16b|8h|4s|2d)", there["assembly"][kernel]), kernel
