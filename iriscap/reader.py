@@ -226,6 +226,7 @@ class Reader:
                 eyes = len(shot.findings.eyes)
                 seen.append(f"{eyes} usable eye{'s' * (eyes > 1)}." if eyes else str(shot.findings.retry))
                 yield shot.burst
+                del shot  # Or it would stay in memory while the next is taken.
 
         with self.controller.testing() as imager:
             write_recording(path, taken(imager), self.config.rig)

@@ -143,11 +143,8 @@ class Acquisition:
     def acquire(self, encode: Callable[[list[Eye]], T]) -> T:
         """What `encode` gives for the eyes of the next good burst. It refuses them by raising `Retry`."""
         while True:
-            findings = self._well_exposed().findings
             try:
-                if findings.retry:
-                    raise findings.retry
-                return encode(findings.eyes)
+                return encode(self._well_exposed())
             except Retry as refusal:
                 retry = refusal.with_traceback(None)  # Or it would keep the burst's frames alive.
             self._counts[retry.reason] += 1
@@ -172,13 +169,18 @@ class Acquisition:
                 raise fault
             self._without_fault()
 
-    def _well_exposed(self) -> Capture:
-        """The next burst, or a later one if its eyes are too badly exposed to be judged."""
+    def _well_exposed(self) -> list[Eye]:
+        """The eyes of the next burst, or of a later one if they are too badly exposed to be judged."""
         for _ in range(BURSTS_TO_EXPOSE):
             capture = self._without_fault()
-            if not (capture.findings.eyes and exposure.far_from(self._imager.settings, capture.burst)):
+            eyes, retry = capture.findings.eyes, capture.findings.retry
+            badly_exposed = eyes and exposure.far_from(self._imager.settings, capture.burst)
+            del capture  # A large sensor's burst takes 60 MB, so only one is held at a time.
+            if not badly_exposed:
                 break
-        return capture
+        if retry:
+            raise retry
+        return eyes
 
     def _without_fault(self) -> Capture:
         """Broken hardware is a fault, never a refusal of the person."""

@@ -198,6 +198,7 @@ def _await_eye(imager: Imager) -> tuple[list[Check], bool]:
             return judged
         if capture.findings.distance_mm is not None:
             seen = judged
+        del capture  # Or two bursts would be in memory while the next is taken.
         if clock.now_ns() >= deadline_ns:
             return seen or judged
 
