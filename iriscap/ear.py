@@ -2,6 +2,7 @@
 
 from iriscap.traits.ear import EAR
 
-__all__ = ["distances", "encode"]
+__all__ = ["distances", "encode", "threshold"]
 encode = EAR.encode
 distances = EAR.distances
+threshold = EAR.threshold

@@ -2,6 +2,7 @@
 
 from iriscap.traits.face import FACE
 
-__all__ = ["distances", "encode"]
+__all__ = ["distances", "encode", "threshold"]
 encode = FACE.encode
 distances = FACE.distances
+threshold = FACE.threshold

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from iriscap.errors import BadInput
-from iriscap.traits.methods import require_scikit_learn
+from iriscap.traits.methods import require_extra
 
 __all__ = ["Cascade", "LikelihoodRatio"]
 
@@ -27,7 +27,7 @@ class LikelihoodRatio:
     @classmethod
     def fit(cls, genuine: Mapping[str, ArrayLike], impostor: Mapping[str, ArrayLike]) -> Self:
         """From distances by trait, of other people than those who will be judged."""
-        require_scikit_learn("calibrating a fusion")
+        require_extra("traits", "calibrating a fusion")
         return cls(
             {
                 trait: _line(trait, genuine.get(trait, ()), impostor.get(trait, ()))

@@ -1,6 +1,7 @@
 """Who each image in a folder shows, from the layouts in which research sets come."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,12 +31,14 @@ class LabelledImage:
     """The person, by whom intervals are resampled."""
 
 
-def find_samples(folder: Path, *, sided: bool = True) -> list[LabelledImage]:
+def find_samples(
+    folder: Path, *, sided: bool = True, takes: Callable[[Path], bool] = looks_like_image
+) -> list[LabelledImage]:
     """Label a folder's images. `sided` says whether "left" and "right" in a path are two identities."""
     if not folder.is_dir():
         raise BadInput(f"{folder}: not a folder")
     paths = []
-    for path in filter(looks_like_image, files_in(folder)):
+    for path in filter(takes, files_in(folder)):
         paths.append(path)
         if len(paths) > MAX_IMAGES:
             raise BadInput(f"{folder}: past the limit of {MAX_IMAGES:,} images")

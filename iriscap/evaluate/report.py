@@ -37,7 +37,7 @@ def html_report(
     if rates.cmc:
         drawn["CMC curve"] = charts.cmc_chart(rates)
     page = Template(files(__package__).joinpath("report.html").read_text("utf-8")).substitute(
-        title=escape(f"{title}: {trait.name} error rates"),
+        title=escape(f"{title} error rates"),
         description=summary.describe_set(rates),
         figures="".join(
             f"<tr><th scope=row>{name}" + "".join(f"<td>{escape(cell)}" for cell in cells)

@@ -1,6 +1,6 @@
 """A whole evaluation, from a folder to its rates and files."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -35,6 +35,7 @@ def evaluate_folder(
     *,
     trait: str = "iris",
     method: str | None = None,
+    options: Mapping[str, object] | None = None,
     masks: File | None = None,
     pairs: File | None = None,
     other: File | None = None,
@@ -47,7 +48,7 @@ def evaluate_folder(
 
     `stage` is called with the name of each long stage, and gives a function to call with (done, total).
     """
-    folder, measured = Path(folder), trait_named(trait, method)
+    folder, measured = Path(folder), trait_named(trait, method, options)
     if report and not find_spec("matplotlib"):
         raise BadInput("--report needs matplotlib: install iriscap with its `reports` extra")
     if trait != "iris" and (masks or eyes or pairs):
@@ -56,7 +57,7 @@ def evaluate_folder(
     if len(set(written) - {Path(path).resolve() for path in (pairs, other) if path}) < len(written):
         raise BadInput("each file that is written needs a name of its own, and not that of one that is read")
 
-    everything = find_samples(folder, sided=measured.sided)
+    everything = find_samples(folder, sided=measured.sided, takes=measured.takes)
     samples, listed = exchange.read_pairs(Path(pairs), everything) if pairs else (everything, None)
     studied = exchange.StudiedIris(exchange.find_masks(Path(masks), samples) if masks else {}, bool(eyes))
     measured = studied if trait == "iris" else measured
@@ -83,5 +84,7 @@ def evaluate_folder(
         if html:
             from iriscap.evaluate.report import html_report
 
-            html.write(html_report(folder.resolve().name, ours, rates, measured, theirs, their_rates))
+            html.write(
+                html_report(f"{folder.resolve().name}: {trait}", ours, rates, measured, theirs, their_rates)
+            )
     return Evaluation(ours, rates, their_rates)

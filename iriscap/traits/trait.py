@@ -1,15 +1,20 @@
 """The one protocol through which a register and an evaluation use a trait, and the traits by name."""
 
-from collections.abc import Sequence
-from typing import Any, Protocol, TypeVar
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from iriscap import iris, match
 from iriscap.errors import BadInput
+from iriscap.formats.images import looks_like_image
 from iriscap.template import Template
 from iriscap.values import ImageSource
+
+if TYPE_CHECKING:
+    from iriscap.traits.methods import SecondTrait
 
 Found = TypeVar("Found")
 T = TypeVar("T")
@@ -18,15 +23,22 @@ T = TypeVar("T")
 class Trait(Protocol[Found, T]):
     """A trait as one method recognises it. Its functions are called from several threads at once."""
 
-    name: str
-    sided: bool
-    """Whether a person's left and right are two identities."""
-    fitted: bool
-    """Whether it learns from the references, so that a distance depends on all of them."""
-    default_rate: float | None
-    """The false-match rate at which `iriscap compare` decides, if it takes this trait."""
+    @property
+    def sided(self) -> bool:
+        """Whether a person's left and right are two identities."""
 
-    def find(self, source: ImageSource) -> Found: ...
+    @property
+    def fitted(self) -> bool:
+        """Whether it learns from the references, so that a distance depends on all of them."""
+
+    @property
+    def default_rate(self) -> float | None:
+        """The false-match rate at which `iriscap compare` decides, if it takes this trait."""
+
+    def takes(self, path: Path) -> bool:
+        """Whether a file is meant as one of its sources, such as an image, a scan or a sound."""
+
+    def find(self, source: Any) -> Found: ...
 
     def describe(self, found: Found) -> T: ...
 
@@ -40,8 +52,9 @@ class Trait(Protocol[Found, T]):
 
 
 class Iris:
-    name, sided, fitted = "iris", True, False
+    sided, fitted = True, False
     default_rate: float | None = match.DEFAULT_FALSE_ACCEPT_RATE
+    takes = staticmethod(looks_like_image)
     draw = staticmethod(iris.outline)
 
     def find(self, source: ImageSource) -> iris.Analysis:
@@ -57,14 +70,20 @@ class Iris:
         return match.threshold(rate, comparisons)
 
 
-def trait_named(name: str, method: str | None = None) -> Trait[Any, Any]:
-    if name == "iris":
-        if method is not None:
-            raise BadInput("the iris has one method only: --method goes with --trait ear or face")
-        return Iris()
+def trait_named(
+    name: str, method: str | None = None, options: Mapping[str, object] | None = None
+) -> Trait[Any, Any]:
+    if name != "iris":
+        return second_trait(name).using(method, options)
+    if method is not None or options:
+        raise BadInput("the iris has one method only: --method and --option go with --trait ear or face")
+    return Iris()
+
+
+def second_trait(name: str) -> "SecondTrait":
     from iriscap.traits import ear, face
 
     for trait in (ear.EAR, face.FACE):
         if trait.name == name:
-            return trait.using(method)
+            return trait
     raise BadInput(f"{name!r} is no trait: choose iris, ear or face")

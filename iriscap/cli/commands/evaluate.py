@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from iriscap.cli.methods import MethodName, MethodOptions, TraitName, by_name
 from iriscap.cli.output import AsJson, report, table
 from iriscap.cli.progress import progress_bar
 
@@ -17,8 +18,9 @@ def evaluate(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="A folder per identity, or a CASIA, IIT Delhi or MMU set.")
     ],
-    trait_name: Annotated[str, typer.Option("--trait", help="iris, ear or face.")] = "iris",
-    method: Annotated[str | None, typer.Option(help="For an ear or a face. By default, elastic.")] = None,
+    trait_name: TraitName = "iris",
+    method: MethodName = None,
+    options: MethodOptions = None,
     report_path: Annotated[
         Path | None, typer.Option("--report", help="Write charts and the worst pairs to this HTML file.")
     ] = None,
@@ -44,6 +46,7 @@ def evaluate(
         folder,
         trait=trait_name,
         method=method,
+        options=by_name(options),
         masks=masks,
         pairs=pairs,
         other=other,

@@ -6,7 +6,7 @@ from iriscap.traits import elastic
 from iriscap.traits.ear import force_field, gabor, geometry, pca
 from iriscap.traits.ear.locate import FRAME, STRIP, find_ear
 from iriscap.traits.elastic import Elastic
-from iriscap.traits.methods import Features, Method, PhotoTrait, euclidean
+from iriscap.traits.methods import Features, Limit, Method, SecondTrait, euclidean, photo_medium
 from iriscap.traits.photos import Floats
 
 _MATCHERS = {
@@ -15,6 +15,8 @@ _MATCHERS = {
 }
 _OFFSETS = {FRAME: 0.0, STRIP: 0.085}
 """Strangers' strips are more alike than their whole ears. This lets one threshold serve both."""
+_ELASTIC_LIMIT = Limit(0.775, 0.025)
+"""On the odd-numbered subjects of the ear sets (tools/measure_traits.py)."""
 
 
 def _compare_elastic(probes: Features, references: Features) -> Floats:
@@ -31,12 +33,13 @@ def _compare_elastic(probes: Features, references: Features) -> Floats:
     return distances
 
 
+_PHOTO = photo_medium("ear", find_ear)
 _METHODS = {
-    "elastic": Method(elastic.describe, _compare_elastic),
-    "pca": Method(pca.describe, pca.compare, fitted=True),
-    "force-field": Method(force_field.describe, force_field.compare),
-    "gabor": Method(gabor.describe, euclidean),
-    "gabor-svm": Method(gabor.describe, classify=gabor.classify, fitted=True),
-    "geometry": Method(geometry.describe, geometry.compare),
+    "elastic": Method(_PHOTO, elastic.describe, _compare_elastic, limit=_ELASTIC_LIMIT),
+    "pca": Method(_PHOTO, pca.describe, pca.compare, fitted=True),
+    "force-field": Method(_PHOTO, force_field.describe, force_field.compare),
+    "gabor": Method(_PHOTO, gabor.describe, euclidean),
+    "gabor-svm": Method(_PHOTO, gabor.describe, classify=gabor.classify, fitted=True),
+    "geometry": Method(_PHOTO, geometry.describe, geometry.compare),
 }
-EAR = PhotoTrait("ear", find_ear, _METHODS, sided=True)
+EAR = SecondTrait("ear", _METHODS, extras={"pca": "traits", "gabor-svm": "traits"})
