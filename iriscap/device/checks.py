@@ -1,10 +1,11 @@
 """One line of the self-test."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from enum import Enum
 from typing import Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from iriscap.errors import DeviceFault
 
@@ -36,9 +37,21 @@ class Check:
 
 
 class SelfTest(BaseModel):
-    ok: bool
+    ok: bool = Field(description="Whether no check failed. Some may have been skipped.")
+    summary: str
+    time: datetime
     checks: list[Check]
 
     @classmethod
     def of(cls, checks: list[Check]) -> Self:
-        return cls(ok=all(check.verdict is not Verdict.FAIL for check in checks), checks=checks)
+        failed, skipped = (
+            ", ".join(check.name for check in checks if check.verdict is verdict)
+            for verdict in (Verdict.FAIL, Verdict.SKIP)
+        )
+        if failed:
+            summary = f"The reader needs attention. These checks failed: {failed}."
+        elif skipped:
+            summary = f"Nothing failed, but these were not tested: {skipped}."
+        else:
+            summary = "The reader is in order."
+        return cls(ok=not failed, summary=summary, time=datetime.now(UTC), checks=checks)

@@ -182,6 +182,17 @@ def in_wrong_order(findings: Findings, pins: Pins) -> DeviceFault | None:
     return None
 
 
+def is_optical(fault: str) -> bool:
+    """Whether a fault's message blames the camera or the LEDs, so that a usable eye disproves it."""
+    part = fault.partition(":")[0]
+    return part in ("camera", "steady light") or "LED" in part
+
+
+def needs_a_face(fault: str) -> bool:
+    """Whether this fault can show only with someone in view, to send the LEDs' light back."""
+    return is_optical(fault) and (CLEAN_THE_CAMERA in fault or not fault.startswith("camera"))
+
+
 def _light_by_row(frame: Grey, rig: Rig) -> NDArray[np.float64]:
     lights = rig.tone.light_table
     return np.asarray(lights.take(_sampled(frame, rig)).mean(axis=1) / lights[SKIN_LEVEL])

@@ -48,7 +48,19 @@ def self_test(controller: Controller, register: Register, unattended: bool) -> l
             checks += _optics(imager, unattended)
     except DeviceFault as fault:
         checks.append(Check.from_fault(fault))
-    return [*checks, *_register(register)]
+    checks += _register(register)
+    controller.fault = _fault_after(checks, controller.fault)
+    return checks
+
+
+def _fault_after(checks: list[Check], earlier: str | None) -> str | None:
+    """A test finds broken optics as a press would, and clears only a fault that it could have found."""
+    failed = [check for check in checks if check.verdict is Verdict.FAIL]
+    found = (str(DeviceFault(check.measured, part=check.name, fix=check.fix)) for check in failed)
+    if broken := next(filter(faults.is_optical, found), None):
+        return broken
+    skipped = any(check.verdict is Verdict.SKIP for check in checks)
+    return earlier if failed or (skipped and earlier and faults.needs_a_face(earlier)) else None
 
 
 def _gpio(controller: Controller) -> Check:

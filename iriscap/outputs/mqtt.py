@@ -30,11 +30,14 @@ class Mqtt(Output):
     name = "MQTT"
     problem = "not connected yet"
 
-    def __init__(self, options: MqttOptions) -> None:
+    def __init__(self, options: MqttOptions, simulated: bool = False) -> None:
+        # The mark comes first, where no choice of `name` and no wildcard under `iriscap/` can reach it.
+        mark = "simulated-" * simulated
         self._options = options
-        self._id = f"iriscap-{options.name}"
-        self._events = f"iriscap/{options.name}/event"
-        self._availability = f"iriscap/{options.name}/availability"
+        self._id = f"{mark}iriscap-{options.name}"
+        self._device = mark + options.name
+        self._events = f"{mark}iriscap/{options.name}/event"
+        self._availability = f"{mark}iriscap/{options.name}/availability"
         self._closed = False
         self._client = client = Client(CallbackAPIVersion.VERSION2, self._id, protocol=MQTTv5)
         if options.tls:
@@ -109,7 +112,7 @@ class Mqtt(Output):
             "state_topic": self._events,
             "availability_topic": self._availability,
             "event_types": [*(outcome.value for outcome in Outcome), FAULT],
-            "device": {"identifiers": [self._id], "name": self._options.name, "model": "iriscap"},
+            "device": {"identifiers": [self._id], "name": self._device, "model": "iriscap"},
             "origin": {"name": "iriscap"},
         }
 

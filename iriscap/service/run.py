@@ -24,7 +24,11 @@ class _Stop(BaseException):
     """Unwinds the main thread from wherever it is, which turns the LEDs off on the way."""
 
 
-def run(open_reader: Callable[[], "Reader"], console: settings.Endpoint | None = None) -> None:
+def run(
+    open_reader: Callable[[], "Reader"],
+    console: settings.Endpoint | None = None,
+    simulated_mqtt: bool = False,
+) -> None:
     """Serve presses, the socket and any console until a signal ends it. Call it on the main thread.
 
     Without `console`, the console is served where `iriscap setup` has enabled it, if it has.
@@ -39,11 +43,13 @@ def run(open_reader: Callable[[], "Reader"], console: settings.Endpoint | None =
 
         running.enter_context(sole_service())
         reader = running.enter_context(open_reader())
+        if reader.simulator:
+            _start_simulators_outputs(reader, simulated_mqtt)
+        reader.controller.imager.when_alive = systemd.Watchdog().feed
         site = None if reader.simulator else running.enter_context(SiteSync(reader.register))
         running.enter_context(listening(api := Api(reader, site)))
         _start_console(running, api, console)
         running.callback(reader.controller.imager.illuminator.close)  # First of all, at the end.
-        reader.controller.imager.when_alive = systemd.Watchdog().feed
 
         kind, people = "simulated" if reader.simulator else "real", len(reader.register.store.people)
         log.info("Ready: a %s %s reader, with %d enrolled", kind, reader.config.rig.name, people)
@@ -52,6 +58,21 @@ def run(open_reader: Callable[[], "Reader"], console: settings.Endpoint | None =
         while not stopping.is_set():
             reader.step()
     log.info("Stopped")
+
+
+def _start_simulators_outputs(reader: "Reader", mqtt: bool) -> None:
+    from iriscap.outputs.configured import configured, start_mqtt
+
+    if mqtt:
+        if not (options := reader.config.mqtt):
+            raise BadInput("--mqtt needs an [mqtt] table in the configuration.")
+        reader.attach(start_mqtt(options, simulated=True))
+        log.info("MQTT: presses go to simulated-iriscap/%s/event", options.name)
+    for table in configured(reader.config):
+        if table != "mqtt":
+            log.warning("[%s] is not used: a simulator opens no door.", table)
+        elif not mqtt:
+            log.warning("[mqtt] is not used. With --mqtt, the simulator publishes under a name of its own.")
 
 
 def _start_console(running: ExitStack, api: "Api", asked: settings.Endpoint | None) -> None:

@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from iriscap.device.checks import Verdict
+from iriscap.device.checks import SelfTest, Verdict
 from iriscap.optics import EYE_LEVEL
 from iriscap.testing import Delivery, Fault, Parts, Person, Print
 from tests.hil.conftest import SMALL
@@ -146,3 +146,23 @@ def test_a_thin_band_has_its_fixed_pattern_measured(make_bench, rows):
     field = 3 * speckle(bench, 0.1)
     spoil(bench, lambda frame: frame + field)
     assert list(failures(bench, unattended=True)) == ["fixed pattern"]
+
+
+def test_a_test_says_what_it_left_out_and_clears_only_a_fault_that_it_could_have_found(make_bench):
+    bench = make_bench(access=QUICK)
+    controller = bench.reader.controller
+    bench.inject(Fault.LEFT_LED_DEAD)
+    assert not SelfTest.of(bench.reader.self_test()).ok and "left LED" in controller.fault
+    bench.present(None)
+    blind = SelfTest.of(bench.reader.self_test(unattended=True))
+    assert re.match("Nothing failed, but .* not tested: .*left LED", blind.summary)
+    assert "left LED" in controller.fault
+    bench.repair()
+    bench.present(Person(1))
+    assert SelfTest.of(bench.reader.self_test()).summary == "The reader is in order."
+    assert controller.fault is None
+
+    bench.inject(Fault.CAMERA_UNPLUGGED)
+    assert failures(bench, unattended=True) and "camera" in controller.fault
+    bench.repair()
+    assert not failures(bench, unattended=True) and controller.fault is None

@@ -177,3 +177,16 @@ def test_tls_and_discovery_can_be_turned_off(broker, start):
 def test_a_certificate_is_sought_in_the_data_folder(start, home):
     with pytest.raises(BadInput, match=f"mqtt.ca_file: {home}/ca.pem"):
         start(ca_file="ca.pem")
+
+
+def test_a_simulator_shares_no_topic_and_no_id_with_any_real_reader(broker):
+    options = Config(mqtt=broker.table()).mqtt
+    with closing(Mqtt(options, simulated=True)) as output:
+        until(lambda: output.problem is None)
+        with broker.watching("homeassistant/event/+/config") as announcements:
+            entity = next_json(announcements)
+        with broker.watching(f"simulated-{EVENTS}") as events:
+            output.tell(grant("visitor-1"))
+            assert next_json(events)["name"] == "visitor-1"
+    names = [entity[key] for key in ("unique_id", "state_topic", "availability_topic")]
+    assert all(name.startswith("simulated-") for name in (*names, entity["device"]["name"]))

@@ -9,11 +9,13 @@ import sys
 from contextlib import contextmanager
 
 import pytest
+import tomlkit
 
 from iriscap import DeviceFault
 from iriscap.service import client
 from iriscap.service.console import password, settings
-from tests.service.console.clients import PASSWORD, browsing, sign_in
+from tests.outputs.brokers import Broker, next_json
+from tests.service.console.clients import PASSWORD, browsing, eventually, sign_in
 
 
 @contextmanager
@@ -104,3 +106,21 @@ def test_the_web_server_is_imported_only_when_the_console_is_enabled(service_hom
     )
     modules = subprocess.check_output([sys.executable, "-c", program], text=True).split()
     assert "iriscap.reader" in modules and not {"fastapi", "starlette", "uvicorn"} & set(modules)
+
+
+@pytest.mark.long
+def test_a_simulator_publishes_only_when_asked_and_says_so(service_home, tmp_path):
+    broker = Broker(tmp_path)
+    table = {"rig": "gs16", "relay": {}, "mqtt": broker.table()}
+    (service_home / "config.toml").write_text(tomlkit.dumps(table))
+    with service(service_home) as (process, _):
+        assert client.call("status")["outputs"] == {}
+        assert "[relay] is not used" in process.stderr.readline() and "--mqtt" in process.stderr.readline()
+    broker.start()
+    try:
+        with service(service_home, "--mqtt"), broker.watching("simulated-iriscap/+/event") as events:
+            eventually(lambda: client.call("status")["outputs"] == {"MQTT": None})
+            client.call("press")
+            assert next_json(events)["event_type"] == "denied"
+    finally:
+        broker.stop()

@@ -45,7 +45,7 @@ def test_a_new_unit_gets_all_four_in_private_files(home):
     status, facts = setup("--rig", "module3")
     assert (status, facts["console"]) == (0, "http://127.0.0.1:8080/")
     assert Config.load().rig.name == "module3" and settings.enabled() == Endpoint()
-    assert password.matches(PASSWORD, password.stored())
+    assert password.matches(PASSWORD, password.everyone()[password.SHARED])
     assert facts["fingerprint"] == certificate.fingerprint(certificate.stored())
     assert {path.stat().st_mode & 0o077 for path in (home, *home.rglob("*"))} == {0}
     assert not any(PASSWORD.encode() in content for content in contents(home).values())
@@ -83,7 +83,7 @@ def test_a_file_from_notepad_without_a_good_rig_gains_one(home, start):
     assert setup("--rig", "gs16", secret=f"\ufeff{PASSWORD}\r\nmore")[0] == 0
     assert (Config.load().rig.name, Config.load().pins.button) == ("gs16", 5)
     assert "# moved" in (home / "config.toml").read_text()
-    assert password.matches(PASSWORD, password.stored())
+    assert password.matches(PASSWORD, password.everyone()[password.SHARED])
 
 
 @pytest.mark.parametrize(
@@ -167,5 +167,20 @@ def test_on_a_terminal_it_asks_until_each_answer_is_good():
     assert certificate.fingerprint(certificate.stored()) in shown and PASSWORD not in shown
 
     converse([], ("Rig [gs16]", "\n"), ("Change", "\n"), ("network", "n\n"))
-    assert settings.enabled() == Endpoint() and password.matches(PASSWORD, password.stored())
+    assert settings.enabled() == Endpoint() and password.matches(
+        PASSWORD, password.everyone()[password.SHARED]
+    )
     assert "iriscap run --sim" in converse(["--sim"], ("Change", "y\n"), *twice)
+
+
+def test_administrators_are_added_and_removed_and_the_last_one_stays(home):
+    setup()
+    assert setup("--admin", "Keeper 1", secret="her own password")[1]["administrators"][1] == "Keeper 1"
+    assert password.matches(PASSWORD, password.everyone()[password.SHARED])
+    assert setup("--remove-admin", "administrator", secret=None)[1] == {"administrators": ["Keeper 1"]}
+    assert setup(secret=None)[0] == 0
+    before = contents(home)
+    for words in (["--remove-admin", "keeper 1"], ["--remove-admin", "keeper 2"], ["--admin", "keeper 2"]):
+        assert setup(*words, secret=None)[0] == 2
+    assert setup("--admin", "")[0] == setup("--admin", "keeper 2", "--port", 8443)[0] == 2
+    assert contents(home) == before

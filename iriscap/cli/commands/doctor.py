@@ -32,9 +32,8 @@ def doctor(
     except DeviceFault as fault:
         facts = SelfTest.of([Check.from_fault(fault)]).model_dump(mode="json")
     text = "\n".join(map(_as_text, facts["checks"]))
-    verdict = "The reader is in order." if facts["ok"] else "The reader needs attention."
     report(
-        f"{text}\n{verdict}{where(facts)}",
+        f"{text}\n{facts['summary']}{where(facts)}",
         facts,
         as_json,
         Status.DONE if facts["ok"] else Status.DEVICE_FAULT,

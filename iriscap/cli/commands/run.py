@@ -35,6 +35,9 @@ def run(
     sim: Simulated = False,
     replay: Annotated[Path | None, typer.Option(help="Simulate, with a recording as the camera.")] = None,
     config: ConfigFile = None,
+    mqtt: Annotated[
+        bool, typer.Option("--mqtt", help="Let the simulator publish to [mqtt], under simulated-iriscap/.")
+    ] = False,
     console_port: Annotated[
         int | None,
         typer.Option(min=0, max=65535, help="Serve the console here, whatever `iriscap setup` has set."),
@@ -46,13 +49,15 @@ def run(
     """Run the reader: serve presses, other commands and the console until stopped."""
     from iriscap.service import run as service
 
+    if mqtt and not (sim or replay):
+        raise BadInput("--mqtt goes with --sim or --replay. A real reader publishes whenever [mqtt] is set.")
     console = None
     if console_port is not None or console_address is not None:
         console = Endpoint(
             console_address or LOOPBACK, DEFAULT_PORT if console_port is None else console_port
         )
         require_extra()  # Before the slow start.
-    service.run(lambda: open_reader(sim, config, replay), console)
+    service.run(lambda: open_reader(sim, config, replay), console, simulated_mqtt=mqtt)
 
 
 @commands.command("present", help="Choose who stands before the reader of `iriscap run --sim`.")

@@ -25,6 +25,10 @@ PasswordFile = Annotated[
         help="Read the password from this file's first line, or with - from stdin.",
     ),
 ]
+Admin = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Add an administrator, or change their own password."),
+]
 Address = Annotated[
     str | None, typer.Option(help="127.0.0.1 at first. Any but loopback means TLS; 0.0.0.0 is every network.")
 ]
@@ -38,6 +42,10 @@ Hosts = Annotated[
 def setup(
     rig: Annotated[str | None, typer.Option(help="The preset of the camera and lens.")] = None,
     password_file: PasswordFile = None,
+    admin: Admin = None,
+    remove_admin: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Take away this administrator's password.")
+    ] = None,
     address: Address = None,
     port: Annotated[int | None, typer.Option(min=1024, max=65535, help="8080 at first.")] = None,
     hosts: Hosts = None,
@@ -58,13 +66,20 @@ def setup(
     if (key and not chain) or (hosts and chain):
         raise BadInput("--key goes with --certificate, and --host without it.")
     asking = sys.stdin.isatty() and not as_json
+    if admin is not None or remove_admin is not None:
+        if any((rig, address, port, hosts, chain, not console)) or None not in (admin, remove_admin):
+            raise BadInput("--admin and --remove-admin each go alone, apart from --password-file.")
+        text = (
+            _remove_admin(remove_admin or "") if admin is None else _set_admin(admin, password_file, asking)
+        )
+        report(text, {"administrators": list(password.everyone())}, as_json)
     if rig is None and asking and not sim:
         typer.echo(rig_setting.menu(), err=True)
         config = _ask(rig_setting.edited, "Rig", default=rig_setting.current())
     else:
         config = rig_setting.edited(rig)
     secret = _new_password(password_file, asking and console)
-    if console and secret is None and password.stored() is None:
+    if console and secret is None and not password.everyone():
         raise BadInput("The console has no password, and there is no terminal to ask: give --password-file.")
     endpoint = _endpoint(address, port, asking and console and not sim)
     tls = (
@@ -88,6 +103,7 @@ def setup(
         "rig": rig_setting.current(),
         "console": endpoint.url if console else None,
         "password_changed": secret is not None,
+        "administrators": list(password.everyone()),
         "fingerprint": certificate.fingerprint(certificate.stored()),
     }
     report(_summary(facts, endpoint, sim), facts, as_json)
@@ -101,15 +117,38 @@ def _ask(accept: Callable[[str], T], question: str, **options: Any) -> T:
             warn(str(error))
 
 
-def _new_password(file: typer.FileText | None, asking: bool) -> str | None:
+def _new_password(file: typer.FileText | None, asking: bool, whose: str | None = None) -> str | None:
     from iriscap.service.console import password
 
     if file is not None:
         return password.check(file.readline().rstrip("\r\n"))
-    if asking and (password.stored() is None or typer.confirm("Change the console's password?", err=True)):
-        question = f"A password for the console, of {password.SHORTEST} characters or more"
+    is_needed = whose or not password.everyone()
+    if asking and (is_needed or typer.confirm("Change the console's shared password?", err=True)):
+        question = f"A password for {whose or 'the console'}, of {password.SHORTEST} characters or more"
         return _ask(password.check, question, hide_input=True, confirmation_prompt=True)
     return None
+
+
+def _set_admin(name: str, file: typer.FileText | None, asking: bool) -> str:
+    from iriscap.service.console import password
+
+    name = password.spelling_of(name)
+    if (secret := _new_password(file, asking, name)) is None:
+        raise BadInput("There is no terminal to ask for the password: give --password-file.")
+    password.store(secret, name)
+    return f"{name} can sign in to the console with this password."
+
+
+def _remove_admin(name: str) -> str:
+    from iriscap.service.console import password
+
+    name, names = password.spelling_of(name), list(password.everyone())
+    if name not in names:
+        raise BadInput(f"{name} is no administrator. These are: {', '.join(names) or 'none'}.")
+    if names == [name]:
+        raise BadInput(f"{name} is the last administrator. Add another first, or use --no-console.")
+    password.remove(name)
+    return f"{name} can no longer sign in to the console."
 
 
 def _endpoint(address: str | None, port: int | None, asking: bool) -> Endpoint:

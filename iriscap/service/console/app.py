@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
-from pydantic import BaseModel, ConfigDict, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
 
@@ -46,6 +46,7 @@ class EnrolmentLine(BaseModel):
 
 
 class Credentials(BaseModel):
+    name: str = Field(default="", description="Leave it out for the shared password.")
     password: str
 
 
@@ -56,6 +57,7 @@ class Session(BaseModel):
 class SignInState(BaseModel):
     locked: bool
     signed_in: bool
+    asks_name: bool = Field(description="Whether any administrator has a password of their own.")
 
 
 def make_app(api: Api, sessions: Sessions, hosts: Collection[str] = ()) -> ASGIApp:
@@ -88,13 +90,14 @@ def _session_routes(sessions: Sessions) -> APIRouter:
     @routes.get("", operation_id="standing")
     def standing(request: Request) -> SignInState:
         """The console is locked while it has no password."""
-        signed_in = sessions.admits(token_of(request.headers))
-        return SignInState(locked=password.stored() is None, signed_in=signed_in)
+        signed_in, names = sessions.admits(token_of(request.headers)), set(password.everyone())
+        return SignInState(locked=not names, signed_in=signed_in, asks_name=bool(names - {password.SHARED}))
 
     @routes.post("", operation_id="sign_in", responses={"4XX": {"model": Failed}})
     def sign_in(credentials: Credentials, request: Request) -> Session:
         """Gives the bearer token for every other call. 401 for a wrong password, and 429 after several."""
-        return Session(token=sessions.sign_in(credentials.password, request.scope["client"][0]))
+        client, _ = request.scope["client"]
+        return Session(token=sessions.sign_in(credentials.password, client, credentials.name))
 
     @routes.delete("", operation_id="sign_out", status_code=204)
     def sign_out(request: Request) -> None:

@@ -52,8 +52,8 @@ class Gate:
         if path != "/" and not path.startswith("/static/"):
             if _is_cross_site(headers, f"{scope['scheme']}://{host}"):
                 raise Refusal(HTTPStatus.FORBIDDEN, "Another site may not call the console.")
-            if path != "/session" and not self._sessions.admits(token_of(headers)):
-                raise Refusal(HTTPStatus.UNAUTHORIZED, "Sign in first.")
+            if path != "/session":
+                scope["user"] = self._sessions.holder(token_of(headers))
         if "transfer-encoding" in headers:
             raise Refusal(HTTPStatus.LENGTH_REQUIRED, "A request must state its length.")
         if int(headers.get("content-length", 0)) > LONGEST_BODY:

@@ -51,7 +51,7 @@ def serving(api: Api, endpoint: Endpoint) -> Iterator[Endpoint]:
         thread = threading.Thread(target=server.run, args=([listener],), name="console", daemon=True)
         thread.start()
         log.info("Console: %s", endpoint.url)
-        if password.stored() is None:
+        if not password.everyone():
             log.warning(LOCKED)
         try:
             yield endpoint

@@ -22,7 +22,7 @@ def statuses_of_every_route(web):
 
 
 def test_without_a_password_it_is_locked_and_says_how(stranger):
-    assert stranger.get("/session").json() == {"locked": True, "signed_in": False}
+    assert stranger.get("/session").json() == {"locked": True, "signed_in": False, "asks_name": False}
     for attempt in ("", "admin"):
         refusal = stranger.post("/session", json={"password": attempt})
         assert refusal.status_code == 401 and "iriscap setup" in refusal.text

@@ -25,9 +25,9 @@ def sessions(service_home, clock):
     return Sessions(lambda: clock.seconds)
 
 
-def refusal(sessions, attempt, client=LOCAL):
+def refusal(sessions, attempt, client=LOCAL, name=""):
     with pytest.raises(Refusal) as caught:
-        sessions.sign_in(attempt, client)
+        sessions.sign_in(attempt, client, name)
     return caught.value
 
 
@@ -77,5 +77,45 @@ def test_an_accent_may_be_typed_either_way(sessions):
 
 @pytest.mark.parametrize("kept", [0, 16, 47])
 def test_a_cut_off_password_file_admits_nobody(sessions, service_home, kept):
-    (service_home / "console/password").write_bytes(password.stored()[:kept])
+    (service_home / "console/password").write_bytes(password.everyone()[password.SHARED][:kept])
     assert {refusal(sessions, attempt).status_code for attempt in ("", PASSWORD)} == {401}
+
+
+def test_administrators_have_their_own_passwords_beside_the_shared_one(sessions):
+    password.store("a password of her own", "Keeper Ö")
+    assert sessions.holder(sessions.sign_in(PASSWORD, LOCAL)) == "administrator"
+    assert sessions.holder(sessions.sign_in("a password of her own", LOCAL, " keeper ö")) == "Keeper Ö"
+    for name, attempt in (("Keeper Ö", PASSWORD), ("", "a password of her own"), ("\0", PASSWORD), ("x", "")):
+        assert refusal(sessions, attempt, name=name).status_code == 401
+
+
+def test_signing_in_buys_no_more_guesses_at_anothers_password(sessions):
+    password.store("a password of her own", "keeper-1")
+    for _ in range(4):
+        refusal(sessions, "a guess", name="keeper-1")
+        sessions.sign_in(PASSWORD, LOCAL)
+    assert [refusal(sessions, "a guess", name="keeper-1").status_code for _ in range(2)] == [401, 429]
+
+
+def test_each_end_of_a_session_has_its_reason(sessions, clock):
+    def why(token, asked=sessions):
+        with pytest.raises(Refusal) as caught:
+            asked.holder(token)
+        return caught.value.detail
+
+    password.store(PASSWORD, "keeper-1")
+    shared, own = (sessions.sign_in(PASSWORD, LOCAL, name) for name in ("", "keeper-1"))
+    assert "restarted" in why(shared, Sessions()) and why("") == "Sign in first."
+    password.store("another password", "keeper-1")
+    assert "changed" in why(own) and sessions.admits(shared)
+    password.remove("keeper-1")
+    assert "removed" in why(own)
+    clock.seconds += IDLE_S + 1
+    assert "30 minutes without use" in why(shared)
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b'{"keeper-1": 1}', b'{"keeper-1": "zz"}', b"\xff"])
+def test_a_damaged_list_of_administrators_shuts_out_only_them(sessions, service_home, content):
+    (service_home / "console/administrators.json").write_bytes(content)
+    assert refusal(sessions, PASSWORD, name="keeper-1").status_code == 401
+    assert sessions.sign_in(PASSWORD, LOCAL)
