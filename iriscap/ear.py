@@ -2,7 +2,8 @@
 
 from iriscap.traits.ear import EAR
 
-__all__ = ["distances", "encode", "threshold"]
+__all__ = ["adapt", "distances", "encode", "threshold"]
+adapt = EAR.adapt
 encode = EAR.encode
 distances = EAR.distances
 threshold = EAR.threshold

@@ -1,6 +1,6 @@
 """What `iriscap inspect` learns of a file, in words and as a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -19,6 +19,8 @@ from iriscap.values import Eye, Grey
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 _REFUSED_SIZE = (512, 512)
+_LEAST_HEIGHT = 384
+"""A smaller cut-out of an ear or a face is enlarged."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,8 @@ class Inspection:
     refusals: list[Retry] = field(default_factory=list)
     reliefs: list[float] = field(default_factory=list)
     """Around each eye of a burst that was measured, left to right."""
+    facts: dict[str, str | float] = field(default_factory=dict)
+    """Of an ear or a face."""
     rows: list[list[NDArray[np.uint8]]] = field(default_factory=list)
     """The picture's RGB panels."""
 
@@ -88,13 +92,17 @@ class Inspection:
         self.rows.append(panels)
 
     def describe(self) -> str:
+        if self.facts:
+            return table(
+                [(name.replace("_", " ").capitalize(), str(fact)) for name, fact in self.facts.items()]
+            )
         parts = [f"Eye {number}\n{table(eye.describe())}" for number, eye in enumerate(self.eyes, 1)]
         if self.reliefs:
             parts.append(f"Relief around each eye: {', '.join(f'{each:.3f}' for each in self.reliefs)}")
         return "\n\n".join([*parts, *(f"Another eye was refused: {retry}" for retry in self.refusals)])
 
     def as_dict(self) -> dict[str, object]:
-        return {
+        return {**self.facts} or {
             "eyes": [eye.as_dict() for eye in self.eyes],
             "refused": list(map(str, self.refusals)),
             "relief": self.reliefs,
@@ -128,6 +136,19 @@ def inspect_file(file: Path, burst: int) -> Inspection:
     inspection.reliefs += [each.relief.strength for each in sightings if each.relief]
     inspection.add(findings.eyes)
     return inspection
+
+
+def inspect_second_trait(file: Path, name: str, method: str | None, options: Mapping[str, str]) -> Inspection:
+    from iriscap.traits.trait import second_trait
+
+    trait = second_trait(name)
+    chosen = trait.using(method or trait.method_for(file), options)
+    found = chosen.find(file)
+    picture = Image.fromarray(chosen.draw(found)).convert("RGB")
+    if picture.height < _LEAST_HEIGHT:
+        picture = ImageOps.scale(picture, _LEAST_HEIGHT / picture.height)
+    facts = {"trait": name, "method": chosen.name, **chosen.medium.facts(found)}
+    return Inspection(file, facts=facts, rows=[[np.asarray(picture)]])
 
 
 def _joined(panels: list[NDArray[np.uint8]], axis: int) -> NDArray[np.uint8]:

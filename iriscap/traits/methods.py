@@ -6,6 +6,7 @@ from importlib.util import find_spec
 from inspect import signature
 from io import BytesIO
 from math import log10
+from os import PathLike
 from pathlib import Path
 from typing import Any, Generic, TypeAlias, TypeVar
 
@@ -15,12 +16,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from iriscap.errors import BadInput
 from iriscap.formats import pixels
+from iriscap.formats.files import replacing
 from iriscap.formats.images import looks_like_image
+from iriscap.traits.adaptation import Arrays, adaptation_file
 from iriscap.traits.photos import Floats, Photo
 
 Found = TypeVar("Found")
 Features: TypeAlias = Sequence[Floats]
-Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 LEAST_RATE, GREATEST_RATE = 0.001, 0.1
 """Of false matches. The measured sets hold too few people to promise a rarer one."""
@@ -40,7 +42,6 @@ class Medium(Generic[Found]):
     to_file: Callable[[Found], bytes]
     """What a register stores and exports."""
     from_file: Callable[[bytes], Found]
-    suffix: str
     facts: Callable[[Found], Mapping[str, str | float]] = lambda _: {}
     """What `iriscap inspect` says of it."""
 
@@ -107,6 +108,13 @@ class Method:
             raise BadInput(f"the {self.name} method has no measured threshold, so it cannot decide a match")
         return self.limit(rate / comparisons)
 
+    def adaptation(self, features: Sequence[Any], names: Sequence[str]) -> bytes:
+        """The content of an adaptation file."""
+        assert self.adapt
+        if len(names) != len(features) or not 2 <= len(set(names)) < len(names):
+            raise BadInput("adapting needs a name for each sample: two people at least, one with two samples")
+        return adaptation_file(self.adapt(features, names), self.name, self.variant)
+
 
 @dataclass(frozen=True, eq=False)
 class TraitTemplate:
@@ -131,6 +139,15 @@ class SecondTrait:
     methods: Mapping[str, Method | Callable[..., Method]]
     extras: Mapping[str, str] = field(default_factory=dict)
     """The extra that a method needs, by the method's name."""
+    by_suffix: Mapping[str, str] = field(default_factory=dict)
+    """The default method for files that are no pictures."""
+
+    def installed(self) -> list[str]:
+        return [name for name in self.methods if name not in self.extras or has_extra(self.extras[name])]
+
+    def method_for(self, source: object) -> str | None:
+        """The method that a file's name calls for, if any."""
+        return self.by_suffix.get(Path(source).suffix.lower()) if isinstance(source, str | PathLike) else None
 
     def using(self, method: str | None = None, options: Mapping[str, object] | None = None) -> Method:
         name = next(iter(self.methods)) if method is None else method
@@ -143,12 +160,19 @@ class SecondTrait:
         built = build(**_checked(options or {}, build, name))
         return built if built.name else replace(built, name=name)
 
+    def adaptable(self, method: str, options: Mapping[str, object]) -> Method:
+        if "adaptation" in options:
+            raise BadInput("adapting starts afresh: leave out the option `adaptation`")
+        if not (chosen := self.using(method, options)).adapt:
+            raise BadInput(f"the {chosen.name} method has nothing to adapt")
+        return chosen
+
     def encode(self, source: Any, method: str | None = None, **options: object) -> TraitTemplate:
         """The template of a file or an array, by the method and its options.
 
         Raises BadInput if nothing is found in it.
         """
-        chosen = self.using(method, options)
+        chosen = self.using(method or self.method_for(source), options)
         features = chosen.describe(chosen.find(source))
         return TraitTemplate(self.name, chosen.name, features, chosen.variant, options)
 
@@ -163,7 +187,33 @@ class SecondTrait:
 
         `names` says whose each reference is, for a method that is fitted on the references.
         """
-        templates = [*probes, *references]
+        chosen = self._method_of([*probes, *references], method)
+        ours, theirs = ([each.features for each in side] for side in (probes, references))
+        return chosen.distances(ours, theirs, names=names)
+
+    def adapt(
+        self, templates: Sequence[TraitTemplate], names: Sequence[str], path: str | PathLike[str]
+    ) -> None:
+        """Fit the templates' method to them, and write a file for its option `adaptation`.
+
+        `names` says whose each template is. The file serves for other people who are recorded alike.
+        """
+        if not templates:
+            raise BadInput("adapting needs templates")
+        chosen = self.adaptable(self._method_of(templates).name, templates[0].options)
+        with replacing(path) as file:
+            file.write(chosen.adaptation([each.features for each in templates], names))
+
+    def threshold(
+        self, rate: float, comparisons: int = 1, method: str | None = None, **options: object
+    ) -> float:
+        """The distance below which two templates match, if strangers may do so at this rate.
+
+        The rate is from 0.001 to 0.1, and covers all the comparisons together.
+        """
+        return self.using(method, options).threshold(rate, comparisons)
+
+    def _method_of(self, templates: Sequence[TraitTemplate], method: str | None = None) -> Method:
         if not all(isinstance(each, TraitTemplate) and each.trait == self.name for each in templates):
             raise BadInput(f"only templates from iriscap.{self.name}.encode can be compared here")
         first = templates[0] if templates else None
@@ -178,17 +228,7 @@ class SecondTrait:
                     "templates that were made with different options cannot be compared: "
                     f"{template.variant or 'none'}, and {chosen.variant or 'none'}"
                 )
-        ours, theirs = ([each.features for each in side] for side in (probes, references))
-        return chosen.distances(ours, theirs, names=names)
-
-    def threshold(
-        self, rate: float, comparisons: int = 1, method: str | None = None, **options: object
-    ) -> float:
-        """The distance below which two templates match, if strangers may do so at this rate.
-
-        The rate is from 0.001 to 0.1, and covers all the comparisons together.
-        """
-        return self.using(method, options).threshold(rate, comparisons)
+        return chosen
 
 
 def _checked(options: Mapping[str, object], build: Callable[..., Method], method: str) -> dict[str, object]:
@@ -241,5 +281,4 @@ def photo_medium(kind: str, find: Callable[[Any], Photo]) -> Medium[Photo]:
         draw=lambda cut_out: cut_out,
         to_file=lambda cut_out: pixels.encode(cut_out, "PNG"),
         from_file=lambda png: pixels.decode(BytesIO(png), colour=True),
-        suffix=".png",
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from iriscap.cli.methods import MethodName, MethodOptions, TraitName, by_name
+from iriscap.cli.methods import MethodName, MethodOptions, TraitName, by_name, trait_meant
 from iriscap.cli.output import AsJson, report, table
 from iriscap.cli.progress import progress_bar
 
@@ -18,7 +18,7 @@ def evaluate(
     folder: Annotated[
         Path, typer.Argument(metavar="DIR", help="A folder per identity, or a CASIA, IIT Delhi or MMU set.")
     ],
-    trait_name: TraitName = "iris",
+    trait_name: TraitName = None,
     method: MethodName = None,
     options: MethodOptions = None,
     report_path: Annotated[
@@ -42,6 +42,7 @@ def evaluate(
     """Measure error rates on a folder of labelled images."""
     from iriscap.evaluate import evaluate_folder, summary
 
+    trait_name = trait_meant(trait_name, method, options)
     found = evaluate_folder(
         folder,
         trait=trait_name,
