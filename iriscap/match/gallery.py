@@ -11,7 +11,7 @@ from typing import TypeAlias
 from iriscap.errors import BadInput
 from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, threshold
 from iriscap.match.scores import APPARENT, DISTANCE, Codes, score
-from iriscap.match.screening import TILE, ScreeningCodes
+from iriscap.match.screening import TILE, ScreeningCodes, screening_code
 from iriscap.template import Template
 
 Probe: TypeAlias = Template | list[Template] | tuple[Template, ...]
@@ -121,7 +121,7 @@ class Gallery:
         own = self._codes
         own.words[row], own.measures[row] = codes.words[source], codes.measures[source]
         own.redundancy[row] = codes.redundancy[source]
-        self._screen.put(row, codes.words[source])
+        self._screen.put(row, screening_code(codes.words[source]))
 
     def _grow(self) -> None:
         """By an eighth and in place, so that a large gallery never needs twice its memory."""

@@ -1,8 +1,8 @@
 """Two quick looks at the templates of a gallery, to shortlist a few for the full comparison.
 
-A screening code is 1,536 bits: every other track of every third sector, away from the upper lid. The first
-look takes them from the long code, whose waves are long enough to try only every third roll. The second
-tries every roll, with both codes, on the few per cent that are left.
+A screening code is a thin sample of a template's cells, away from the upper lid. The first look takes 1,024
+bits from the coarse code, which outlasts blur and noise, and whose waves are long enough to try only every
+fourth roll. The second takes 2,048 bits from all three codes, for the few per cent that are left.
 """
 
 from typing import NamedTuple
@@ -11,97 +11,149 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.kernel import kernel, popcount
-from iriscap.match.hamming import ROLL, Counts
-from iriscap.template import CELL_BITS, LONG, MASK, SHORT, Words
+from iriscap.match.hamming import FAR_ROLL, Counts
+from iriscap.template import CELL_BITS, COARSE, LONG, MASK, SHORT, Words
 
 TILE = 128
 """Codes lie side by side in tiles, so that one vector instruction counts bits for many at once."""
 
-_WORDS = 24
-_FIRST_SECTOR, _STRIDE = 56, 3
-_EVEN_TRACKS = np.uint64(0x0F0F_0F0F_0F0F_0F0F)
-_ZONES = 3  # each may roll a step more or less than the others, for a toll
-_ZONE_WORDS = _WORDS // _ZONES
-
-# Arbitrary bits stand in for masked ones, which then count for nothing on average and need no mask.
-_FILLER = np.arange(1, _WORDS + 1, dtype=np.uint64) * np.uint64(0x9E37_79B9_7F4A_7C15)
+_FIRST_SECTOR, _SPAN = 46, 166
+_ZONE_WORDS = 8  # Each zone of so many words may roll a step more or less than the others, for a toll.
+# A word takes every fourth track from each of four sectors.
+_QUARTERS = np.array([0x000F_000F_000F_000F << CELL_BITS * track for track in (0, 2, 1, 3)], np.uint64)
 
 
 class _Look(NamedTuple):
-    partner: int
-    """The code that fills the other half of each word, beside the long one."""
+    codes: tuple[int, int, int, int]
+    """The code that each quarter of a word comes from."""
+    words: int
     step: int
     """Sectors between the rolls that are tried."""
     toll: int
 
     def code(self, words: Words) -> Words:
-        code, mask = _thinned(words, self.partner, 0, 1)[:, 0]
-        return np.asarray(code & mask | _FILLER & ~mask)
+        code, mask = _thinned(words, self.codes, self.words, 0, 1)[:, 0]
+        # Arbitrary bits stand in for masked ones, which then count for nothing on average and need no mask.
+        filler = np.arange(1, self.words + 1, dtype=np.uint64) * np.uint64(0x9E37_79B9_7F4A_7C15)
+        return np.asarray(code & mask | filler & ~mask)
 
-    def best(self, probe: Words, tiles: Words, count: int, kept: int) -> Counts:
-        """Which of the first `count` codes in the tiles agree most with a probe."""
-        leads = np.empty((-(-count // tiles.shape[2]), tiles.shape[2]), np.int16)
-        codes, masks = _thinned(probe, self.partner, ROLL, self.step)
+    def leads(self, probe: Words, tiles: Words) -> NDArray[np.int16]:
+        """How well each code in the tiles agrees with a probe."""
+        leads = np.empty((len(tiles), TILE), np.int16)
+        codes, masks = _thinned(probe, self.codes, self.words, FAR_ROLL, self.step)
         _screen(codes, masks, tiles, self.toll, leads)
-        return np.argpartition(leads.ravel()[:count], -kept)[-kept:]
+        return leads.ravel()
 
 
-_COARSE = _Look(LONG, 3, 20)
-_FINE = _Look(SHORT, 1, 4)
+_FIRST = _Look((COARSE, COARSE, COARSE, COARSE), words=16, step=4, toll=20)
+_SECOND = _Look((LONG, SHORT, COARSE, COARSE), words=32, step=2, toll=10)
+_GREATEST_LEAD = 64 * _SECOND.words
+
+SCREENING_WORDS = _FIRST.words + _SECOND.words + 1
+
+
+def screening_code(words: Words) -> Words:
+    """All that a shortlist needs of a template: a code for each look, and whether it has a coarse code."""
+    return np.concatenate([_FIRST.code(words), _SECOND.code(words), [np.uint64(words[COARSE].any())]])
 
 
 class ScreeningCodes:
     """The screening codes of a gallery, by row."""
 
     def __init__(self) -> None:
-        self._coarse = np.empty((0, _WORDS, TILE), np.uint64)
-        self._fine = np.empty((0, _WORDS), np.uint64)
+        self._first = np.empty((0, _FIRST.words, TILE), np.uint64)
+        self._second = np.empty((0, _SECOND.words), np.uint64)
+        self._has_coarse = np.empty(0, np.bool_)
 
     def resize(self, tiles: int) -> None:
-        self._coarse.resize((tiles, _WORDS, TILE), refcheck=False)
-        self._fine.resize((tiles * TILE, _WORDS), refcheck=False)
+        self._first.resize((tiles, _FIRST.words, TILE), refcheck=False)
+        self._second.resize((tiles * TILE, _SECOND.words), refcheck=False)
+        self._has_coarse.resize(tiles * TILE, refcheck=False)
 
-    def put(self, row: int, words: Words) -> None:
-        self._coarse[row // TILE, :, row % TILE] = _COARSE.code(words)
-        self._fine[row] = _FINE.code(words)
+    def put(self, rows: int | Counts, codes: Words) -> None:
+        """Set one row to a `screening_code`, or many rows to a stack of them."""
+        self._first[rows // TILE, :, rows % TILE] = codes[..., : _FIRST.words]
+        self._second[rows] = codes[..., _FIRST.words : -1]
+        self._has_coarse[rows] = codes[..., -1]
 
     def shortlist(self, probe: Words, count: int, least: int = 1) -> Counts:
         """The rows, among the first `count`, that might be nearest to the probe: `least` of them or more."""
-        many, few = max(768 + count // 100, least), max(24 + count // 5000, least)
-        rows = _COARSE.best(probe, self._coarse, count, many) if count > many else np.arange(count)
-        if count <= few:
+        many, few = max(384 + count // 100, least), max(10 + count // 5000, least)
+        coarse = self._has_coarse[:count] & probe[COARSE].any()
+        if count > many:
+            rows = _highest(_FIRST.leads(probe, self._first[: -(-count // TILE)]), coarse, many)
+        else:
+            rows = np.flatnonzero(coarse)
+        rows = self._second_look(probe, rows, few)
+        if coarse.all():
             return rows
-        return rows[_FINE.best(probe, self._fine[rows].T.copy()[None], len(rows), few)]
+        # Templates of encoder 1 have no coarse code, so they are ranked among themselves by the other two.
+        without = probe.copy()
+        without[COARSE] = 0
+        return np.concatenate([rows, self._second_look(without, np.flatnonzero(~coarse), few)])
+
+    def _second_look(self, probe: Words, rows: Counts, kept: int) -> Counts:
+        if len(rows) <= kept:
+            return rows
+        leads = _SECOND.leads(probe, _tiled(self._second, rows))
+        return rows[_highest(leads, np.ones(len(rows), np.bool_), kept)]
 
 
 @kernel
-def _thinned(words: Words, partner: int, reach: int, step: int) -> Words:
-    """The code and the mask at each roll within reach, with the even tracks of two sectors in each word."""
-    thinned = np.empty((2, 2 * reach // step + 1, _WORDS), np.uint64)
-    for part, (own, other) in enumerate(((LONG, partner), (MASK, MASK))):
-        for roll in range(thinned.shape[1]):
-            for k in range(_WORDS):
-                sector = _FIRST_SECTOR + 2 * _STRIDE * k + roll * step - reach
-                low, high = words[own, sector] & _EVEN_TRACKS, words[other, sector + _STRIDE] & _EVEN_TRACKS
-                thinned[part, roll, k] = low | high << np.uint64(CELL_BITS)
+def _highest(leads: NDArray[np.int16], eligible: NDArray[np.bool_], kept: int) -> Counts:
+    """The places of the highest leads among the eligible. Leads are small, so they are counted, not sorted."""
+    counts = np.zeros(_GREATEST_LEAD + 1, np.int32)
+    for i in range(len(eligible)):
+        counts[np.uint16(leads[i])] += eligible[i]
+    cut, room = _GREATEST_LEAD, kept
+    while cut > 0 and counts[cut] < room:
+        cut, room = cut - 1, room - counts[cut]
+    places, found = np.empty(kept, np.int64), 0
+    for i in range(len(eligible)):
+        if leads[i] >= cut and eligible[i] and (leads[i] > cut or room > 0):
+            places[found] = i
+            found, room = found + 1, room - (leads[i] == cut)
+    return places[:found]
+
+
+@kernel
+def _thinned(words: Words, codes: tuple[int, ...], count: int, reach: int, step: int) -> Words:
+    """The screening code and its mask, of `count` words each, at each roll within reach."""
+    thinned = np.zeros((2, 2 * reach // step + 1, count), np.uint64)
+    for quarter, code in enumerate(codes):
+        tracks = _QUARTERS[quarter] * np.uint64(words[code].any())
+        for k in range(count):
+            sector = _FIRST_SECTOR + _SPAN * (len(codes) * k + quarter) // (len(codes) * count) - reach
+            for roll in range(thinned.shape[1]):
+                thinned[0, roll, k] |= words[code, sector + roll * step] & tracks
+                thinned[1, roll, k] |= words[MASK, sector + roll * step] & tracks
     return thinned
+
+
+@kernel
+def _tiled(codes: Words, rows: Counts) -> Words:
+    tiles = np.zeros((-(-len(rows) // TILE), codes.shape[1], TILE), np.uint64)
+    for i, row in enumerate(rows):
+        for k in range(codes.shape[1]):
+            tiles[i // TILE, k, i % TILE] = codes[row, k]
+    return tiles
 
 
 @kernel
 def _screen(codes: Words, masks: Words, tiles: Words, toll: int, leads: NDArray[np.int16]) -> None:
     """Each template's agreeing bits less its differing ones, at the best of the probe's shifts."""
-    shifts, lanes = len(codes), tiles.shape[2]
-    zones = np.full((_ZONES, shifts + 2, lanes), -(1 << 12), np.int16)
-    total = np.empty(lanes, np.int16)
+    shifts = len(codes)
+    zones = np.full((codes.shape[1] // _ZONE_WORDS, shifts + 2, TILE), -(1 << 12), np.int16)
+    total = np.empty(TILE, np.int16)
     for tile in range(len(leads)):
-        for zone in range(_ZONES):
+        for zone in range(len(zones)):
             first = zone * _ZONE_WORDS
             for shift in range(shifts):
                 code, mask, theirs = codes[shift, first:], masks[shift, first:], tiles[tile, first:]
                 compared, lead = 0, zones[zone, shift + 1]
                 for k in range(_ZONE_WORDS):
                     compared += popcount(mask[k])
-                for lane in range(lanes):
+                for lane in range(len(lead)):
                     differing = 0
                     for k in range(_ZONE_WORDS):
                         differing += popcount((code[k] ^ theirs[k, lane]) & mask[k])
@@ -110,9 +162,9 @@ def _screen(codes: Words, masks: Words, tiles: Words, toll: int, leads: NDArray[
         best[:] = 0
         for shift in range(shifts):
             total[:] = 0
-            for zone in range(_ZONES):
+            for zone in range(len(zones)):
                 less, here, more = zones[zone, shift], zones[zone, shift + 1], zones[zone, shift + 2]
-                for lane in range(lanes):
+                for lane in range(len(total)):
                     total[lane] += max(here[lane], np.int16(max(less[lane], more[lane]) - toll))
-            for lane in range(lanes):
+            for lane in range(len(total)):
                 best[lane] = max(best[lane], total[lane])

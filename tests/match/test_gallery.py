@@ -2,8 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from iriscap import BadInput, Gallery, compare
-from iriscap.match.hamming import ROLL
+from iriscap import BadInput, Gallery, Template, compare
+from iriscap.match.hamming import FAR_ROLL
+from iriscap.template import COARSE
 
 
 def filled(codes, count):
@@ -18,7 +19,7 @@ def test_an_empty_gallery_finds_nobody(codes):
     assert Gallery().identify(codes.new()) is None
 
 
-@pytest.mark.parametrize("count", [1, 24, 25, 128, 129, 775, 776, 3000])
+@pytest.mark.parametrize("count", [1, 10, 11, 128, 129, 387, 388, 3000])
 def test_the_mate_is_found_wherever_it_lies_and_a_stranger_is_not(codes, count):
     gallery, templates = filled(codes, count)
     for index, roll in ((0, -11), (count // 2, 0), (count - 1, 11)):
@@ -31,8 +32,23 @@ def test_the_mate_is_found_wherever_it_lies_and_a_stranger_is_not(codes, count):
 
 def test_the_screen_keeps_a_faint_mate_at_every_roll(codes):
     gallery, templates = filled(codes, 3000)
-    for index, roll in enumerate(range(-ROLL, ROLL + 1)):
+    for index, roll in enumerate(range(-FAR_ROLL, FAR_ROLL + 1)):
         assert gallery.nearest(codes.noisy(templates[index], 0.38, roll)).name == str(index)
+
+
+def test_templates_without_a_coarse_code_are_found_and_can_search(codes):
+    def of_encoder_1(template):
+        words = template.words.copy()
+        words[COARSE] = 0
+        return Template(words)
+
+    gallery, templates = filled(codes, 1000)
+    old = [codes.smooth() for _ in range(100)]
+    for index, template in enumerate(old):
+        gallery.add(f"old-{index}", of_encoder_1(template))
+    for index in range(0, 100, 9):
+        assert gallery.identify(codes.noisy(old[index], 0.33, 5)).name == f"old-{index}"
+        assert gallery.identify(of_encoder_1(codes.noisy(templates[index], 0.33, 5))).name == str(index)
 
 
 def test_the_threshold_tightens_with_the_gallery_and_the_probes(codes):
