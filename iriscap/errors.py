@@ -27,13 +27,15 @@ class Reason(Enum):
     OFF_AXIS = "Look straight at the camera"
     SAMPLES_DISAGREE = "The samples do not show the same eye: try again"
     TWO_PEOPLE = "These eyes are not those of one upright face: look into the reader one at a time"
-    NOT_LIVE = "This does not reflect the LEDs as a living eye does"
+    NOT_LIVE = "This looks like a photo or a screen, not a living eye"
 
 
 class Retry(Error):
     """The person can fix it. The message gives the hint, the measured value and its limit."""
 
-    def __init__(self, reason: Reason, metric: str, value: float, limit: float, advice: str = "") -> None:
+    def __init__(
+        self, reason: Reason, metric: str, value: float, limit: float, advice: str = "", hint: str = ""
+    ) -> None:
         super().__init__(reason, metric, value, limit)
         self.reason = reason
         self.metric = metric
@@ -41,10 +43,12 @@ class Retry(Error):
         self.limit = limit
         self.advice = advice
         """Whole sentences that say more than the hint does, if any."""
+        self.hint = hint or reason.value
+        """What to tell the person: the reason's own words, or more exact ones such as "Move up"."""
 
     def __str__(self) -> str:
         measured = f"{self.metric}: {self.value:.4g}, limit {self.limit:.4g}"
-        return f"{self.reason.value} ({measured}). {self.advice}".rstrip()
+        return f"{self.hint} ({measured}). {self.advice}".rstrip()
 
 
 class BadInput(Error, ValueError):

@@ -7,6 +7,8 @@ from typing import IO, TYPE_CHECKING, TypeAlias, Union
 import numpy as np
 from numpy.typing import NDArray
 
+from iriscap.errors import Retry
+
 if TYPE_CHECKING:
     from PIL.Image import Image
 
@@ -63,6 +65,10 @@ class Eye:
     """The same for eyes that are known to be one person's, such as the two that one burst shows."""
     frame: Grey | None = field(default=None, repr=False)
     """The whole image, which only `iris.find_eye` keeps. A register never stores it."""
+    flaw: Retry | None = None
+    """For an eye that a burst showed blurred, what would have made it sharp. It may match all the same."""
+    roll_deg: float = 0.0
+    """The clockwise tilt of the head, which was taken out of `image` and `pupil` about the iris's centre."""
 
 
 Encoded: TypeAlias = str | PathLike[str] | bytes | bytearray | memoryview | IO[bytes]

@@ -13,8 +13,8 @@ from iriscap.values import Eye
 
 GREATEST_SIZE_RATIO = 1.15
 """A head turned by 30 degrees at 300 mm makes one iris 11% larger, and the circles add a few per cent."""
-STEEPEST_TILT_DEG = 30.0
-"""Of the line between the eyes. This is well past the roll at which an iris still matches."""
+STEEPEST_TILT_DEG = 40.0
+"""Of the line between the eyes. A reader takes heads that are tilted by 30 degrees, and this has room."""
 
 
 def paired(eyes: list[Eye]) -> list[Eye]:

@@ -59,7 +59,7 @@ class Failure:
     @classmethod
     def of(cls, error: Error) -> Self:
         if isinstance(error, Retry):
-            reason, hint = error.reason.name.lower(), error.reason.value
+            reason, hint = error.reason.name.lower(), error.hint
             value, limit = float(error.value), float(error.limit)
             return cls("retry", str(error), reason, hint, error.metric, value, limit, error.advice)
         if isinstance(error, DeviceFault):
@@ -69,7 +69,7 @@ class Failure:
     def as_error(self) -> Error:
         if self.reason:
             value, limit = (math.inf if each is None else each for each in (self.value, self.limit))
-            return Retry(Reason[self.reason.upper()], self.metric, value, limit, self.advice)
+            return Retry(Reason[self.reason.upper()], self.metric, value, limit, self.advice, self.hint or "")
         if self.kind == "device_fault":
             return DeviceFault(self.measured or self.message, part=self.part, fix=self.fix)
         return BadInput(self.message)
