@@ -2,7 +2,7 @@
 
 A screening code is a thin sample of a template's cells, away from the upper lid. The first look takes 1,024
 bits from the coarse code, which outlasts blur and noise, and whose waves are long enough to try only every
-fourth roll. The second takes 2,048 bits from all three codes, for the few per cent that are left.
+third roll. The second takes 2,048 bits from all three codes, for the few per cent that are left.
 """
 
 from typing import NamedTuple
@@ -45,7 +45,7 @@ class _Look(NamedTuple):
         return leads.ravel()
 
 
-_FIRST = _Look((COARSE, COARSE, COARSE, COARSE), words=16, step=4, toll=20)
+_FIRST = _Look((COARSE, COARSE, COARSE, COARSE), words=16, step=3, toll=20)
 _SECOND = _Look((LONG, SHORT, COARSE, COARSE), words=32, step=2, toll=10)
 _GREATEST_LEAD = 64 * _SECOND.words
 
@@ -84,24 +84,25 @@ class ScreeningCodes:
             rows = _highest(_FIRST.leads(probe, self._first[: -(-count // TILE)]), coarse, many)
         else:
             rows = np.flatnonzero(coarse)
-        rows = self._second_look(probe, rows, few)
+        rows = self._narrowed(rows, few, _SECOND, probe)
         if coarse.all():
             return rows
         # Templates of encoder 1 have no coarse code, so they are ranked among themselves by the other two.
         without = probe.copy()
         without[COARSE] = 0
-        return np.concatenate([rows, self._second_look(without, np.flatnonzero(~coarse), few)])
+        older = self._narrowed(np.flatnonzero(~coarse), 4 * few, _SECOND._replace(step=1), without)
+        return np.concatenate([rows, older])
 
-    def _second_look(self, probe: Words, rows: Counts, kept: int) -> Counts:
+    def _narrowed(self, rows: Counts, kept: int, look: _Look, probe: Words) -> Counts:
         if len(rows) <= kept:
             return rows
-        leads = _SECOND.leads(probe, _tiled(self._second, rows))
-        return rows[_highest(leads, np.ones(len(rows), np.bool_), kept)]
+        leads = look.leads(probe, _tiled(self._second, rows))
+        return rows.take(_highest(leads, np.ones(len(rows), np.bool_), kept))
 
 
 @kernel
 def _highest(leads: NDArray[np.int16], eligible: NDArray[np.bool_], kept: int) -> Counts:
-    """The places of the highest leads among the eligible. Leads are small, so they are counted, not sorted."""
+    """The places of the highest leads among the eligible. Leads are so small that counting beats sorting."""
     counts = np.zeros(_GREATEST_LEAD + 1, np.int32)
     for i in range(len(eligible)):
         counts[np.uint16(leads[i])] += eligible[i]
