@@ -80,7 +80,8 @@ def test_ears_are_evaluated_by_any_method(method, tmp_path):
     )
     facts = json.loads(result.stdout)
     assert (facts["trait"], facts["rank_1"]["value"], facts["cmc"][0]) == ("ear", 1, 1)
-    assert evaluate(tmp_path, "--method", method).exit_code == 2
+    assert evaluate(tmp_path, "--trait", "iris", "--method", method).exit_code == 2
+    assert evaluate(tmp_path, "--method", "elastic").exit_code == 2  # The face has it too.
 
 
 def test_listed_pairs_and_another_tools_similarities(folder, tmp_path):
