@@ -9,7 +9,7 @@ from iriscap import Register, sim
 from iriscap.access.site_policy import SitePolicy
 from iriscap.formats import pixels
 from iriscap.iris import find_eye
-from iriscap.store.records import IRIS
+from iriscap.store.records import Codes
 from iriscap.store.schema import MIGRATIONS
 
 
@@ -25,7 +25,7 @@ def main() -> None:
             register.enrol(name, enrolled, groups=["lab"] if seed == 2 else [])
             register.verify(name, probe)
             # As if from an encoder that is gone, so that the test never depends on today's bits.
-            register.store.people.put_codes(register.person(name).id, IRIS, "0", [b"outdated"])
+            register.store.people.put_codes(register.person(name).id, Codes("0", b"", [b"outdated"]))
             (folder / f"probe-{seed}.png").write_bytes(pixels.encode(find_eye(probe).image, "PNG"))
         register.verify("visitor-1", probe)
         register.backup(folder / "backup", "the fixture's passphrase")

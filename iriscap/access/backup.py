@@ -57,7 +57,7 @@ class _Contents:
             if isinstance(found, Damage):
                 self.damage.append(found)
             elif isinstance(found, PersonRecord):
-                yield Part.PERSON, dump_enrolment(found.person, found.samples)
+                yield Part.PERSON, dump_enrolment(found)
                 self.people += 1
                 if self.progress:
                     self.progress(self.people, total)
@@ -129,7 +129,7 @@ def _objection(store: Store, path: Path, passphrase: str, left_out: Collection[s
 
 def _lacks(store: Store, part: Part, content: bytes, left_out: Collection[str | None]) -> bool:
     if part is Part.PERSON:
-        id = load_enrolment(content)[0].id
+        id = load_enrolment(content).person.id
         return id in left_out or not store.people.knows(id)
     return part is Part.REMOVAL and not store.people.removal(load(Removal, content).id)
 

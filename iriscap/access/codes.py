@@ -1,5 +1,6 @@
 """The stored people's iris codes: a cache of their samples, kept on disk and searched in memory."""
 
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 
@@ -8,11 +9,24 @@ from iriscap.access.samples import from_stored
 from iriscap.iris import encode
 from iriscap.match import Gallery
 from iriscap.store import Damage, Sample, Store
-from iriscap.store.records import IRIS
+from iriscap.store.records import Codes
 from iriscap.template import ENCODER_VERSION, Template
 
 _REBUILD_BATCH = 16
 """People whose new codes share one transaction, and so one wait for the disk."""
+
+ENCODER = f"{ENCODER_VERSION} deflated"
+
+
+def codes_of(templates: Sequence[Template]) -> Codes:
+    return Codes(ENCODER, b"", [zlib.compress(each.to_bytes()) for each in templates])
+
+
+def templates_in(codes: Codes | None) -> list[Template] | None:
+    """None unless this encoder made them."""
+    if codes is None or codes.encoder != ENCODER:
+        return None
+    return [Template.from_bytes(zlib.decompress(each)) for each in codes.templates]
 
 
 class CodeCache:
@@ -21,7 +35,6 @@ class CodeCache:
     def __init__(self, store: Store, progress: Progress) -> None:
         self._store = store
         self._progress = progress
-        self._encoder = str(ENCODER_VERSION)
         self._gallery = Gallery()
         self._loaded: set[str] = set()
         self._change = 0
@@ -46,7 +59,7 @@ class CodeCache:
         return from_stored(samples, encode)
 
     def keep(self, person_id: str, templates: list[Template]) -> None:
-        self._store.people.put_codes(person_id, IRIS, self._encoder, [each.to_bytes() for each in templates])
+        self._store.people.put_codes(person_id, codes_of(templates))
 
     def catch_up(self) -> None:
         """Follow every enrolment and removal, of this process or another."""
@@ -80,8 +93,7 @@ class CodeCache:
             self._progress(len(stale), len(stale))
 
     def _cached(self, person_id: str) -> list[Template] | None:
-        codes = self._store.people.codes(person_id, IRIS, self._encoder)
-        return None if codes is None else [Template.from_bytes(code) for code in codes]
+        return templates_in(self._store.people.codes(person_id))
 
     def _keep_all(self, rebuilt: dict[str, list[Template]]) -> None:
         with suppress(Damage), self._store.writing():  # A ruined cache only costs time.

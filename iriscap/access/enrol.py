@@ -7,7 +7,7 @@ evidence: they were in one burst, frame or record, or the caller has said which 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, compress, product
-from typing import NoReturn, TypeAlias
+from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
@@ -15,15 +15,16 @@ from iriscap.access.audit import note
 from iriscap.access.codes import CodeCache
 from iriscap.access.matcher import Matcher, distances_within_bursts, owners_in, require_unlike
 from iriscap.access.results import Enrolled, EyeSources
-from iriscap.access.samples import EncodedSample, Sources, encode_sources, sample_of
+from iriscap.access.samples import EncodedSample, Sources, encode_sources, eye_of, sample_of
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, Duplicate, Reason, Retry
 from iriscap.formats.iso import Side
-from iriscap.iris import check_speckle
+from iriscap.iris import check_speckle, encode
 from iriscap.match import DEFAULT_FALSE_ACCEPT_RATE, Gallery, compare, distances, threshold
 from iriscap.store import Person, Sample, Store
 from iriscap.store.records import new_id
 from iriscap.template import Template
+from iriscap.values import Eye
 
 SAMPLES_PER_EYE = 3
 AGREEMENT_RATE = 1e-4
@@ -57,8 +58,8 @@ class Chosen:
 
     @property
     def images(self) -> list[bytes]:
-        """The cropped eye of each template as a PNG file, which a later release can encode again."""
-        return [each.png for each in self.samples]
+        """The cropped eye of each template as a JPEG file, which a later release can encode again."""
+        return [each.content for each in self.samples]
 
 
 def check_enrolment(
@@ -91,24 +92,42 @@ def choose(sources: Sources | Chosen = (), *, left: Sources = (), right: Sources
     _require_clear_case(eyes, strays)
     skipped += [f"{each.label}: it matches no other sample." for each in chain(*strays)]
 
-    best = [
-        (part, each)
-        for part, eye in enumerate(eyes)
-        for each in sorted(eye, key=lambda each: -each.quality.score)[:SAMPLES_PER_EYE]
-    ]
+    best = [kept for part, eye in enumerate(eyes) for kept in _best_of(eye, part)]
     # A burst's picture is a blend of frames that moved, so a reader looks at the frames themselves instead.
-    check_speckle([each.eye for _, each in best if not each.eye.live])
+    check_speckle([each.original for each in best if not each.original.live])
     across = distances_within_bursts(samples)
     if len(eyes) == 2:
         across += [compare(a.template, b.template).apparent_distance for a, b in product(*eyes)]
     require_unlike(across, threshold(AGREEMENT_RATE, max(len(across), 1)), "distance between the two eyes")
     return Chosen(
         sources=tuple(map(_sources_of, eyes)),
-        samples=[sample_of(each.eye, part) for part, each in best],
-        templates=[each.template for _, each in best],
+        samples=[each.sample for each in best],
+        templates=[each.template for each in best],
         skipped=skipped,
-        live=all(each.eye.live for _, each in best),
+        live=all(each.original.live for each in best),
     )
+
+
+class _Kept(NamedTuple):
+    original: Eye
+    sample: Sample
+    template: Template
+    """Of the sample as it is stored, so that making it again gives the same bits."""
+
+
+def _best_of(eye: Group, part: int) -> list[_Kept]:
+    """A picture that only just passed may be refused once it is compressed. The next then takes its place."""
+    kept, refusals = list[_Kept](), []
+    for each in sorted(eye, key=lambda each: -each.quality.score):
+        if len(kept) < SAMPLES_PER_EYE:
+            sample = sample_of(each.eye, part)
+            try:
+                kept.append(_Kept(each.eye, sample, encode(eye_of(sample))))
+            except Retry as retry:
+                refusals.append(retry)
+    if not kept:
+        raise refusals[0]
+    return kept
 
 
 def group_by_eye(samples: Sequence[EncodedSample]) -> list[Group]:

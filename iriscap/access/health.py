@@ -7,7 +7,6 @@ from iriscap.access.site_policy import SitePolicy
 from iriscap.clock import Clock
 from iriscap.errors import DeviceFault
 from iriscap.store import Damage, PersonRecord, Store
-from iriscap.store.records import IRIS
 
 
 def roll(store: Store) -> Roll:
@@ -24,8 +23,6 @@ def roll(store: Store) -> Roll:
 
 
 def check(store: Store, clock: Clock) -> Health:
-    from iriscap.template import ENCODER_VERSION
-
     people, damage, problems = set(), [], []
     for found in store.scan(deep=True):
         if isinstance(found, Damage):
@@ -33,7 +30,7 @@ def check(store: Store, clock: Clock) -> Health:
             people |= {found.person_id} - {None}
         elif isinstance(found, PersonRecord):
             people.add(found.person.id)
-            if store.people.codes(found.person.id, IRIS, str(ENCODER_VERSION)) == []:
+            if found.codes and not found.codes.templates:
                 problems.append(f"No stored sample of {found.person.name} is usable: enrol them again.")
     backup, changed = last_backup(store), True
     try:

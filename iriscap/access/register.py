@@ -254,7 +254,7 @@ class Register:
         person, photos = self.person(name), dict[str, list[bytes]]()
         for sample in self.store.people.samples(person.id):
             if sample.trait != IRIS:
-                photos.setdefault(sample.trait, []).append(sample.png)
+                photos.setdefault(sample.trait, []).append(sample.content)
         if photos:
             note(self.store, "export", person.name, f"Photos: {' and '.join(photos)}.")
         return photos

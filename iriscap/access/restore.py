@@ -92,13 +92,15 @@ class Restoration:
                 plan.loses_limits = MEMBERSHIP_FILE in plan.files or OWN_GROUPS in plan.files
         staying = (each for each in plan.here.values() if each.id not in plan.removals)
         plan.taken_cards, names = {each.card for each in staying if each.card is not None}, set()
-        for person, samples in self.archive.people():
+        for record in self.archive.people():
+            person, samples = record.person, record.samples
             if person.id in plan.removals:
                 continue
             if clean_name(person.name) != person.name or person.name in names or person.id in plan.people:
                 raise BadInput(f"the record of {person.name} is malformed")
             names.add(person.name)
-            from_stored(samples, lambda eye: eye)  # Every picture must be one that can be read again.
+            if not record.codes:  # They would show that every picture can be read.
+                from_stored(samples, lambda eye: eye)
             self._plan_person(plan, person, samples)
         if unknown := self.bring_back - names:
             raise BadInput(f"it holds nobody named {min(unknown)}")
@@ -158,9 +160,11 @@ class Restoration:
                 removed += [name] if name else []
         for part, content in self.archive:
             if part is Part.PERSON:
-                person, samples = load_enrolment(content)
-                if person.id in plan.people:
-                    store.people.mend(plan.people[person.id], samples)
+                record = load_enrolment(content)
+                if person := plan.people.get(record.person.id):
+                    store.people.mend(person, record.samples)
+                    if record.codes:
+                        store.people.put_codes(person.id, record.codes)
             elif part is Part.LINE and not plan.change:  # A register with a past keeps to its own log.
                 store.audit.add(load(Line, content))
         for removal in plan.removed_since:  # After the log, which may have their name to forget.

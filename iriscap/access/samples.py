@@ -15,6 +15,7 @@ from PIL import Image
 from iriscap.access.streams import Stream
 from iriscap.errors import BadInput, Retry
 from iriscap.formats import pixels
+from iriscap.formats.compact import compact_jpeg
 from iriscap.formats.images import is_encoded, read_described
 from iriscap.formats.iso import Side
 from iriscap.formats.video import is_clip
@@ -180,14 +181,13 @@ def _as_said(sample: EncodedSample, said: Side, face_id: str) -> EncodedSample:
 
 
 def sample_of(eye: Eye, part: int) -> Sample:
-    png = pixels.encode(eye.image, "PNG", compress_level=1)
-    return Sample(IRIS, png, part, eye.origin, eye.pupil, eye.iris, eye.distance_mm, eye.glints)
+    return Sample(IRIS, compact_jpeg(eye), part, eye.origin, eye.pupil, eye.iris, eye.distance_mm, eye.glints)
 
 
 def eye_of(sample: Sample) -> Eye:
     if sample.pupil is None or sample.iris is None:
         raise BadInput("an iris sample lacks its circles")
-    image = pixels.decode(BytesIO(sample.png))
+    image = pixels.decode(BytesIO(sample.content))
     return Eye(image, sample.origin, sample.pupil, sample.iris, sample.distance_mm, sample.glints)
 
 

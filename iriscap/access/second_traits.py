@@ -31,7 +31,7 @@ def compare(
     distances, limits = {}, {}
     for kind, cut_outs in _found(photos).items():
         trait = trait_named(kind)
-        references = [trait.describe(pixels.decode(BytesIO(s.png))) for s in stored if s.trait == kind]
+        references = [trait.describe(pixels.decode(BytesIO(s.content))) for s in stored if s.trait == kind]
         if not references:
             raise BadInput(f"{name} was enrolled with no {kind}.")
         gaps = trait.distances([trait.describe(each) for each in cut_outs], references)

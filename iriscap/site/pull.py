@@ -5,18 +5,17 @@ from contextlib import suppress
 from typing import TypeAlias
 
 from iriscap.access import Register
+from iriscap.access.codes import ENCODER, codes_of, templates_in
 from iriscap.access.matcher import DUPLICATE_RATE
 from iriscap.access.results import Progress
 from iriscap.match import Gallery
 from iriscap.site import merging, records
 from iriscap.site.link import Link
 from iriscap.site.manifest import MISMATCH
-from iriscap.site.records import ENCODER, Body
+from iriscap.site.records import Body
 from iriscap.site.server import one
 from iriscap.store import Damage, Person, Removal
-from iriscap.store.records import IRIS
 from iriscap.store.sealing import Broken
-from iriscap.template import Template
 
 SCAN_S = 600.0
 """How often a link that stays open has everyone's record here read for damage."""
@@ -110,9 +109,9 @@ class Inbox:
             if self._thorough and self._station:
                 records.check_body(self._link.connection, id, header)
             return None
-        if (body := records.read_body(self._link.connection, id, header)).encoder == ENCODER:
+        if (body := records.read_body(self._link.connection, id, header)).codes.encoder == ENCODER:
             return body
-        return Body.of(body.samples, self._codes.encode_samples(body.samples))
+        return Body(body.samples, codes_of(self._codes.encode_samples(body.samples)))
 
     def _take(self, news: list[News]) -> None:
         while news:
@@ -138,10 +137,10 @@ class Inbox:
             self._damaged.discard(record.id)
             self.mended.append(record.name)
         elif merging.take_person(self._store, record, body.samples):
-            self._store.people.put_codes(record.id, IRIS, ENCODER, body.codes)
-            for template in map(Template.from_bytes, body.codes if len(self._unsent_eyes) else ()):
+            self._store.people.put_codes(record.id, body.codes)
+            for template in (len(self._unsent_eyes) and templates_in(body.codes)) or ():
                 found = self._unsent_eyes.identify(
-                    template, false_accept_rate=DUPLICATE_RATE, probes=len(body.codes)
+                    template, false_accept_rate=DUPLICATE_RATE, probes=len(body.codes.templates)
                 )
                 if found and found.name != record.id and (rival := self._store.people.get(found.name)):
                     merging.withdraw(self._store, rival, "Another station enrolled this eye first.")

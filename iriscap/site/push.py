@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from iriscap.access import Register
+from iriscap.access.codes import codes_of
 from iriscap.access.results import Progress
 from iriscap.site import audit, merging, records
 from iriscap.site.link import Link
@@ -77,6 +78,8 @@ def _send_person(register: Register, link: Link, person: Person) -> None:
             records.write(link.connection, link.membership.keys, person.id, replace(there, person=edited))
     elif not there.removal:
         with link.store.lock:
-            body = records.Body.of(link.store.people.samples(person.id), register.codes.templates(person.id))
+            body = records.Body(
+                link.store.people.samples(person.id), codes_of(register.codes.templates(person.id))
+            )
         if body.samples:  # Or else they have just been removed.
             records.write_person(link.connection, link.membership.keys, person, body)

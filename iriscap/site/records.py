@@ -13,13 +13,11 @@ from iriscap.site.keys import Keys, new_secret, require_signed
 from iriscap.site.membership import Membership
 from iriscap.site.server import Connection, next_change, one
 from iriscap.store import Person, Removal, Sample
-from iriscap.store.records import dump, dump_samples, load, load_samples, pack, unpack
+from iriscap.store.records import Codes, dump, dump_samples, load, load_samples, pack, unpack
 from iriscap.store.sealing import Broken, Seal
-from iriscap.template import ENCODER_VERSION, Template
 
 PAGE = 8
 """People at a time. It bounds memory, and how long either database is locked."""
-ENCODER = str(ENCODER_VERSION)
 
 
 class Row(NamedTuple):
@@ -42,13 +40,8 @@ class Header:
 @dataclass(frozen=True)
 class Body:
     samples: list[Sample]
-    encoder: str
-    codes: list[bytes]
+    codes: Codes
     """They spare a reader with the same encoder the work of making them."""
-
-    @staticmethod
-    def of(samples: list[Sample], templates: list[Template]) -> "Body":
-        return Body(samples, ENCODER, [template.to_bytes() for template in templates])
 
 
 def select(connection: Connection, condition: str, *values: object) -> list[Row]:
@@ -86,8 +79,8 @@ def read_header(connection: Connection, membership: Membership, id: str) -> Head
 def read_body(connection: Connection, id: str, header: Header) -> Body:
     sealed = one(connection, "SELECT body FROM iriscap.records WHERE id = %s", id) or b""
     _require_signed_body(hashlib.sha256(sealed).digest(), header)
-    samples, encoder, *codes = unpack(Seal(bytes.fromhex(header.body_key)).open(sealed, f"body {id}"))
-    return Body(load_samples(samples), encoder.decode(), codes)
+    samples, *codes = unpack(Seal(bytes.fromhex(header.body_key)).open(sealed, f"body {id}"))
+    return Body(load_samples(samples), Codes.of_pieces(*codes))
 
 
 def check_body(connection: Connection, id: str, header: Header) -> None:
@@ -109,7 +102,7 @@ def write(connection: Connection, keys: Keys, id: str, header: Header, body: byt
 
 def write_person(connection: Connection, keys: Keys, person: Person, body: Body) -> None:
     key = new_secret()
-    plain = pack([dump_samples(body.samples), body.encoder.encode(), *body.codes])
+    plain = pack([dump_samples(body.samples), *body.codes.pieces()])
     sealed = Seal(bytes.fromhex(key)).close(plain, f"body {person.id}")
     write(connection, keys, person.id, Header(person, None, key, hashlib.sha256(sealed).hexdigest()), sealed)
 

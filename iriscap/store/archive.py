@@ -15,10 +15,10 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from iriscap.errors import BadInput
 from iriscap.formats.ours import BACKUP_MAGIC as MAGIC
-from iriscap.store.records import Person, Sample, load_enrolment
+from iriscap.store.records import PersonRecord, load_enrolment
 from iriscap.store.sealing import KEY_BYTES, Broken, Seal
 
-FORMAT = 1
+FORMAT = 2
 MAX_FRAME_BYTES = 64 * 2**20
 _SALT_BYTES = 16
 _SCRYPT_COST = 2**16  # Takes 64 MB, which a 512 MB board can spare beside the service.
@@ -67,8 +67,10 @@ class Archive:
         self._progress = progress
         if file.read(len(MAGIC)) != MAGIC:
             raise BadInput("not an iriscap backup")
-        if (found := self._read(1)[0]) != FORMAT:
-            raise BadInput(f"the backup has format {found}, and this iriscap reads {FORMAT}: upgrade iriscap")
+        if not 1 <= (found := self._read(1)[0]) <= FORMAT:
+            raise BadInput(
+                f"the backup has format {found}, and this iriscap reads up to {FORMAT}: upgrade iriscap"
+            )
         self._seal = _seal(passphrase, self._read(_SALT_BYTES))
         self._start = file.tell()
         self._megabytes = file.seek(0, os.SEEK_END) >> 20
@@ -89,7 +91,7 @@ class Archive:
                 return
             yield part, frame[1:]
 
-    def people(self) -> Iterator[tuple[Person, list[Sample]]]:
+    def people(self) -> Iterator[PersonRecord]:
         return (load_enrolment(content) for part, content in self if part is Part.PERSON)
 
     def _read(self, size: int) -> bytes:

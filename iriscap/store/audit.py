@@ -1,5 +1,6 @@
 """The audit log. A line points at its name, which is kept once, so that a name can be taken out."""
 
+import json
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -31,16 +32,20 @@ class Audit:
     def last_number(self) -> int:
         return self._heads.get().lines
 
-    def add(self, line: Line) -> None:
+    def add(self, *lines: Line) -> None:
         with self._db.writing():
-            slot = None if line.name is None else self._name_slot(line.name)
-            head, attempt = self._heads.get(), line.is_attempt
-            number, turns = head.lines + 1, (head.turns[0] + (not attempt), head.turns[1] + attempt)
-            sealed = self._seal.close(dump(replace(line, name=None)), f"log line {number} {slot}")
-            self._db.put("log", number, attempt, turns[attempt], slot, sealed)
-            too_old = turns[attempt] - KEPT_LINES
-            self._db.rows("DELETE FROM log WHERE attempt = ? AND turn = ?", attempt, too_old)
-            self._heads.update(lines=number, turns=turns)
+            slots = self._name_slots({line.name for line in lines if line.name is not None})
+            head = self._heads.get()
+            number, turns = head.lines, list(head.turns)
+            for line in lines:
+                slot, attempt = None if line.name is None else slots[line.name], line.is_attempt
+                number += 1
+                turns[attempt] += 1
+                sealed = self._seal.close(dump(replace(line, name=None)), f"log line {number} {slot}")
+                self._db.put("log", number, attempt, turns[attempt], slot, sealed)
+                if (too_old := turns[attempt] - KEPT_LINES) > 0:
+                    self._db.rows("DELETE FROM log WHERE attempt = ? AND turn = ?", attempt, too_old)
+            self._heads.update(lines=number, turns=tuple(turns))
 
     def lines(self, *, name: str | None = None, last: int | None = None) -> list[Line | Damage]:
         """Oldest first, with a Damage in the place of each line that does not open."""
@@ -147,8 +152,9 @@ class Audit:
         number, _, slot, sealed = row
         return self._seal.record(Line, sealed, f"log line {number} {slot}")
 
-    def _slots(self, tag: str, how: str = "NOT INDEXED") -> list[int]:
-        return [slot for (slot,) in self._db.rows(f"SELECT rowid FROM names {how} WHERE tag = ?", tag)]
+    def _slots(self, *tags: str, how: str = "NOT INDEXED") -> list[int]:
+        statement = f"SELECT rowid FROM names {how} WHERE tag IN (SELECT value FROM json_each(?))"
+        return [slot for (slot,) in self._db.rows(statement, json.dumps(tags))]
 
     def _whole_names(self, slots: list[int]) -> dict[int, str]:
         """A damaged row is left out, since it may point at someone else's key."""
@@ -159,12 +165,16 @@ class Audit:
                     names[slot] = name
         return names
 
-    def _name_slot(self, name: str) -> int:
-        tag = self._seal.tag(name_digest(name))
+    def _name_slots(self, names: set[str]) -> dict[str, int]:
+        tags, slots = {name: self._seal.tag(name_digest(name)) for name in names}, dict[str, int]()
         for how in ("", "NOT INDEXED"):  # The index is quick, and is believed only where it is right.
-            for slot, known in self._whole_names(self._slots(tag, how)).items():
-                if known == name:
-                    return slot
+            if sought := [tag for name, tag in tags.items() if name not in slots]:
+                slots |= {
+                    name: slot for slot, name in self._whole_names(self._slots(*sought, how=how)).items()
+                }
+        return {name: slots.get(name) or self._add_name(name, tag) for name, tag in tags.items()}
+
+    def _add_name(self, name: str, tag: str) -> int:
         # A damaged row makes way, but stays, or its lines would pass for those of a forgotten name.
         self._db.rows("UPDATE names SET tag = ? WHERE tag = ?", new_id(), tag)
         slot = self._keyring.add()

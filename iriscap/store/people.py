@@ -10,11 +10,13 @@ from iriscap.store.damage import Damage, faults
 from iriscap.store.database import Database
 from iriscap.store.keyring import Keyring
 from iriscap.store.ledger import Entry, Ledger, mark_of
-from iriscap.store.records import Person, PersonRecord, Removal, Sample, dump, load, name_digest
+from iriscap.store.records import IRIS, Codes, Person, PersonRecord, Removal, Sample, dump, load, name_digest
 from iriscap.store.removed import list_as_removed
 from iriscap.store.sealing import Broken, Seal
 
 _TABLES = ("people", "samples", "codes")
+_SCREENING = "iris screening"
+"""Takes the place of a trait in the rows of `codes` that a search reads for everybody."""
 
 
 @dataclass(eq=False)
@@ -84,8 +86,9 @@ class People:
         """What a scan finds of one person."""
         try:
             with self._db.reading():
-                person = self.get(id)
-                return PersonRecord(person, self.samples(id) if with_samples else []) if person else None
+                if (person := self.get(id)) and with_samples:
+                    return PersonRecord(person, self.samples(id), self.codes(id))
+                return PersonRecord(person, []) if person else None
         except Damage as damage:
             return damage
 
@@ -125,20 +128,28 @@ class People:
             sealed = self._db.value("SELECT sealed FROM samples WHERE slot = ?", entry.slot)
             return records.load_samples(self._keyring.seal(entry.slot).open(sealed, f"samples {id}"))
 
-    def codes(self, id: str, trait: str, encoder: str) -> list[bytes] | None:
-        """The cached codes, if this encoder made them and they are whole."""
-        statement = "SELECT sealed FROM codes WHERE slot = ? AND trait = ?"
+    def codes(self, id: str) -> Codes | None:
+        """The cached codes, if they are whole."""
+        statement = "SELECT encoder, sealed FROM codes WHERE slot = ? AND trait = ?"
         with self._db.reading(), suppress(Broken, Damage):
             if entry := self._entry(id):
-                seal, sealed = self._keyring.seal(entry.slot), self._db.value(statement, entry.slot, trait)
-                return records.unpack(seal.open(sealed, f"codes {id} {trait} {encoder}"))
+                for encoder, templates in self._db.rows(statement, entry.slot, IRIS):
+                    seal = self._keyring.seal(entry.slot)
+                    for _, screening in self._db.rows(statement, entry.slot, _SCREENING):
+                        return Codes(
+                            encoder,
+                            seal.open(screening, _codes_place(id, _SCREENING, encoder)),
+                            records.unpack(seal.open(templates, _codes_place(id, IRIS, encoder))),
+                        )
         return None
 
-    def put_codes(self, id: str, trait: str, encoder: str, codes: Sequence[bytes]) -> None:
+    def put_codes(self, id: str, codes: Codes) -> None:
         with self._db.writing():
             if entry := self._entry(id):
-                seal, place = self._keyring.seal(entry.slot), f"codes {id} {trait} {encoder}"
-                self._db.put("codes", entry.slot, trait, encoder, seal.close(records.pack(codes), place))
+                seal = self._keyring.seal(entry.slot)
+                for trait, plain in ((IRIS, records.pack(codes.templates)), (_SCREENING, codes.screening)):
+                    sealed = seal.close(plain, _codes_place(id, trait, codes.encoder))
+                    self._db.put("codes", entry.slot, trait, codes.encoder, sealed)
 
     def remove(self, removal: Removal) -> None:
         """Erase the person, if they are here, and keep the removal."""
@@ -199,3 +210,7 @@ class People:
                     yield entry
             except Damage:
                 raise Damage(self._db.path, f"the {part} of {self.name_of(id) or id}", id) from None
+
+
+def _codes_place(id: str, trait: str, encoder: str) -> str:
+    return f"codes {id} {trait} {encoder}"

@@ -62,7 +62,8 @@ class Sample:
     """One picture of a trait. The fields after `part` are those of an `Eye`, and only an iris has them."""
 
     trait: str
-    png: bytes = field(default=b"", repr=False)
+    content: bytes = field(default=b"", repr=False)
+    """A file. That of an iris is a JPEG or a PNG."""
     part: int = 0
     """Samples of one eye, or one ear, share this number."""
     origin: tuple[int, int] = (0, 0)
@@ -73,11 +74,29 @@ class Sample:
 
 
 @dataclass(frozen=True)
+class Codes:
+    """What an encoder made of a person's iris samples. They can always be made again."""
+
+    encoder: str
+    screening: bytes = field(repr=False)
+    """The little that a search must see of everybody."""
+    templates: list[bytes] = field(repr=False)
+
+    def pieces(self) -> list[bytes]:
+        return [self.encoder.encode(), self.screening, *self.templates]
+
+    @staticmethod
+    def of_pieces(encoder: bytes, screening: bytes = b"", *templates: bytes) -> "Codes":
+        return Codes(encoder.decode(), screening, list(templates))
+
+
+@dataclass(frozen=True)
 class PersonRecord:
-    """A whole person, as a scan gives them. Only a deep scan reads the samples."""
+    """A whole person, as a scan gives them. Only a deep scan reads the samples and the codes."""
 
     person: Person
     samples: list[Sample]
+    codes: Codes | None = None
 
 
 @dataclass(frozen=True)
@@ -147,19 +166,23 @@ def unpack(data: bytes) -> list[bytes]:
 
 
 def dump_samples(samples: Sequence[Sample]) -> bytes:
-    return pack(piece for sample in samples for piece in (dump(replace(sample, png=b"")), sample.png))
+    return pack(piece for sample in samples for piece in (dump(replace(sample, content=b"")), sample.content))
 
 
 def load_samples(data: bytes) -> list[Sample]:
     pieces = unpack(data)
     pairs = zip(pieces[::2], pieces[1::2], strict=True)
-    return [replace(load(Sample, label), png=png) for label, png in pairs]
+    return [replace(load(Sample, label), content=content) for label, content in pairs]
 
 
-def dump_enrolment(person: Person, samples: Sequence[Sample]) -> bytes:
-    return pack([dump(person), dump_samples(samples)])
+def dump_enrolment(record: PersonRecord) -> bytes:
+    return pack(
+        [dump(record.person), dump_samples(record.samples), *(record.codes.pieces() if record.codes else ())]
+    )
 
 
-def load_enrolment(data: bytes) -> tuple[Person, list[Sample]]:
-    person, samples = unpack(data)
-    return load(Person, person), load_samples(samples)
+def load_enrolment(data: bytes) -> PersonRecord:
+    person, samples, *codes = unpack(data)
+    return PersonRecord(
+        load(Person, person), load_samples(samples), Codes.of_pieces(*codes) if codes else None
+    )

@@ -150,7 +150,7 @@ def test_each_refusal_names_the_file_and_the_cause(blank, backup):
         b"": "empty",
         b"a letter": "not an iriscap backup",
         whole[:-33]: "cut off",
-        whole[:header] + b"\2" + whole[header + 1 :]: "upgrade iriscap",
+        whole[:header] + b"\x09" + whole[header + 1 :]: "upgrade iriscap",
         whole[:500] + bytes(8) + whole[508:]: "damaged",
     }.items():
         backup.write_bytes(content)

@@ -91,7 +91,7 @@ def test_damaged_codes_are_rebuilt(register, folder, verifying):
     with Register.open(folder) as reopened:
         assert reopened.verify("visitor-2", fresh(2)) if verifying else reopened.identify(fresh(2))
         assert not reopened.verify("visitor-2", fresh(1))
-    assert register.store.value("SELECT count(DISTINCT sealed) FROM codes") == 2
+    assert register.store.value("SELECT count(DISTINCT sealed) FROM codes WHERE trait = 'iris'") == 2
 
 
 def test_a_person_past_rebuilding_is_a_fault_for_nobody_else(register, folder):
@@ -157,7 +157,7 @@ def test_a_retry_is_logged_with_its_measure(register):
 
 
 def test_a_new_encoder_rebuilds_the_codes_once_with_progress(folder, monkeypatch):
-    monkeypatch.setattr(codes, "ENCODER_VERSION", "next")
+    monkeypatch.setattr(codes, "ENCODER", "next")
     for expected in ([(0, 2), (2, 2)], []):
         shown = []
         with Register.open(folder, progress=lambda *step, shown=shown: shown.append(step)) as register:

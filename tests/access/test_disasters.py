@@ -85,7 +85,7 @@ def test_kills_at_random_moments(tmp_path, monkeypatch, job, states):
         enrol(other, 3, 4)
         other.backup(tmp_path / "backup", PASSPHRASE)
     if job is rebuilding:
-        monkeypatch.setattr(codes, "ENCODER_VERSION", "next")
+        monkeypatch.setattr(codes, "ENCODER", "next")
     folder, chance = tmp_path / "home", random.Random(job.__name__)
 
     def work():

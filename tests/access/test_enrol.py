@@ -49,8 +49,8 @@ def test_the_three_best_samples_are_kept(register, monkeypatch):
     scores = iter([0.9, 0.1, 0.8, 0.7])
     monkeypatch.setattr(iris.Quality, "score", property(lambda _: next(scores)))
     register.enrol("visitor-1", eyes(1, shots=range(4)))
-    kept = [each.image.tobytes() for each in register.eyes("visitor-1")]
-    assert kept == [eye(1, shot).image.tobytes() for shot in (0, 2, 3)]
+    kept = [each.iris for each in register.eyes("visitor-1")]
+    assert kept == [eye(1, shot).iris for shot in (0, 2, 3)]
 
 
 @pytest.mark.parametrize("seeds", [(1, 2), (1, 2, 3), (1, 1, 2, 2), (1, 1, 2, 3), (1, 1, 2, 2, 3, 3)])

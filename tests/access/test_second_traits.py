@@ -38,7 +38,7 @@ def test_a_face_is_stored_only_when_handed_in_and_is_sealed_and_erased(enrolled)
     assert enrolled.likeness("visitor-2", face=drawn.astronaut(5))
     id = enrolled.person("visitor-2").id
     face = enrolled.store.people.samples(id)[-1]
-    assert face.trait == "face" and face.png[100:140] not in on_disk(enrolled.store.path.parent)
+    assert face.trait == "face" and face.content[100:140] not in on_disk(enrolled.store.path.parent)
     enrolled.remove("visitor-2")
     assert enrolled.store.people.samples(id) == []
 

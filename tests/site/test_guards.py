@@ -10,6 +10,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from iriscap import BadInput, DeviceFault
+from iriscap.store.records import Codes
 from iriscap.store.sealing import Broken
 from tests.access.visitors import enrol, eyes, fresh, names
 
@@ -72,7 +73,7 @@ def test_a_doors_keys_with_write_access_enrol_nobody(site):
         roster = replace(stolen.roster, version=99, verifying_key=own_keys.verifying)
         write_rosters(owner, (*stolen.rosters, SignedRoster.of(roster, own_keys)))
         records.write_person(
-            owner, own_keys, person, records.Body(outside.store.people.samples(person.id), "", [])
+            owner, own_keys, person, records.Body(outside.store.people.samples(person.id), Codes("", b"", []))
         )
     assert "no station signed it" in site.sync(door).hold_up
     assert not site.sync(site.station, door).hold_up

@@ -9,6 +9,7 @@ from iriscap.outputs.cards import set_card
 from tests.access.visitors import PASSPHRASE, ManualClock, enrol, eyes, fresh, names
 
 pytest.importorskip("psycopg", reason="a site needs the `site` extra")
+from iriscap.access import codes
 from iriscap.site import admin, audit, records
 from iriscap.site.joining import join
 from iriscap.site.link import CURSOR
@@ -183,7 +184,7 @@ def test_a_slow_commit_is_not_overtaken_and_missed(site, monkeypatch):
 def test_pages_and_another_encoder(site, monkeypatch):
     monkeypatch.setattr(records, "PAGE", 2)
     with monkeypatch.context() as older:
-        older.setattr(records, "ENCODER", "older")
+        older.setattr(codes, "ENCODER", "older")
         older.setattr(site.station.codes, "templates", lambda _: [])
         enrol(site.station, 1, 2, 3, 4)
         site.sync(site.station)

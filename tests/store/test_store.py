@@ -10,7 +10,7 @@ import pytest
 
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.store import Line, Removal, Store, audit, creation, database, schema
-from iriscap.store.records import name_digest, new_id
+from iriscap.store.records import Codes, name_digest, new_id
 from tests.access.visitors import on_disk, put_made_up
 
 
@@ -46,7 +46,7 @@ def test_every_file_is_private_and_shows_no_name_or_sample(store, folder):
     store.audit.add(line("enrol", "visitor-1"))
     assert {path.stat().st_mode & 0o077 for path in [folder, *folder.iterdir()]} == {0}
     assert b"visitor-1" not in on_disk(folder)
-    assert store.people.samples(person.id)[0].png[:16] not in on_disk(folder)
+    assert store.people.samples(person.id)[0].content[:16] not in on_disk(folder)
 
 
 def test_commits_are_synced_and_deleted_rows_zeroed(store):
@@ -175,7 +175,7 @@ def read_everything(store):
     for name in ("visitor-1", "visitor-2"):
         person = store.people.named(name)
         store.people.samples(person.id)
-        store.people.codes(person.id, "iris", "1")
+        store.people.codes(person.id)
     store.recall("first", bool)
     if damage := store.damage():
         raise damage[0]
@@ -185,7 +185,7 @@ def read_everything(store):
 @pytest.mark.parametrize("damage", ["swap", "edit", "cut", "retype", "delete"])
 def test_a_swapped_edited_or_missing_row_is_caught(store, table, damage):
     for name, key in (("visitor-1", "first"), ("visitor-2", "second")):
-        store.people.put_codes(put_made_up(store, name).id, "iris", "1", [name.encode()])
+        store.people.put_codes(put_made_up(store, name).id, Codes("1", name.encode(), [name.encode()]))
         store.audit.add(line("enrol", name))
         store.people.remove(Removal(new_id(), name))
         store.keep(key, True)
@@ -225,7 +225,7 @@ def test_removal_leaves_no_key_in_any_file_however_rows_have_moved(store, folder
 
 def test_removal_zeroes_the_samples_and_codes_too(store, folder):
     person = put_made_up(store, "visitor-1", 50_000)
-    store.people.put_codes(person.id, "iris", "1", [bytes(6000)])
+    store.people.put_codes(person.id, Codes("1", bytes(600), [bytes(6000)]))
     sealed = [store.value(f"SELECT sealed FROM {table}") for table in ("people", "samples", "codes")]
     store.people.remove(Removal(person.id, ""))
     files = on_disk(folder)
