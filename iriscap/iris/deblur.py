@@ -90,13 +90,16 @@ def blur_diameter(image: Grey, iris: Disc | None) -> float:
     return float(_DIAMETERS[best] * (side | 1) / _SIDE) if misfits[best] < _BETTER_FIT * misfits[0] else 0.0
 
 
-def deblurred(image: Grey, diameter: float) -> Grey:
-    """The image after Wiener deconvolution."""
+def deblurred(image: Grey, diameter: float, smear: complex = 0) -> Grey:
+    """The image after Wiener deconvolution. A `smear` is how far it moved, down being the imaginary part."""
     height, width = image.shape
-    margin = round(2 * diameter)
+    margin = round(2 * diameter + abs(smear))
     below, beside = (cv2.getOptimalDFTSize(side + 2 * margin) - side - margin for side in image.shape)
     padded = cv2.copyMakeBorder(image, margin, below, margin, beside, cv2.BORDER_REFLECT)
     passed = _transfer(padded.shape, diameter)
+    if smear:
+        down, across = np.fft.fftfreq(len(padded))[:, None], np.fft.rfftfreq(padded.shape[1])
+        passed *= np.sinc(down * smear.imag + across * smear.real)
     gain = passed * (1 + _NOISE_TO_SIGNAL) / (passed * passed + _NOISE_TO_SIGNAL)
     sharp = np.fft.irfft2(np.fft.rfft2(padded.astype(np.float64)) * gain, padded.shape)
     return np.rint(sharp[margin : margin + height, margin : margin + width]).clip(0, 255).astype(np.uint8)
