@@ -10,11 +10,12 @@ from pathlib import Path
 
 from iriscap.access.audit import note
 from iriscap.access.results import Progress
-from iriscap.access.site_policy import SitePolicy
+from iriscap.access.site_policy import MEMBERSHIP_FILE, SitePolicy
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import opened, replacing
 from iriscap.formats.ours import FileKind, kind_of
+from iriscap.home import home
 from iriscap.store import Damage, Line, PersonRecord, Removal, Store
 from iriscap.store.archive import Archive, Part, salt_of, write_archive
 from iriscap.store.records import dump, dump_enrolment, load, load_enrolment, pack
@@ -96,6 +97,13 @@ def back_up(
         store.keep(OWN_BACKUPS, [*_own_salts(store), salt][-_OWN_BACKUPS_KNOWN:])
         note(store, "backup", reason=f"People: {contents.people}.")
     return contents.people
+
+
+def settings_files(simulated: bool) -> dict[str, Path]:
+    """What a reader's backup holds besides its register. A simulator must not take or replace these."""
+    from iriscap.config import config_path
+
+    return {} if simulated else {"config.toml": config_path(), MEMBERSHIP_FILE: home() / MEMBERSHIP_FILE}
 
 
 def last_backup(store: Store) -> LastBackup | None:

@@ -1,7 +1,7 @@
 """What a command works on: the register, the reader or the service that holds it, and the site."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated, Any
@@ -27,6 +27,15 @@ def register_folder(simulated: bool) -> Path:
     return home() / "simulator" if simulated else home()
 
 
+def register_meant(simulated: bool) -> Path:
+    """Commands that capture go to a running simulator without --sim, so the others say that they do not."""
+    if not simulated and register_folder(simulated=True).exists():
+        with suppress(DeviceFault):  # The register must be within reach whatever has become of the service.
+            if is_served(simulated=True):
+                warn("This uses the real reader's register. For that of the running simulator, add --sim.")
+    return register_folder(simulated)
+
+
 @contextmanager
 def open_register(
     simulated: bool = False, *, must_exist: bool = False, create: bool = True
@@ -35,7 +44,7 @@ def open_register(
     from iriscap.access import Register
     from iriscap.store.creation import has_register
 
-    folder = register_folder(simulated)
+    folder = register_meant(simulated)
     with ExitStack() as stack:
         if (must_exist or not create) and not has_register(folder):
             absent = f"There is no register in {folder}. IRISCAP_HOME names the folder."

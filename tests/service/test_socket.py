@@ -18,6 +18,7 @@ from iriscap.service import client
 from iriscap.service.api import Api, Caller
 from iriscap.service.server import listening, sole_service
 from iriscap.service.wire import line, socket_path
+from tests.access.visitors import PASSPHRASE, put_made_up
 
 
 @pytest.fixture
@@ -57,6 +58,24 @@ def test_the_commands_go_through_the_service_and_only_a_press_calls_back(reader,
     assert iriscap("identify")[0] == iriscap("press")[0] == iriscap("doctor")[0] == 4
     assert client.call("status")["state"] == "fault"
     assert iriscap("people", "list")[1] == {"people": []}  # The real register has none of this.
+
+
+def test_beside_a_running_simulator_each_command_says_which_register_it_used(reader, tmp_path):
+    put_made_up(reader.register.store, "visitor-1")
+    (tmp_path / "secret").write_text(PASSPHRASE)
+    secret = ("--passphrase-file", str(tmp_path / "secret"))
+    for words in (
+        ("people", "list"),
+        ("cards", "set", "visitor-1", "7"),
+        ("cards", "list"),
+        ("cards", "remove", "visitor-1"),
+        ("log",),
+        ("backup", str(tmp_path / "backup"), *secret),
+        ("restore", str(tmp_path / "backup"), *secret),
+    ):
+        assert "add --sim" in CliRunner().invoke(app, words).stderr
+        simulated = CliRunner().invoke(app, [*words, "--sim"])
+        assert simulated.exit_code == 0 and "add --sim" not in simulated.stderr
 
 
 def test_doctor_and_record_use_the_camera_that_the_service_holds(reader, service_home, tmp_path):

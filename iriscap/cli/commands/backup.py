@@ -7,11 +7,10 @@ from typing import Annotated
 
 import typer
 
-from iriscap.cli.context import Simulated, open_register, register_folder, sync_site, tell_site
+from iriscap.cli.context import Simulated, open_register, register_meant, sync_site, tell_site
 from iriscap.cli.output import AsJson, Status, report
 from iriscap.cli.progress import progress_bar
 from iriscap.errors import BadInput
-from iriscap.home import home
 
 commands = typer.Typer()
 
@@ -25,9 +24,11 @@ def backup(
     file: Path, passphrase_file: PassphraseFile = None, sim: Simulated = False, as_json: AsJson = False
 ) -> None:
     """Write the register, configuration and calibration to one encrypted file."""
+    from iriscap.access.backup import settings_files
+
     with open_register(sim, must_exist=True) as register, progress_bar("Backing up") as show:
         passphrase = read_passphrase(passphrase_file, twice=True)
-        people = register.backup(file, passphrase, files=_settings(sim), progress=show)
+        people = register.backup(file, passphrase, files=settings_files(sim), progress=show)
     report(f"Backed up to {file}. People: {people}.", {"file": str(file), "people": people}, as_json)
 
 
@@ -44,11 +45,11 @@ def restore(
 ) -> None:
     """Add a backup's people to the register, and put back its configuration and calibration."""
     from iriscap.access import Register
-    from iriscap.access.backup import require_whole
+    from iriscap.access.backup import require_whole, settings_files
     from iriscap.access.site_policy import MEMBERSHIP_FILE, in_site
     from iriscap.store.creation import traces_of_lost
 
-    passphrase, files, folder = read_passphrase(passphrase_file), _settings(sim), register_folder(sim)
+    passphrase, files, folder = read_passphrase(passphrase_file), settings_files(sim), register_meant(sim)
     if lost := bool(traces_of_lost(folder)):
         require_whole(file, passphrase)  # Or a mistyped passphrase would leave an empty register for good.
     with (
@@ -86,14 +87,6 @@ def repair(sim: Simulated = False, as_json: AsJson = False) -> None:
     else:
         text.append("The register is whole.")
     report("\n".join(text), asdict(done), as_json, Status.DEVICE_FAULT if done.still_damaged else Status.DONE)
-
-
-def _settings(simulated: bool) -> dict[str, Path]:
-    """The simulator has none of its own, and must not take or replace the real reader's."""
-    from iriscap.access.site_policy import MEMBERSHIP_FILE
-    from iriscap.config import config_path
-
-    return {} if simulated else {"config.toml": config_path(), MEMBERSHIP_FILE: home() / MEMBERSHIP_FILE}
 
 
 def read_passphrase(file: Path | None, twice: bool = False) -> str:
