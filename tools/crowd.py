@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from iriscap import Register, sim
+from iriscap.access.audit import note
 from iriscap.access.enrol import Chosen, choose
 from iriscap.access.timekeeping import wall_time
 from iriscap.store import Person
 from iriscap.store.records import new_id
-from iriscap.template import MASK, Template
+from iriscap.template import CODES, SECTORS, Template
 from iriscap.values import Grey, Source
 
 
@@ -44,11 +45,12 @@ def grow(register: Register, people: int) -> None:
                 store.people.put(person, model.samples)
                 chance = np.random.default_rng(number)
                 register.codes.keep(person.id, [_scrambled(each, chance) for each in model.templates])
+                note(store, "enrol", person.name)
 
 
 def _scrambled(template: Template, chance: np.random.Generator) -> Template:
-    words = chance.integers(2**64, size=template.words.shape, dtype=np.uint64)
-    words[MASK] = template.words[MASK]
+    words = template.words.copy()
+    words[list(CODES)] = chance.integers(2**64, size=(len(CODES), SECTORS), dtype=np.uint64)
     return replace(template, words=words)
 
 

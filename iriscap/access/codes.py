@@ -1,4 +1,4 @@
-"""The stored people's iris codes: a cache of their samples, kept on disk and searched in memory."""
+"""The stored people's iris codes: a cache of their samples. Only the screening codes stay in memory."""
 
 import zlib
 from collections.abc import Iterator, Sequence
@@ -6,27 +6,23 @@ from contextlib import contextmanager, suppress
 
 from iriscap.access.results import Progress
 from iriscap.access.samples import from_stored
+from iriscap.errors import BadInput
 from iriscap.iris import encode
-from iriscap.match import Gallery
+from iriscap.match.gallery import SCREENING_BYTES, StoredGallery, screening_bytes
+from iriscap.match.screening import SCREENING_VERSION
+from iriscap.paging import pages
 from iriscap.store import Damage, Sample, Store
 from iriscap.store.records import Codes
 from iriscap.template import ENCODER_VERSION, Template
 
+ENCODER = f"{ENCODER_VERSION}.{SCREENING_VERSION}"
+"""Codes with any other label are made again."""
+
+_LOAD_BATCH = 500
+"""People whose screening codes are read in one transaction."""
 _REBUILD_BATCH = 16
 """People whose new codes share one transaction, and so one wait for the disk."""
-
-ENCODER = f"{ENCODER_VERSION} deflated"
-
-
-def codes_of(templates: Sequence[Template]) -> Codes:
-    return Codes(ENCODER, b"", [zlib.compress(each.to_bytes()) for each in templates])
-
-
-def templates_in(codes: Codes | None) -> list[Template] | None:
-    """None unless this encoder made them."""
-    if codes is None or codes.encoder != ENCODER:
-        return None
-    return [Template.from_bytes(zlib.decompress(each)) for each in codes.templates]
+_MOST_TEMPLATE_BYTES = 2**16
 
 
 class CodeCache:
@@ -35,24 +31,23 @@ class CodeCache:
     def __init__(self, store: Store, progress: Progress) -> None:
         self._store = store
         self._progress = progress
-        self._gallery = Gallery()
-        self._loaded: set[str] = set()
+        self._gallery = StoredGallery(self._fetch)
         self._change = 0
         self.unreadable: set[str] = set()
-        """The ids of those who are not in the gallery, because their samples are damaged too."""
+        """The ids of those who cannot be searched, because their samples are damaged too."""
 
     @contextmanager
-    def gallery(self) -> Iterator[Gallery]:
-        """Everybody's templates under their ids, up to date, and unchanged while the block runs."""
+    def gallery(self) -> Iterator[StoredGallery]:
+        """Everybody's templates under their ids, up to date. This process changes nobody while it runs."""
         with self._store.lock:
             self.catch_up()
             yield self._gallery
 
     def templates(self, person_id: str) -> list[Template]:
         """Raises Damage if neither the person's codes nor their samples can be read."""
-        if (templates := self._cached(person_id)) is None:
+        if (templates := templates_in(self._store.people.codes(person_id))) is None:
             templates = self.encode_samples(self._store.people.samples(person_id))
-            self._keep_all({person_id: templates})
+            self._keep_all({person_id: codes_of(templates)})
         return templates
 
     def encode_samples(self, samples: Sequence[Sample]) -> list[Template]:
@@ -67,44 +62,64 @@ class CodeCache:
         with self._store.lock:
             if (change := people.last_change) == self._change:
                 return
-            for removal in people.removals(self._change):
-                self._load(removal.id, [])
-            stale = []
-            for id in people.changed_since(self._change):
-                self._load(id, (templates := self._cached(id)) or [])
-                if templates is None:
-                    stale.append(id)
+            changed, stale = people.changed_since(self._change), []
+            for id in changed + [removal.id for removal in people.removals(self._change)]:
+                self.unreadable.discard(id)
+                self._gallery.remove(id)
+            for ids in pages(changed, _LOAD_BATCH):
+                found = people.screening(ids, ENCODER)
+                whole = {id: each for id, each in found.items() if len(each) % SCREENING_BYTES == 0}
+                self._gallery.extend(whole)
+                stale += [id for id in ids if id not in whole]
             self._rebuild(stale)
             self._change = change
 
     def _rebuild(self, stale: list[str]) -> None:
         """Each batch survives a power cut."""
-        for start in range(0, len(stale), _REBUILD_BATCH):
-            self._progress(start, len(stale))
+        for number, ids in enumerate(pages(stale, _REBUILD_BATCH)):
+            self._progress(number * _REBUILD_BATCH, len(stale))
             rebuilt = {}
-            for id in stale[start : start + _REBUILD_BATCH]:
-                try:
-                    rebuilt[id] = self.encode_samples(self._store.people.samples(id))
-                    self._load(id, rebuilt[id])
-                except Damage:
-                    self.unreadable.add(id)
+            for id in ids:
+                with self._noting_damage(id):
+                    rebuilt[id] = codes_of(self.encode_samples(self._store.people.samples(id)))
+            self._gallery.extend({id: codes.screening for id, codes in rebuilt.items()})
             self._keep_all(rebuilt)
         if stale:
             self._progress(len(stale), len(stale))
 
-    def _cached(self, person_id: str) -> list[Template] | None:
-        return templates_in(self._store.people.codes(person_id))
+    def _fetch(self, person_id: str, number: int) -> Template | None:
+        """Another process may have removed the person, or changed their samples, since the last catch-up."""
+        with self._noting_damage(person_id):
+            wanted = slice(number, number + 1)
+            codes = self._store.people.codes(person_id)
+            return next(iter(templates_in(codes, wanted) or self.templates(person_id)[wanted]), None)
+        return None
 
-    def _keep_all(self, rebuilt: dict[str, list[Template]]) -> None:
+    @contextmanager
+    def _noting_damage(self, person_id: str) -> Iterator[None]:
+        """One person's samples must not keep everybody else from being searched."""
+        try:
+            yield
+        except (Damage, BadInput):
+            self.unreadable.add(person_id)
+
+    def _keep_all(self, rebuilt: dict[str, Codes]) -> None:
         with suppress(Damage), self._store.writing():  # A ruined cache only costs time.
-            for id, templates in rebuilt.items():
-                self.keep(id, templates)
+            for id, codes in rebuilt.items():
+                self._store.people.put_codes(id, codes)
 
-    def _load(self, person_id: str, templates: list[Template]) -> None:
-        self.unreadable.discard(person_id)
-        if person_id in self._loaded:
-            self._gallery.remove(person_id)
-            self._loaded.remove(person_id)
-        for template in templates:
-            self._gallery.add(person_id, template)
-            self._loaded.add(person_id)
+
+def codes_of(templates: list[Template]) -> Codes:
+    """A template deflates to half, since its masks and its detail map are mostly plain."""
+    return Codes(ENCODER, screening_bytes(templates), [zlib.compress(each.to_bytes()) for each in templates])
+
+
+def templates_in(codes: Codes | None, wanted: slice = slice(None)) -> list[Template] | None:
+    """None unless this encoder made them."""
+    if codes and codes.encoder == ENCODER:
+        with suppress(zlib.error, BadInput):
+            return [
+                Template.from_bytes(zlib.decompressobj().decompress(each, _MOST_TEMPLATE_BYTES))
+                for each in codes.templates[wanted]
+            ]
+    return None

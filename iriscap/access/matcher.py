@@ -10,7 +10,8 @@ from itertools import combinations
 from iriscap.access.codes import CodeCache
 from iriscap.access.samples import EncodedSample
 from iriscap.errors import Reason, Retry
-from iriscap.match import Found, Gallery, compare, threshold
+from iriscap.match import Found, compare, threshold
+from iriscap.match.search import Searchable
 from iriscap.template import Template
 
 DUPLICATE_RATE = 1e-4
@@ -89,7 +90,7 @@ class Matcher:
         return finding
 
 
-def owners_in(gallery: Gallery, templates: list[Template], false_accept_rate: float) -> set[str]:
+def owners_in(gallery: Searchable, templates: list[Template], false_accept_rate: float) -> set[str]:
     """The names in a gallery that have any of these eyes. Raises Retry if they only look so."""
     found, comparisons = _search(gallery, templates)
     limit = threshold(max(DUPLICATE_RATE, false_accept_rate), comparisons)
@@ -99,7 +100,7 @@ def owners_in(gallery: Gallery, templates: list[Template], false_accept_rate: fl
     return owners
 
 
-def _search(gallery: Gallery, templates: list[Template]) -> tuple[list[Found], int]:
+def _search(gallery: Searchable, templates: list[Template]) -> tuple[list[Found], int]:
     """The nearest people to each template, and how many comparisons that stands for."""
     found = [each for template in templates for each in gallery.candidates(template)]
     return found, max(len(gallery), 1) * len(templates)

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from iriscap.match.gallery import Found, Gallery
+from iriscap.match.gallery import Gallery
 from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, false_accept_rate, threshold
 from iriscap.match.pairs import Match, compare, distances
 from iriscap.match.screening import TILE
+from iriscap.match.search import Found
 from iriscap.template import ROWS, SECTORS, Template
 
 __all__ = [

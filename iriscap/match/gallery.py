@@ -1,138 +1,60 @@
-"""`Gallery`: named templates in memory, and the search for the nearest."""
+"""Named templates to search among: all in memory, or only their screening codes."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import count
-from numbers import Integral
-from threading import Lock
-from typing import TypeAlias
+from collections.abc import Callable, Mapping
 
-from iriscap.errors import BadInput
-from iriscap.match.odds import DEFAULT_FALSE_ACCEPT_RATE, threshold
-from iriscap.match.scores import APPARENT, DISTANCE, Codes, score
-from iriscap.match.screening import TILE, ScreeningCodes, screening_code
+import numpy as np
+
+from iriscap.match.hamming import Counts
+from iriscap.match.scores import Codes
+from iriscap.match.screening import SCREENING_WORDS, screening_code
+from iriscap.match.search import Searchable
 from iriscap.template import Template
 
-Probe: TypeAlias = Template | list[Template] | tuple[Template, ...]
-"""One template, or several of one person."""
-
-MOST_CANDIDATES = 500
+_WORD = np.dtype("<u8")
+SCREENING_BYTES = SCREENING_WORDS * _WORD.itemsize
 
 
-@dataclass(frozen=True)
-class Found:
-    """A name in a gallery, and how close its closest template is."""
-
-    name: str
-    distance: float
-    apparent_distance: float
-    """As in `Match`."""
-
-
-class Gallery:
+class Gallery(Searchable):
     """A plain index: it has no policy and does not look for duplicates. A name may have many templates."""
 
     def __init__(self) -> None:
-        self._names: list[str] = []
-        self._counts = Counter[str]()
         self._codes = Codes.blank(0)
-        self._screen = ScreeningCodes()
-        self._lock = Lock()  # the tables may move as they grow, so no search may be reading them
-
-    def __len__(self) -> int:
-        """How many templates it holds."""
-        return len(self._names)
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._counts
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.names)
-
-    @property
-    def names(self) -> list[str]:
-        """Each name once, in the order in which they were added."""
-        with self._lock:
-            return list(self._counts)
+        super().__init__(self._codes)
 
     def add(self, name: str, template: Template) -> None:
         """Add a template. A name may have several."""
         new = Codes.of((template,), "add")
-        with self._lock:
-            if len(self) == len(self._codes.words):
-                self._grow()
-            self._put(len(self), new, 0)
-            self._names.append(name)
-            self._counts[name] += 1
+        self._append([name], screening_code(template.words), new)
 
-    def remove(self, name: str) -> None:
-        """Forget every template of a name."""
-        with self._lock:
-            if not self._counts.pop(name, 0):
-                return
-            for row in reversed([row for row, owner in enumerate(self._names) if owner == name]):
-                last = len(self) - 1
-                self._put(row, self._codes, last)
-                self._put(last, Codes.blank(1), 0)
-                self._names[row] = self._names[last]
-                self._names.pop()
-
-    def nearest(self, template: Probe) -> Found | None:
-        """The closest template on the shortlist, whether or not it matches. None if the gallery is empty."""
-        return next(iter(self.candidates(template, 1)), None)
-
-    def candidates(self, template: Probe, k: int = 10) -> list[Found]:
-        """The `k` closest names, closest first, whether or not they match. `k` is at most 500."""
-        if not (isinstance(k, Integral) and 1 <= k <= MOST_CANDIDATES):
-            raise BadInput(f"k must be from 1 to {MOST_CANDIDATES}, not {k!r}")
-        scored = [found for each in _templates(template) for found in self._shortlist(each, k)]
-        closest: dict[str, Found] = {}
-        for found in sorted(scored, key=lambda each: each.distance):
-            closest.setdefault(found.name, found)
-        return list(closest.values())[:k]
-
-    def identify(
-        self, template: Probe, *, false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE, probes: int = 1
-    ) -> Found | None:
-        """The closest template if it matches. The rate covers all `probes` searches of an attempt.
-
-        Given several templates, such as both eyes, it finds nobody if they match different names.
-        """
-        templates = _templates(template)
-        limit = threshold(false_accept_rate, max(len(self), 1) * len(templates) * probes)
-        matches = [found for each in templates if (found := self.nearest(each)) and found.distance < limit]
-        if len({found.name for found in matches}) != 1:
-            return None
-        return min(matches, key=lambda found: found.distance)
-
-    def _shortlist(self, template: Template, k: int) -> list[Found]:
-        probe = Codes.of((template,), "a search")
-        with self._lock:
-            for doublings in count():  # Until it holds `k` names, of which each may have many rows.
-                rows = self._screen.shortlist(template.words, len(self), k << doublings)
-                names = [self._names[row] for row in rows.tolist()]
-                if len(set(names)) >= min(k, len(self._counts)) or k << doublings >= len(self):
-                    break
-            scores = score(probe, 0, self._codes, rows)
-        return list(map(Found, names, scores[DISTANCE].tolist(), scores[APPARENT].tolist()))
-
-    def _put(self, row: int, codes: Codes, source: int) -> None:
-        own = self._codes
-        own.words[row], own.measures[row] = codes.words[source], codes.measures[source]
-        own.redundancy[row] = codes.redundancy[source]
-        self._screen.put(row, screening_code(codes.words[source]))
-
-    def _grow(self) -> None:
-        """By an eighth and in place, so that a large gallery never needs twice its memory."""
-        tiles = len(self) // TILE * 9 // 8 + 1
-        self._screen.resize(tiles)
-        for table in self._codes:
-            table.resize((tiles * TILE, *table.shape[1:]), refcheck=False)
+    def _whole(self, rows: Counts) -> tuple[Counts, Codes, Counts]:
+        return rows, self._codes, rows
 
 
-def _templates(probe: Probe) -> list[Template]:
-    templates = list(probe) if isinstance(probe, list | tuple) else [probe]
-    if not templates:
-        raise BadInput("a search needs at least one template")
-    return templates
+class StoredGallery(Searchable):
+    """Holds a fortieth of each template, and fetches the few that a search shortlists.
+
+    `fetch` is given a name and the number of one of its templates. It gives None if that has gone.
+    """
+
+    def __init__(self, fetch: Callable[[str, int], Template | None]) -> None:
+        self._fetch = fetch
+        self._numbers = np.empty(0, np.int32)
+        super().__init__([self._numbers])
+
+    def extend(self, screening: Mapping[str, bytes]) -> None:
+        """Add names, each with the `screening_bytes` of its templates."""
+        counts = np.array([len(each) // SCREENING_BYTES for each in screening.values()], np.int64)
+        names = np.array(list(screening), object).repeat(counts).tolist()
+        numbers = np.arange(len(names)) - np.repeat(np.cumsum(counts) - counts, counts)
+        codes = np.frombuffer(b"".join(screening.values()), _WORD).reshape(-1, SCREENING_WORDS)
+        self._append(names, codes, [numbers])
+
+    def _whole(self, rows: Counts) -> tuple[Counts, Codes, Counts]:
+        fetched = [self._fetch(self._names[row], int(self._numbers[row])) for row in rows.tolist()]
+        rows = rows[[each is not None for each in fetched]]
+        return rows, Codes.of(filter(None, fetched), "a search"), np.arange(len(rows))
+
+
+def screening_bytes(templates: list[Template]) -> bytes:
+    """What a `StoredGallery` holds of one name's templates."""
+    return b"".join(screening_code(each.words).astype(_WORD).tobytes() for each in templates)

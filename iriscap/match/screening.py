@@ -49,6 +49,8 @@ _FIRST = _Look((COARSE, COARSE, COARSE, COARSE), words=16, step=3, toll=20)
 _SECOND = _Look((LONG, SHORT, COARSE, COARSE), words=32, step=2, toll=10)
 _GREATEST_LEAD = 64 * _SECOND.words
 
+SCREENING_VERSION = 1
+"""Raised whenever the same template would give another screening code, since a register stores them."""
 SCREENING_WORDS = _FIRST.words + _SECOND.words + 1
 
 
@@ -75,6 +77,12 @@ class ScreeningCodes:
         self._first[rows // TILE, :, rows % TILE] = codes[..., : _FIRST.words]
         self._second[rows] = codes[..., _FIRST.words : -1]
         self._has_coarse[rows] = codes[..., -1]
+
+    def move(self, source: int, row: int) -> None:
+        """Put one row in the place of another, and wipe it."""
+        first = self._first[source // TILE, :, source % TILE]
+        self.put(row, np.concatenate([first, self._second[source], self._has_coarse[source, None]]))
+        self.put(source, np.zeros(SCREENING_WORDS, np.uint64))
 
     def shortlist(self, probe: Words, count: int, least: int = 1) -> Counts:
         """The rows, among the first `count`, that might be nearest to the probe: `least` of them or more."""

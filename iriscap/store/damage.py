@@ -1,8 +1,6 @@
 """The fault for a part of a register that cannot be read, and what to do about it."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from iriscap.errors import DeviceFault
@@ -44,22 +42,29 @@ class Damage(DeviceFault):
         return Damage(found[0].path, "; ".join(dict.fromkeys(each.record for each in found)))
 
 
-@contextmanager
-def faults(path: Path) -> Iterator[None]:
-    """Turn what a register's file or a seal raises into a DeviceFault."""
-    try:
-        yield
-    except Broken as error:
-        raise Damage(path, str(error)) from error
-    except UnicodeDecodeError as error:  # SQLite's own message quotes the damaged text.
-        raise Damage(path, STRUCTURE) from error
-    except (sqlite3.Error, OSError) as error:
-        code = getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE
-        if code in _SIGNS_OF_DAMAGE:
-            raise Damage(path, STRUCTURE) from error
-        hint = {
-            sqlite3.SQLITE_IOERR: " Is the disk full or worn out?",
-            sqlite3.SQLITE_NOTADB: f" {LAST_RESORT}",
-            sqlite3.SQLITE_READONLY: f" Check that the disk can be written. {LAST_RESORT}",
-        }.get(code, "")
-        raise DeviceFault(f"The register {path} cannot be used: {error}.{hint}") from error
+class faults:
+    """Turns what a register's file or a seal raises into a DeviceFault. Every statement runs in one."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        if error is None:
+            return
+        if isinstance(error, Broken):
+            raise Damage(self._path, str(error)) from error
+        if isinstance(error, UnicodeDecodeError):  # SQLite's own message quotes the damaged text.
+            raise Damage(self._path, STRUCTURE) from error
+        if isinstance(error, sqlite3.Error | OSError):
+            code = getattr(error, "sqlite_errorcode", 0) & _PRIMARY_CODE
+            if code in _SIGNS_OF_DAMAGE:
+                raise Damage(self._path, STRUCTURE) from error
+            hint = {
+                sqlite3.SQLITE_IOERR: " Is the disk full or worn out?",
+                sqlite3.SQLITE_NOTADB: f" {LAST_RESORT}",
+                sqlite3.SQLITE_READONLY: f" Check that the disk can be written. {LAST_RESORT}",
+            }.get(code, "")
+            raise DeviceFault(f"The register {self._path} cannot be used: {error}.{hint}") from error

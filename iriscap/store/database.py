@@ -2,8 +2,9 @@
 
 import os
 import sqlite3
+import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,10 @@ class Database:
         self._file_connection = ForkSafeConnection(self.path, self._connect)
         self.lock = self._file_connection.lock
         self._copy: sqlite3.Connection | None = None
-        self._in_transaction = self._is_alone = self._must_erase = False
+        self._is_alone = self._must_erase = False
+        self._transacting: int | None = None
+        """The thread that is in a transaction, and so holds the lock."""
+        self._faults = faults(self.path)
 
     def close(self) -> None:
         self._file_connection.close()
@@ -44,17 +48,17 @@ class Database:
     @property
     def connection(self) -> sqlite3.Connection:
         connection = self._copy or self._file_connection.get()
-        if self._in_transaction and not connection.in_transaction:
+        if self._transacting and not connection.in_transaction:
             raise DeviceFault(f"A change to {self.path} failed, and was undone.")
         return connection
 
     @property
     def format(self) -> int:
-        with self.lock, faults(self.path):
+        with self.lock, self._faults:
             return schema.format_of(self.connection)
 
     def rows(self, statement: str, *values: object) -> list[Any]:
-        with self.lock, faults(self.path):
+        with self.lock, self._faults:
             return self.connection.execute(statement, values).fetchall()
 
     def readable_rows(self, statement: str, *values: object) -> list[Any]:
@@ -63,6 +67,13 @@ class Database:
             return self.rows(statement, *values)
         except Damage:
             return []
+
+    def readable_rows_among(self, statement: str, keys: Sequence[int], *values: object) -> list[Any]:
+        """The statement ends in `IN {}`, for the keys. A ruined page costs only the rows that are on it."""
+        try:
+            return self.rows(statement.format(f"({', '.join('?' * len(keys))})"), *values, *keys)
+        except Damage:
+            return [row for key in keys for row in self.readable_rows(statement.format("(?)"), *values, key)]
 
     def put(self, table: str, *row: object) -> None:
         """In the place of any row with the same key."""
@@ -91,13 +102,11 @@ class Database:
 
     def reading(self) -> AbstractContextManager[None]:
         """See one state of the register throughout. Keep it short: erasure waits for readers."""
-        return self._transaction("BEGIN")
+        return self._faults if self._is_nested() else self._transaction("BEGIN")
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
+    def writing(self) -> AbstractContextManager[None]:
         """All or nothing, alone among all writers, and on the disk when it ends. Nests."""
-        with self.alone(), self._transaction("BEGIN IMMEDIATE"):
-            yield
+        return self._faults if self._is_nested() and self._is_alone else self._writing_alone()
 
     @contextmanager
     def alone(self, patience_s: float | None = None) -> Iterator[None]:
@@ -106,7 +115,7 @@ class Database:
         SQLite lets one connection checkpoint while another commits, and versions before 3.51.3 can then
         lose the commit (the WAL-reset bug).
         """
-        with self.lock, faults(self.path):
+        with self.lock, self._faults:
             if self._is_alone:
                 yield
                 return
@@ -132,7 +141,7 @@ class Database:
 
     def use_copy(self) -> None:
         """From now on, work on a sound, temporary file with every row that can still be read."""
-        with self.lock, faults(self.path):
+        with self.lock, self._faults:
             self._copy = copy_readable(self.connection)
 
     @contextmanager
@@ -151,16 +160,21 @@ class Database:
                 copy.backup(self.connection)
             self._erase()
 
+    def _is_nested(self) -> bool:
+        return self._transacting == threading.get_ident()
+
+    @contextmanager
+    def _writing_alone(self) -> Iterator[None]:
+        with self.alone(), self._faults if self._is_nested() else self._transaction("BEGIN IMMEDIATE"):
+            yield
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[None]:
-        with self.lock, faults(self.path):
-            if self._in_transaction:
-                yield
-                return
+        with self.lock, self._faults:
             connection = self.connection
             connection.execute(begin)
             self.transactions += 1
-            self._in_transaction, self._must_erase = True, False
+            self._transacting, self._must_erase = threading.get_ident(), False
             self.before_commit = self.after_commit = None
             try:
                 yield
@@ -169,7 +183,7 @@ class Database:
                 if begin != "BEGIN":  # A reader that has met a ruined page cannot commit.
                     self.connection.commit()
             finally:
-                self._in_transaction = False
+                self._transacting = None
                 connection.rollback()
             must_erase = self._must_erase
             if self.after_commit:

@@ -32,6 +32,14 @@ class Keyring:
             return self.seal(slot)
         return None
 
+    def seals(self, slots: list[int]) -> dict[int, Seal]:
+        """Many at once, without those that were destroyed or are damaged."""
+        seals, statement = {}, "SELECT slot, sealed FROM keys WHERE slot IN {}"
+        for slot, sealed in self._db.readable_rows_among(statement, slots):
+            with suppress(Broken):
+                seals[slot] = Seal(self._seal.open(sealed, f"key {slot}"))
+        return seals
+
     def renew(self, slot: int) -> None:
         """For a caller who is about to write afresh all that the key sealed."""
         statement = "INSERT INTO keys VALUES (?, ?) ON CONFLICT (slot) DO UPDATE SET sealed = excluded.sealed"

@@ -53,6 +53,10 @@ class Ledger:
         with self._following():
             return self._entries.get(id)
 
+    def among(self, ids: Iterable[str]) -> list[Entry]:
+        with self._following():
+            return [self._entries[id] for id in ids if id in self._entries]
+
     def tagged(self, tag: str) -> list[Entry]:
         with self._following():
             return [self._entries[id] for id in self._ids_by_tag.get(tag, ())]

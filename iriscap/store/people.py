@@ -143,6 +143,19 @@ class People:
                         )
         return None
 
+    def screening(self, ids: Sequence[str], encoder: str) -> dict[str, bytes]:
+        """That part of many people's codes, wherever this encoder made it and it is whole."""
+        found = {}
+        with self._db.reading():
+            owners = {entry.slot: entry.id for entry in self._ledger.among(ids) if not entry.removal}
+            seals = self._keyring.seals(list(owners))
+            statement = "SELECT slot, sealed FROM codes WHERE trait = ? AND slot IN {}"
+            for slot, sealed in self._db.readable_rows_among(statement, list(seals), _SCREENING):
+                with suppress(Broken, KeyError):  # A damaged index may give a row that was not asked for.
+                    id = owners[slot]
+                    found[id] = seals[slot].open(sealed, _codes_place(id, _SCREENING, encoder))
+        return found
+
     def put_codes(self, id: str, codes: Codes) -> None:
         with self._db.writing():
             if entry := self._entry(id):

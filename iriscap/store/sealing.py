@@ -3,6 +3,7 @@
 import hmac
 import os
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -31,7 +32,7 @@ class Seal:
 
     def __init__(self, key: bytes) -> None:
         self._cipher = ChaCha20Poly1305(hmac.digest(key, b"seal", "sha256"))
-        self._tag_key = hmac.digest(key, b"tag", "sha256")
+        self._key = key
 
     def close(self, plain: bytes, place: str) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
@@ -54,6 +55,10 @@ class Seal:
     def tag(self, name_digest: str) -> str:
         """Stands for a name in an index, and says nothing of it without the key."""
         return hmac.digest(self._tag_key, name_digest.encode(), "sha256")[:16].hex()
+
+    @cached_property
+    def _tag_key(self) -> bytes:
+        return hmac.digest(self._key, b"tag", "sha256")
 
 
 def new_key() -> bytes:

@@ -3,9 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from iriscap import BadInput, DeviceFault, Gallery, Outcome, Register, Retry
+from iriscap import BadInput, DeviceFault, Outcome, Register, Retry
 from iriscap.access import codes, matcher
 from iriscap.match import Match, threshold
+from iriscap.match.gallery import StoredGallery
 from tests.access.visitors import enrol, eyes, fresh, live, names
 
 
@@ -73,8 +74,10 @@ def test_the_limit_tightens_with_people_samples_eyes_and_bursts(register):
 
 def test_a_refusal_searches_once_for_each_eye_at_the_registers_rate(folder, monkeypatch):
     calls = []
-    search = Gallery.candidates
-    monkeypatch.setattr(Gallery, "candidates", lambda self, eye: calls.append(len(self)) or search(self, eye))
+    search = StoredGallery.candidates
+    monkeypatch.setattr(
+        StoredGallery, "candidates", lambda self, eye: calls.append(len(self)) or search(self, eye)
+    )
     with Register.open(folder, false_accept_rate=1e-8) as register:
         decision = register.identify([fresh(3), fresh(3, "right")], bursts=3)
     assert calls == [6, 6] and f"limit {threshold(1e-8, 6 * 2 * 3):.3f}" in decision.reason
