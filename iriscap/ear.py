@@ -1,8 +1,11 @@
 """Ear recognition. It is far weaker than the iris, and has no liveness check."""
 
+from iriscap.formats.sounds import Sound
 from iriscap.traits.ear import EAR
+from iriscap.traits.ear.acoustic.live import listen
+from iriscap.traits.ear.acoustic.probe import impulse_response, probe_sound
 
-__all__ = ["adapt", "distances", "encode", "threshold"]
+__all__ = ["Sound", "adapt", "distances", "encode", "impulse_response", "listen", "probe_sound", "threshold"]
 adapt = EAR.adapt
 encode = EAR.encode
 distances = EAR.distances

@@ -46,14 +46,19 @@ def figures(scores: Scores) -> str:
     return f"{100 * rank_1:.1f} / {100 * eer:.2f}"
 
 
+def at_thresholds(scores: Scores, threshold: Callable[[float], float]) -> str:
+    """For each rate: where the impostors reach it, and the rates at the method's threshold."""
+    return "; ".join(
+        f"{rate:g} at {scores.impostor[int(rate * len(scores.impostor))]:.3f}, "
+        f"FMR {np.mean(scores.impostor < threshold(rate)):.2%}, "
+        f"FNMR {np.mean(scores.genuine >= threshold(rate)):.1%}"
+        for rate in (1e-1, 1e-2, 1e-3)
+    )
+
+
 def print_thresholds(trait: str, scores: Scores) -> None:
-    odd, even = half(scores, 1), half(scores, 0)
-    for rate in (1e-1, 1e-2, 1e-3):
-        limit = trait_named(trait).threshold(rate)
-        print(
-            f"  at {rate}: odd impostors reach {odd.impostor[int(rate * len(odd.impostor))]:.3f}; even FMR "
-            f"{np.mean(even.impostor < limit):.3%}, FNMR {np.mean(even.genuine >= limit):.1%}"
-        )
+    for name, parity in (("odd", 1), ("even", 0)):
+        print(f"  {name}: {at_thresholds(half(scores, parity), trait_named(trait).threshold)}")
 
 
 def print_fusion(ears: Scores, faces: Scores) -> None:
@@ -118,7 +123,9 @@ def main(root: Path, methods: list[str]) -> None:
     for name in SETS:
         trait = name.partition("-")[0]
         for method in (EAR if trait == "ear" else FACE).methods:
-            if methods and method not in methods:
+            if (methods and method not in methods) or not trait_named(trait, method).takes(
+                next((root / name).glob("*/*"))
+            ):
                 continue
             scores = score(root / name, trait, method)
             halves = f"odd {figures(half(scores, 1))}, even {figures(half(scores, 0))}"

@@ -19,6 +19,7 @@ from iriscap.values import Eye, Grey
 
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG"}
 _REFUSED_SIZE = (512, 512)
+_UNITS = {"hz": "Hz", "db": "dB", "mm": "mm"}
 _LEAST_HEIGHT = 384
 """A smaller cut-out of an ear or a face is enlarged."""
 
@@ -93,9 +94,7 @@ class Inspection:
 
     def describe(self) -> str:
         if self.facts:
-            return table(
-                [(name.replace("_", " ").capitalize(), str(fact)) for name, fact in self.facts.items()]
-            )
+            return table([(_in_words(name), str(fact)) for name, fact in self.facts.items()])
         parts = [f"Eye {number}\n{table(eye.describe())}" for number, eye in enumerate(self.eyes, 1)]
         if self.reliefs:
             parts.append(f"Relief around each eye: {', '.join(f'{each:.3f}' for each in self.reliefs)}")
@@ -149,6 +148,12 @@ def inspect_second_trait(file: Path, name: str, method: str | None, options: Map
         picture = ImageOps.scale(picture, _LEAST_HEIGHT / picture.height)
     facts = {"trait": name, "method": chosen.name, **chosen.medium.facts(found)}
     return Inspection(file, facts=facts, rows=[[np.asarray(picture)]])
+
+
+def _in_words(key: str) -> str:
+    whole = key.replace("_", " ").capitalize()
+    words, _, last = whole.rpartition(" ")
+    return f"{words}, {_UNITS[last]}" if last in _UNITS else whole
 
 
 def _joined(panels: list[NDArray[np.uint8]], axis: int) -> NDArray[np.uint8]:

@@ -1,6 +1,7 @@
 """Simulated people, artefacts and scenes, for testing a whole reader with no hardware."""
 
 from iriscap.sim.artefacts import Print, Screen
+from iriscap.sim.earphone import Earphone
 from iriscap.sim.patterns import Dirt, PrintedLenses, Room, Speckle
 from iriscap.sim.person import CLOSE_UP, Person
 from iriscap.sim.photo import Photo
@@ -9,6 +10,7 @@ from iriscap.sim.subject import Subject
 
 __all__ = [
     "Dirt",
+    "Earphone",
     "Person",
     "Photo",
     "Print",

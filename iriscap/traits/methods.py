@@ -246,7 +246,11 @@ def _checked(options: Mapping[str, object], build: Callable[..., Method], method
     return checked
 
 
-_MODULES = {"traits": ("sklearn",)}
+_MODULES = {
+    "acoustic": ("h5py", "matplotlib", "scipy", "sounddevice"),
+    "shapes": ("matplotlib", "scipy", "trimesh"),
+    "traits": ("sklearn",),
+}
 """What each extra installs."""
 
 

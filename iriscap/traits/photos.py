@@ -29,7 +29,7 @@ def read_photo(source: ImageSource, height: int) -> Photo:
         return _usable(pixels.decode(file, colour=True), height)
 
 
-def not_found(source: ImageSource, reason: str) -> BadInput:
+def not_found(source: object, reason: str) -> BadInput:
     return BadInput(f"{source}: {reason}" if isinstance(source, str | PathLike) else reason)
 
 

@@ -5,7 +5,6 @@ from PIL import Image
 from iriscap import ear
 from iriscap.errors import BadInput
 from iriscap.traits import methods
-from iriscap.traits.ear import EAR
 from iriscap.traits.ear.force_field import convergence, force
 from iriscap.traits.ear.locate import find_ear, locate
 from tests.traits import drawn
@@ -22,7 +21,7 @@ def test_the_ear_is_found_wherever_it_is(centre, tilt, scale, colour):
     assert np.degrees(place.tilt) == pytest.approx(tilt, abs=13)
 
 
-@pytest.mark.parametrize("method", EAR.methods)
+@pytest.mark.parametrize("method", ["elastic", "pca", "force-field", "gabor", "gabor-svm", "geometry"])
 @pytest.mark.parametrize("people", [2, 4])
 def test_each_method_tells_drawn_ears_apart(method, people):
     def encode(seed, shot):

@@ -1,9 +1,12 @@
 """The ear's methods."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from iriscap.formats.suffixes import SOUNDS
 from iriscap.traits import elastic
-from iriscap.traits.ear import force_field, gabor, geometry, pca
+from iriscap.traits.ear import acoustic, force_field, gabor, geometry, pca
 from iriscap.traits.ear.locate import FRAME, STRIP, find_ear
 from iriscap.traits.elastic import Elastic
 from iriscap.traits.methods import Features, Limit, Method, SecondTrait, euclidean, photo_medium
@@ -34,12 +37,20 @@ def _compare_elastic(probes: Features, references: Features) -> Floats:
 
 
 _PHOTO = photo_medium("ear", find_ear)
-_METHODS = {
+_METHODS: dict[str, Method | Callable[..., Method]] = {
     "elastic": Method(_PHOTO, elastic.describe, _compare_elastic, limit=_ELASTIC_LIMIT),
     "pca": Method(_PHOTO, pca.describe, pca.compare, fitted=True),
     "force-field": Method(_PHOTO, force_field.describe, force_field.compare),
     "gabor": Method(_PHOTO, gabor.describe, euclidean),
     "gabor-svm": Method(_PHOTO, gabor.describe, classify=gabor.classify, fitted=True),
     "geometry": Method(_PHOTO, geometry.describe, geometry.compare),
+    "acoustic": acoustic.by_correlation,
+    "acoustic-lda": acoustic.by_discriminant,
 }
-EAR = SecondTrait("ear", _METHODS, extras={"pca": "traits", "gabor-svm": "traits"})
+_EXTRAS = {
+    "pca": "traits",
+    "gabor-svm": "traits",
+    "acoustic": "acoustic",
+    "acoustic-lda": "acoustic",
+}
+EAR = SecondTrait("ear", _METHODS, _EXTRAS, by_suffix=dict.fromkeys(SOUNDS, "acoustic"))
