@@ -70,6 +70,9 @@ class Duplicate(BadInput):
 class DeviceFault(Error):
     """The hardware or the store has failed. The message reads "part: what was measured; the fix"."""
 
+    is_logged = False
+    """Whether the attempt that it spoiled has its line in the register's log."""
+
     def __init__(self, measured: str = "", *, part: str = "", fix: str = "") -> None:
         super().__init__(f"{part}: " * bool(part) + measured + f"; {fix}" * bool(fix))
         self.measured = measured

@@ -7,12 +7,15 @@ from contextlib import ExitStack, closing
 from functools import cache
 from os import PathLike
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, Self, Unpack, cast
 
 from gpiozero import Factory
 
 from iriscap import capture, iris, match, plugins
-from iriscap.access import Decision, Enrolled, Register
+from iriscap.access import Decision, Details, Enrolled, Register
+from iriscap.access.enrolling import Enrolling
+from iriscap.access.names import clean_name, clean_names
+from iriscap.access.veto import Veto
 from iriscap.config import Config
 from iriscap.device import Camera, Lights, board, selftest
 from iriscap.device.acquisition import Imager
@@ -179,6 +182,15 @@ class Reader:
         self.stop()
         self._parts.close()
 
+    @property
+    def veto(self) -> Veto | None:
+        """The register's `veto`. It is asked before any lamp, callback or output hears of a grant."""
+        return self.register.veto
+
+    @veto.setter
+    def veto(self, veto: Veto | None) -> None:
+        self.register.veto = veto
+
     def attach(self, output: Output) -> None:
         """Tell an output of each press and fault, and close it with the reader."""
         self._parts.callback(output.close)
@@ -192,21 +204,29 @@ class Reader:
         *,
         groups: Iterable[str] = (),
         cancelled: Callable[[], bool] = lambda: False,
+        replace: bool = False,
+        add: bool = False,
+        **details: Unpack[Details],
     ) -> Enrolled:
         """Capture and store whoever looks into the reader. Raises Retry if the enrolment expires.
 
         `cancelled` is asked after each burst, and last just before the person is stored. If it is true, or
         if `on_progress` raises, nobody is enrolled. So a call that returns has always stored someone.
+        `replace`, `add` and the details are those of `Register.enrol`.
         """
-        return self.controller.enrol(name, on_progress, groups, cancelled)
+        enrolling = Enrolling(clean_name(name), clean_names(groups), details, replace, add, cancelled)
+        return self.controller.enrol(enrolling, on_progress)
 
-    def verify(self, name: str) -> Decision:
-        """Capture now, and compare with one person. Raises Retry if no usable eye is seen."""
-        return self.controller.decide(name)
+    def verify(self, name: str, *, test: bool = False) -> Decision:
+        """Capture now, and compare with one person. Raises Retry if no usable eye is seen.
 
-    def identify(self) -> Decision:
-        """Capture now, and search everyone. Raises Retry if no usable eye is seen."""
-        return self.controller.decide(None)
+        A `test` is logged as one, and its failures keep no visitor waiting.
+        """
+        return self.controller.decide(name, test)
+
+    def identify(self, *, test: bool = False) -> Decision:
+        """Capture now, and search everyone. Otherwise as `verify`."""
+        return self.controller.decide(None, test)
 
     def self_test(self, unattended: bool = False) -> list[Check]:
         """What `iriscap doctor` prints. Unless `unattended`, someone must look into the reader meanwhile."""

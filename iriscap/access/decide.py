@@ -10,6 +10,9 @@ from iriscap.access.lockout import Lockout
 from iriscap.access.results import Decision, Outcome
 from iriscap.access.samples import Sources, encode_sources
 from iriscap.access.site_policy import SitePolicy, count_time_offline
+from iriscap.access.terms import SiteTime
+from iriscap.access.veto import Veto, objection_of
+from iriscap.actors import origin
 from iriscap.clock import Clock
 from iriscap.errors import BadInput, DeviceFault, Reason, Retry
 from iriscap.store import Person, Store
@@ -18,19 +21,20 @@ if TYPE_CHECKING:  # Listing and removing people must load no kernels.
     from iriscap.access.codes import CodeCache
     from iriscap.access.matcher import Finding, Matcher
 
-_FAULT = "The register could not decide: run `iriscap doctor`."
+_FAULT = "The reader could not decide ({}): run `iriscap doctor`."
 _SOME_DAMAGED = "Some people are damaged, and were not searched: run `iriscap doctor`."
 
 
 class Attempt:
     """To verify a claimed person, or with None to identify. No answer is given until it is on the disk."""
 
-    def __init__(self, store: Store, clock: Clock, claimed: Person | None, files: bool = False) -> None:
+    def __init__(self, store: Store, clock: Clock, claimed: Person | None, veto: Veto | None = None) -> None:
         self._store = store
         self._clock = clock
         self._claimed = claimed
         self._name = claimed.name if claimed else None
-        self.lockout = Lockout(store, clock, claimed.id if claimed else None, files)
+        self._veto = veto
+        self.lockout = Lockout(store, clock, claimed.id if claimed else None, origin())
 
     def judge(
         self, codes: "CodeCache", matcher: "Matcher", sources: Sources, bursts: int, objection: str
@@ -54,10 +58,22 @@ class Attempt:
         except Retry as retry:
             self.refuse(retry)
             raise
-        except DeviceFault:
-            with suppress(DeviceFault):  # Its own message can hold a name, so that stays out of the log.
-                self._logged(Decision(Outcome.DENIED, self._name, reason=_FAULT), "fault")
+        except DeviceFault as fault:
+            self.note_fault(fault)
             raise
+
+    def note_fault(self, fault: DeviceFault) -> None:
+        """Log that a fault refused the attempt, once, if the log can still be written."""
+        if fault.is_logged:
+            return
+        fault.is_logged = True
+        # The message of any other fault can hold a name, which could not be taken out of the log again.
+        is_hardware = fault.part not in ("", "access.owner", "internal error")
+        reason = (
+            f"The reader has a fault ({fault})." if is_hardware else _FAULT.format(fault.part or "register")
+        )
+        with suppress(DeviceFault):
+            self._logged(Decision(Outcome.DENIED, self._name, reason=reason), "fault")
 
     def _locked_out(self) -> Decision | None:
         if not (wait_s := self.lockout.wait_s()):
@@ -66,20 +82,32 @@ class Attempt:
         return self._logged(Decision(Outcome.LOCKED_OUT, self._name, wait_s=wait_s, reason=reason))
 
     def _decide(self, finding: "Finding", live: bool) -> Decision:
+        vetoed = self._vetoed(finding)  # Before the lock is taken, as the program may use the register.
         # Another process may have failed, or removed this person, while the eyes were being compared.
         with self._store.writing():
             if (locked := self._locked_out()) is not None:
                 return locked
-            policy = SitePolicy.of(self._store)
-            policy.require_contact(self._clock)
+            SitePolicy.of(self._store).require_contact(self._clock)
             denied = Decision(Outcome.DENIED, self._name, finding.distance, live)
             person = self._store.people.get(finding.person_id) if finding.person_id else None
             if person is None:
                 return self._failed(replace(denied, reason=finding.reason or "This person was just removed."))
-            if not policy.admits(person):
-                return self._logged(replace(denied, name=person.name, reason="Not admitted at this door."))
+            if refusal := self._refusal(person) or vetoed:  # The eye was right, so this is no failure.
+                return self._logged(replace(denied, name=person.name, reason=refusal))
             self.lockout.clear()
             return self._logged(Decision(Outcome.ACCEPTED, person.name, finding.distance, live))
+
+    def _refusal(self, person: Person) -> str:
+        """Why someone who is recognised may not come in here and now, if they may not."""
+        if bar := SiteTime.of(self._store).bar(person):
+            return bar.reason
+        return "" if SitePolicy.of(self._store).admits(person) else "Not admitted at this door."
+
+    def _vetoed(self, finding: "Finding") -> str:
+        """The program hears only of those who would otherwise be let in."""
+        if self._veto and finding.person_id and (person := self._store.people.get(finding.person_id)):
+            return self._refusal(person) or objection_of(self._veto, person)
+        return ""
 
     def refuse(self, retry: Retry) -> Decision:
         not_live = retry.reason is Reason.NOT_LIVE

@@ -1,28 +1,24 @@
-"""Enrolment: from a heap of sources to the best samples of one person's eyes, stored under a new name.
+"""Enrolment: from a heap of sources to the best samples of one person's eyes.
 
 A person's two irises are as unlike as two strangers'. So two eyes are taken for one person's only on
 evidence: they were in one burst, frame or record, or the caller has said which is the left and the right.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain, compress, product
 from typing import NamedTuple, NoReturn, TypeAlias
 
 import numpy as np
 
-from iriscap.access.audit import note
-from iriscap.access.codes import CodeCache
-from iriscap.access.matcher import Matcher, distances_within_bursts, owners_in, require_unlike
-from iriscap.access.results import Enrolled, EyeSources
+from iriscap.access.matcher import distances_within_bursts, owners_in, require_unlike
+from iriscap.access.results import EyeSources
 from iriscap.access.samples import EncodedSample, Sources, encode_sources, eye_of, sample_of
-from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, Duplicate, Reason, Retry
 from iriscap.formats.iso import Side
 from iriscap.iris import check_speckle, encode
 from iriscap.match import DEFAULT_FALSE_ACCEPT_RATE, Gallery, compare, distances, threshold
-from iriscap.store import Person, Sample, Store
-from iriscap.store.records import new_id
+from iriscap.store import Sample
 from iriscap.template import Template
 from iriscap.values import Eye
 
@@ -165,46 +161,6 @@ def require_confirmation(chosen: Chosen, confirm: Sources, false_accept_rate: fl
     distance = float(max(nearest.min(), *of_a_pair) if chosen.eyes == 2 and of_a_pair else nearest.min())
     if not distance < limit:
         raise Retry(Reason.SAMPLES_DISAGREE, "distance of the confirming capture", distance, limit)
-
-
-def add_person(
-    store: Store,
-    codes: CodeCache,
-    matcher: Matcher,
-    name: str,
-    groups: tuple[str, ...],
-    chosen: Chosen,
-    other_traits: list[Sample],
-    last_check: Callable[[], object],
-) -> Enrolled:
-    """Store someone whose eyes nobody else has. `last_check` may still prevent it, by raising."""
-    people = store.people
-    person = Person(new_id(), name, wall_time(), chosen.eyes, len(chosen.samples), groups)
-    # Search before taking the lock, which a door would wait for, and under it only after a race.
-    searched, owners = people.last_change, matcher.owners(chosen.templates)
-    try:
-        with store.writing():
-            if people.last_change != searched:
-                owners = matcher.owners(chosen.templates)
-            last_check()
-            if not owners:
-                follows = people.orders_against(name)
-                people.put(replace(person, follows=follows), chosen.samples + other_traits)
-                codes.keep(person.id, chosen.templates)
-                note(store, "enrol", name, liveness_checked=chosen.live)
-    except KeyboardInterrupt as interrupt:
-        if people.get(person.id):
-            interrupt.add_note(f"It was too late to cancel: {name} is enrolled.")
-        raise
-    if owners:
-        note(store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
-        raise duplicate_of(store, owners)
-    return Enrolled(name, chosen.eyes, len(chosen.samples), tuple(chosen.skipped), chosen.sources)
-
-
-def duplicate_of(store: Store, owners: set[str]) -> Duplicate:
-    owner = store.people.get(min(owners))
-    return Duplicate(owner.name if owner else "someone else")
 
 
 def _require_clear_case(eyes: list[Group], strays: list[Group]) -> None:

@@ -5,7 +5,8 @@ from os import PathLike
 from pathlib import Path
 
 from iriscap.access.applicants import Applicant, applicants_in
-from iriscap.access.enrol import Chosen, check_enrolment, choose, duplicate_of
+from iriscap.access.enrol import Chosen, check_enrolment, choose
+from iriscap.access.enrolling import duplicate_of
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.register import Register
 from iriscap.access.results import Progress

@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 
 from iriscap.access.timekeeping import Moment
+from iriscap.actors import Origin
 from iriscap.clock import Clock
 from iriscap.store import Store
 
 FAILURES_BEFORE_WAIT = 5
 FIRST_WAIT_S = 30.0
+_FAILURES = "failures "
+_READER = "reader"
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,18 @@ class _Failures:
 class Lockout:
     """The count of one person, or with None that of the reader.
 
-    `files` have a count beside the reader's, so that trying them neither shuts the door nor clears its count.
+    Tests have counts of their own, and so does identifying from files, so that trying either neither shuts
+    the door nor clears its count.
     """
 
-    def __init__(self, store: Store, clock: Clock, person_id: str | None, files: bool = False) -> None:
+    def __init__(
+        self, store: Store, clock: Clock, person_id: str | None, source: Origin = Origin.BUTTON
+    ) -> None:
         self._store = store
         self._clock = clock
         self._rule = PERSON if person_id else READER
-        self._key = f"failures {person_id or ('files' if files else 'reader')}"
+        whose = person_id or ("files" if source in (Origin.FILE, Origin.STREAM) else _READER)
+        self._key = f"{_FAILURES}{whose}{' tests' * (source is Origin.TEST)}"
 
     def wait_s(self) -> float:
         return self._standing()[1]
@@ -67,5 +74,14 @@ class Lockout:
         return max(failures.count - forgiven, 0), max(left_s, 0.0)
 
 
-def clear_all(store: Store) -> None:
-    store.drop("failures *")
+def clear(store: Store, person_id: str | None = None) -> None:
+    """Every count of one person, or with None everyone's and the reader's."""
+    store.drop(f"{_FAILURES}{person_id or ''}*")
+
+
+def waits(store: Store, clock: Clock) -> dict[str, float]:
+    """How long each person must wait at the door, by id, for those who must."""
+    with store.reading():
+        ids = (key.removeprefix(_FAILURES) for key in store.keys(f"{_FAILURES}*"))
+        left_s = {id: Lockout(store, clock, id).wait_s() for id in ids if store.people.knows(id)}
+    return {id: wait_s for id, wait_s in left_s.items() if wait_s}

@@ -1,29 +1,35 @@
 """People on disk, and the decisions about them."""
 
+import dataclasses
 import logging
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, Unpack
 
-from iriscap.access import backup, health, lockout
-from iriscap.access.audit import note, whole_lines
-from iriscap.access.changes import order_removal, regroup, repeat_lost_removals
+from iriscap.access import audit, backup, changes, health, lockout
+from iriscap.access.audit import Filters, note
 from iriscap.access.decide import Attempt
+from iriscap.access.details import Details, checked_details
+from iriscap.access.enrolling import Enrolling
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.results import Decision, Enrolled, Health, Likeness, Progress, Repaired, Restored, Roll
 from iriscap.access.samples import Photos, Sources, eye_of, gathered
-from iriscap.access.site_policy import SitePolicy
+from iriscap.access.settings import Choices, Settings
+from iriscap.access.site_policy import SitePolicy, in_site
 from iriscap.access.streams import Stream
+from iriscap.access.terms import SiteTime
+from iriscap.access.timekeeping import vouch_for_clock
+from iriscap.access.veto import Veto
+from iriscap.actors import Origin, acting
 from iriscap.clock import Clock, SystemClock
 from iriscap.errors import BadInput, DeviceFault, Retry
 from iriscap.formats.files import opened
 from iriscap.formats.images import is_encoded
 from iriscap.home import home
-from iriscap.store import Line, Person, Store
+from iriscap.store import Line, Person, PersonRecord, Store
 from iriscap.store.archive import Archive
 from iriscap.store.records import IRIS
 from iriscap.values import FALSE_ACCEPT_RATES, Eye
@@ -38,8 +44,6 @@ log = logging.getLogger("iriscap")
 SECOND_TRAIT_RATE = 0.01
 """How often, by default, a stranger's ear or face may match."""
 
-CANCELLED = "The enrolment was cancelled, and nobody was enrolled."
-
 
 def _log_progress(done: int, total: int) -> None:
     log.warning("Rebuilding iris codes: %d of %d people", done, total)
@@ -50,6 +54,9 @@ class Register:
 
     Threads may share it, it survives a fork, and several processes may open one folder.
     """
+
+    veto: Veto | None = None
+    """Asked about each `Person` who would be accepted. It returns a reason to deny them, or else None."""
 
     def __init__(self, store: Store, false_accept_rate: float, clock: Clock, progress: Progress) -> None:
         self.store = store
@@ -75,7 +82,8 @@ class Register:
         _require_rate(false_accept_rate)
         store = Store(home() if folder is None else Path(folder).expanduser(), replace_lost)
         with suppress(DeviceFault):  # A damaged or read-only register must open all the same.
-            repeat_lost_removals(store)
+            changes.repeat_lost_removals(store)
+            changes.suspend_outdated(store)
         return cls(store, false_accept_rate, clock or SystemClock(), progress)
 
     def __enter__(self) -> Self:
@@ -122,11 +130,7 @@ class Register:
 
     def require_enrolable(self, name: str) -> str:
         """The name as it would be stored. Raises BadInput unless it can be enrolled here."""
-        name = clean_name(name)
-        SitePolicy.of(self.store).require_station()
-        if name in self:
-            raise BadInput(f"{name} is already enrolled. To enrol them afresh, remove them first.")
-        return name
+        return Enrolling(clean_name(name)).check(self.store).name
 
     def enrol(
         self,
@@ -140,21 +144,20 @@ class Register:
         ear: Photos | None = None,
         face: Photos | None = None,
         cancelled: Callable[[], bool] = lambda: False,
+        replace: bool = False,
+        add: bool = False,
+        **details: Unpack[Details],
     ) -> Enrolled:
         """Store the best agreeing samples of one or two eyes. `confirm`, a fresh capture, must match.
 
         Two eyes must come from one burst or one record, or else be given as `left` and `right`.
+        For someone who is enrolled, `replace` swaps their samples for these, and `add` adds their other eye.
         If `cancelled()` is true just before the person would be stored, BadInput is raised instead.
         """
-        from iriscap.access.enrol import add_person, choose, require_confirmation
+        from iriscap.access.enrol import choose, require_confirmation
 
-        def last_check() -> None:
-            self.require_enrolable(name)
-            if cancelled():
-                raise BadInput(CANCELLED)
-
-        name, groups = self.require_enrolable(name), clean_names(groups)
-        SitePolicy.of(self.store).require_groups(groups)
+        enrolling = Enrolling(name := clean_name(name), clean_names(groups), details, replace, add, cancelled)
+        enrolling.check(self.store)
         others = []
         if ear is not None or face is not None:
             from iriscap.access.second_traits import samples_of
@@ -164,7 +167,7 @@ class Register:
             chosen = choose(sources, left=left, right=right)
             if confirm is not None:
                 require_confirmation(chosen, confirm, self.false_accept_rate)
-            return add_person(self.store, self.codes, self.matcher, name, groups, chosen, others, last_check)
+            return enrolling.carry_out(self.store, self.codes, self.matcher, chosen, others)
         except Retry as retry:
             note(self.store, "enrol", name, str(retry), outcome="refused")
             raise
@@ -200,7 +203,8 @@ class Register:
         """Compare an ear or a face, or both, with a person's own. It admits nobody and clears no wait."""
         likeness = self._likeness(self.person(name), ear, face, false_match_rate)
         outcome = "alike" if likeness else "unlike"
-        note(self.store, "likeness", likeness.name, likeness.reason, outcome=outcome)
+        with acting(source=Origin.FILE):
+            note(self.store, "likeness", likeness.name, likeness.reason, outcome=outcome)
         return likeness
 
     def identify(self, sources: Sources, *, bursts: int = 1) -> Decision:
@@ -211,18 +215,28 @@ class Register:
         """Log an attempt whose capture ended in a Retry. Only a failed liveness check counts as a failure."""
         return self._attempt(name).refuse(retry)
 
-    def wait_s(self, name: str | None = None) -> float:
-        """How long until this person may verify, or with None until the reader identifies again."""
-        return self._attempt(name).lockout.wait_s()
+    def note_fault(self, name: str | None, fault: DeviceFault) -> None:
+        """Log an attempt that a broken part refused. It counts as no failure."""
+        Attempt(self.store, self.clock, self.store.people.named(name) if name else None).note_fault(fault)
+
+    def wait_s(self, name: str | None = None, *, test: bool = False) -> float:
+        """How long until this person may verify, or with None until the reader identifies again.
+
+        Test captures have a wait of their own.
+        """
+        with acting(source=Origin.TEST if test else None):
+            return self._attempt(name).lockout.wait_s()
+
+    def waits(self) -> dict[str, float]:
+        """How long until each person may verify, by `Person.id`, for those who must wait."""
+        return lockout.waits(self.store, self.clock)
 
     def unlock(self, name: str | None = None) -> None:
         """Clear one person's failures, or with None everyone's and the reader's."""
         with self.store.writing():
-            if name is None:
-                lockout.clear_all(self.store)
-            else:
-                self._attempt(name := clean_name(name)).lockout.clear()
-            note(self.store, "unlock", name)
+            person = None if name is None else self.person(name)
+            lockout.clear(self.store, person.id if person else None)
+            note(self.store, "unlock", person.name if person else None)
 
     def people(self) -> list[Person]:
         """Everyone whose record opens. Any others bring a warning, and `roll` names them."""
@@ -247,7 +261,11 @@ class Register:
         person = self.person(name)
         note(self.store, "export", person.name)
         samples = self.store.people.samples(person.id)
-        return [replace(eye_of(sample), face_id=person.id) for sample in samples if sample.trait == IRIS]
+        return [
+            dataclasses.replace(eye_of(sample), face_id=person.id)
+            for sample in samples
+            if sample.trait == IRIS
+        ]
 
     def photos(self, name: str) -> dict[str, list[bytes]]:
         """A person's stored ears and faces as PNG files, by trait. The log records an export."""
@@ -259,24 +277,71 @@ class Register:
             note(self.store, "export", person.name, f"Photos: {' and '.join(photos)}.")
         return photos
 
+    def dossier(self, name: str) -> bytes:
+        """Everything that is held about a person, as one HTML page. The log records an export."""
+        from iriscap.access.dossier import dossier
+
+        person = self.person(name)
+        record = PersonRecord(person, self.store.people.samples(person.id))
+        note(self.store, "export", person.name, "Everything that is held.")
+        lines = audit.lines_of(self.store, person)
+        return dossier(record, lines, self.now(), self.settings(), in_site(self.store))
+
+    def amend(self, name: str, **details: Unpack[Details]) -> Person:
+        """Change a person's dates, hours, member number, note or record of consent: all or none."""
+        store = self.store
+        return self._change(name, lambda it: changes.amend(store, it, checked_details(store, it, details)))
+
+    def suspend(self, name: str) -> Person:
+        """Refuse a person everywhere until `resume`. They keep their samples and terms."""
+        return self._change(name, lambda person: changes.suspend(self.store, person))
+
+    def resume(self, name: str) -> Person:
+        """End a person's suspension. Their dates and hours still hold."""
+        return self._change(name, lambda person: changes.resume(self.store, person))
+
+    def rename(self, old: str, new: str) -> Person:
+        """Give a person a name that is free. Their lines in this reader's log take it too."""
+        return self._change(old, lambda person: changes.rename(self.store, person, clean_name(new)))
+
     def set_groups(self, name: str, groups: Iterable[str]) -> Person:
         """Limit a person to some groups of a site's doors, or with none admit them at all."""
-        with self.store.writing():
-            policy, groups = SitePolicy.of(self.store), clean_names(groups)
-            policy.require_station()
-            policy.require_groups(groups)
-            return regroup(self.store, self.person(name), groups)
+        return self._change(name, lambda person: changes.regroup(self.store, person, clean_names(groups)))
 
     def remove(self, name: str, forget: bool = False) -> None:
         """Erase a person, or a damaged record by its id. `forget` also clears the log of the name."""
         with self.store.writing():
             SitePolicy.of(self.store).require_station()
-            if not order_removal(self.store, name := clean_name(name), forget):
+            if not changes.order_removal(self.store, name := clean_name(name), forget):
                 raise _not_enrolled(name)
 
-    def log(self, *, name: str | None = None, last: int | None = None) -> list[Line]:
-        """The audit log, oldest first: all of it, or one person's lines, or the last few."""
-        return whole_lines(self.store, None if name is None else clean_name(name), last)
+    def log(
+        self, *, name: str | None = None, last: int | None = None, **filters: Unpack[Filters]
+    ) -> list[Line]:
+        """The audit log, oldest first: the lines with this name that pass the filters, or the last few."""
+        return audit.find_lines(self.store, name, last, filters)
+
+    def now(self) -> SiteTime:
+        """The time at the site. Its `bar` says why a person's terms would refuse them now."""
+        return SiteTime.for_display(self.store)
+
+    def confirm_time(self) -> None:
+        """Vouch for the system's clock until the next boot, at a door that no time service reaches."""
+        with self.store.writing():
+            vouch_for_clock(self.store)
+            note(self.store, "clock", reason="Confirmed as right.")
+
+    def settings(self) -> Settings:
+        """The time zone that is in force, and the age at which the log expires."""
+        return Settings.of(self.store).in_force()
+
+    def configure(self, **choices: Unpack[Choices]) -> Settings:
+        """Set `time_zone`, or `log_days`, or both. Lines that are now too old are erased at once."""
+        with self.store.writing():
+            SitePolicy.of(self.store).require_station()
+            changes.configure(self.store, choices)
+        audit.expire(self.store)
+        return self.settings()
 
     def check(self) -> Health:
         """Read and authenticate every record, and try a write."""
@@ -319,9 +384,16 @@ class Register:
 
     def _judge(self, claimed: Person | None, sources: Sources, bursts: int, objection: str = "") -> Decision:
         given = gathered(sources)
-        files = any(is_encoded(source) or isinstance(source, Stream) for source in given)
-        attempt = Attempt(self.store, self.clock, claimed, files)
-        return attempt.judge(self.codes, self.matcher, given, bursts, objection)
+        with acting(source=_origin_of(given)):
+            attempt = Attempt(self.store, self.clock, claimed, self.veto)
+            return attempt.judge(self.codes, self.matcher, given, bursts, objection)
+
+    def _change(self, name: str, change: Callable[[Person], Person]) -> Person:
+        with self.store.writing():
+            SitePolicy.of(self.store).require_station()
+            after = change(before := self.person(name))
+        changes.list_if_decisive(self.store, before, after)
+        return after
 
     def _attempt(self, name: str | None) -> Attempt:
         return Attempt(self.store, self.clock, None if name is None else self.person(name))
@@ -330,6 +402,13 @@ class Register:
         from iriscap.access.second_traits import compare
 
         return compare(person.name, self.store.people.samples(person.id), {"ear": ear, "face": face}, rate)
+
+
+def _origin_of(given: Sequence[object]) -> Origin | None:
+    """None for eyes and arrays, whose caller says where they are from."""
+    if any(isinstance(source, Stream) for source in given):
+        return Origin.STREAM
+    return Origin.FILE if any(map(is_encoded, given)) else None
 
 
 def _require_rate(rate: float) -> None:

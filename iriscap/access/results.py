@@ -1,7 +1,7 @@
 """What a register answers."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from enum import Enum
 
@@ -125,6 +125,10 @@ class Restored:
     files: tuple[str, ...]
     without_card: tuple[str, ...] = ()
     """Whose card number is now someone else's."""
+    suspended: dict[str, str] = field(default_factory=dict)
+    """Whom the restore suspended, and why."""
+    notices: tuple[str, ...] = ()
+    """Sentences on what the keeper should check, since the backup may be out of date."""
 
     def as_dict(self) -> dict[str, object]:
         """The same facts as plain values, ready for JSON."""

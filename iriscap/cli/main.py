@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
+from iriscap.actors import Origin, acting
 from iriscap.cli import commands
 from iriscap.cli.compiling import announce_compiling
 from iriscap.cli.failures import reporting_failures
@@ -27,7 +28,7 @@ class Program(TyperGroup):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: Any) -> Any:
-        with reporting_failures(ctx.meta["as_json"]):
+        with reporting_failures(ctx.meta["as_json"]), acting(source=Origin.COMMAND):
             return super().invoke(ctx)
 
 

@@ -81,16 +81,11 @@ def where(facts: Mapping[str, Any]) -> str:
 def log_table(lines: Sequence["Line"], readers: Sequence[str] = ()) -> str:
     if not lines:
         return "The log has no lines to show."
-    rows = [["Time", "Event", "Outcome", "Name", "Detail"]]
+    rows = [["Time", "Event", "Outcome", "Name", "From", "By", "Detail"]]
     for line in lines:
-        time = f"{line.time.astimezone():%Y-%m-%d %H:%M:%S}{'' if line.clock_set else '?'}"
-        rows.append([time, line.event, line.outcome.replace("_", " "), line.name or "-", _detail(line)])
+        time = f"{line.time:%Y-%m-%d %H:%M:%S}{'' if line.clock_set else '?'}"
+        who = (line.name or "-", line.source or "-", line.by or "-")
+        rows.append([time, line.event, line.outcome.replace("_", " "), *who, line.detail])
     if readers:
         rows = [[reader, *row] for reader, row in zip(["Reader", *readers], rows, strict=True)]
     return table(rows) + ("" if all(line.clock_set for line in lines) else "\n? The clock had not been set.")
-
-
-def _detail(line: "Line") -> str:
-    if line.reason or line.distance is None:
-        return line.reason
-    return f"Distance {line.distance:.3f}{'' if line.liveness_checked else ', liveness not checked'}."

@@ -2,15 +2,16 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
 from functools import partial
 
 from iriscap.access import Decision, Enrolled, Outcome, Register
-from iriscap.access.register import CANCELLED
+from iriscap.access.audit import expire
+from iriscap.access.enrolling import CANCELLED, Enrolling
 from iriscap.access.samples import encode_sources
-from iriscap.access.site_policy import SitePolicy
+from iriscap.actors import Origin, acting
 from iriscap.device.acquisition import Acquisition, Capture, Imager
 from iriscap.device.enrolment import Enrolment, Progress
 from iriscap.device.illuminator import RESERVE_S
@@ -22,6 +23,8 @@ log = logging.getLogger("iriscap")
 TICK_S = 0.05
 CHECK_EVERY_S = 2.0
 """How often an idle camera is asked for a frame, or a failed one is opened again."""
+EXPIRE_EVERY_S = 3600.0
+"""How often an idle reader erases the lines of the log that have grown too old."""
 
 
 class State(Enum):
@@ -66,7 +69,7 @@ class Controller:
         self.imager, self.button, self.indicator, self._register = imager, button, indicator, register
         self._clock, self._access = imager.clock, imager.config.access
         self._queue, self._lock = threading.Lock(), threading.Lock()
-        self._check_at_ns = 0
+        self._check_at_ns = self._expire_at_ns = 0
 
     @property
     def is_waiting(self) -> bool:
@@ -84,30 +87,26 @@ class Controller:
             if self.state is State.AWAITING_RELEASE and (pressed or not self.button.is_down):
                 self._enter(State.IDLE)
             if pressed:
-                with self._working(State.CAPTURING):
+                with acting("", Origin.BUTTON), self._attempting(self._access.owner):
                     return self._serve_press()
             if self._clock.now_ns() >= self._check_at_ns:
                 self._check_camera()
+            if (now_ns := self._clock.now_ns()) >= self._expire_at_ns:
+                self._expire_at_ns = now_ns + round(EXPIRE_EVERY_S * 1e9)
+                expire(self._register.store)
             return None
 
-    def decide(self, name: str | None) -> Decision:
-        """An administrator's test: verify, or with None identify. Raises Retry without a usable eye."""
-        with self._turn(), self._working(State.CAPTURING):
+    def decide(self, name: str | None, test: bool = False) -> Decision:
+        """Without a press: verify, or with None identify. Raises Retry without a usable eye."""
+        with self._turn(), acting(source=Origin.TEST if test else None), self._attempting(name):
             return self._decide(name)
 
-    def enrol(
-        self,
-        name: str,
-        on_progress: Callable[[Progress], object],
-        groups: Iterable[str],
-        cancelled: Callable[[], bool],
-    ) -> Enrolled:
-        self._register.require_enrolable(name)
-        SitePolicy.of(self._register.store).require_groups(groups := tuple(groups))
+    def enrol(self, enrolling: Enrolling, on_progress: Callable[[Progress], object]) -> Enrolled:
+        enrolling.check(self._register.store)
         enrolment = Enrolment()
 
         def report(progress: Progress) -> None:
-            if cancelled():
+            if enrolling.cancelled():
                 raise BadInput(CANCELLED)
             on_progress(progress)
 
@@ -123,12 +122,19 @@ class Controller:
                 samples, fresh = enrolment.gather(acquisition, report)
                 acquisition.check_camera()
                 enrolled = self._register.enrol(
-                    name, samples, confirm=fresh, groups=groups, cancelled=cancelled
+                    enrolling.name,
+                    samples,
+                    confirm=fresh,
+                    groups=enrolling.groups,
+                    cancelled=enrolling.cancelled,
+                    replace=enrolling.replace,
+                    add=enrolling.add,
+                    **enrolling.details,
                 )
             except BaseException as failure:
                 self.indicator.announce(Signal.DENIED)
                 if isinstance(failure, Retry):
-                    failure.advice = "Nobody was enrolled."
+                    failure.advice = enrolling.undone
                 raise
             self.indicator.announce(Signal.ACCEPTED)
             return enrolled
@@ -246,6 +252,17 @@ class Controller:
                     self._check_at_ns = 0  # The next idle step puts exposure and focus back to rest.
         finally:
             self.button.pressed.clear()
+
+    @contextmanager
+    def _attempting(self, name: str | None) -> Iterator[None]:
+        """An attempt that a fault ends gets its line in the log too."""
+        try:
+            with self._working(State.CAPTURING):
+                yield
+        except DeviceFault as fault:
+            with suppress(DeviceFault):
+                self._register.note_fault(name, fault)
+            raise
 
     @contextmanager
     def _watching_for_faults(self) -> Iterator[None]:

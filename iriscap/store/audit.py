@@ -1,9 +1,9 @@
-"""The audit log. A line points at its name, which is kept once, so that a name can be taken out."""
+"""The audit log: sealed lines, read a page at a time. The last line of a page carries its summary."""
 
 import json
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from itertools import islice
 from typing import Any
@@ -12,13 +12,14 @@ from iriscap.store.damage import Damage
 from iriscap.store.database import Database
 from iriscap.store.head import Heads
 from iriscap.store.keyring import Keyring
-from iriscap.store.records import Line, dump, name_digest, new_id
+from iriscap.store.log_names import A_NAME, LogNames
+from iriscap.store.log_search import Query, Summary
+from iriscap.store.records import Line, dump
 from iriscap.store.sealing import Broken, Seal
 
 KEPT_LINES = 50_000
 """Of attempts, and as many of other lines, so that no number of presses pushes an enrolment out."""
 _PAGE = 500
-_A_NAME = "a name in the log"
 _SELECT = "SELECT number, turn, name, sealed FROM log NOT INDEXED"
 
 
@@ -26,7 +27,8 @@ class Audit:
     """Attempts and other lines each count their turns, by which old lines go and missing ones show."""
 
     def __init__(self, database: Database, seal: Seal, heads: Heads, keyring: Keyring) -> None:
-        self._db, self._seal, self._heads, self._keyring = database, seal, heads, keyring
+        self._db, self._seal, self._heads = database, seal, heads
+        self.names = LogNames(database, seal, keyring)
 
     @property
     def last_number(self) -> int:
@@ -34,27 +36,26 @@ class Audit:
 
     def add(self, *lines: Line) -> None:
         with self._db.writing():
-            slots = self._name_slots({line.name for line in lines if line.name is not None})
+            slots = self.names.slots_for({line.name for line in lines if line.name is not None})
             head = self._heads.get()
-            number, turns = head.lines, list(head.turns)
+            number, turns, expired = head.lines, list(head.turns), head.expired
             for line in lines:
                 slot, attempt = None if line.name is None else slots[line.name], line.is_attempt
                 number += 1
                 turns[attempt] += 1
                 sealed = self._seal.close(dump(replace(line, name=None)), f"log line {number} {slot}")
-                self._db.put("log", number, attempt, turns[attempt], slot, sealed)
+                self._db.put("log", number, attempt, turns[attempt], slot, sealed, None)
                 if (too_old := turns[attempt] - KEPT_LINES) > 0:
-                    self._db.rows("DELETE FROM log WHERE attempt = ? AND turn = ?", attempt, too_old)
-            self._heads.update(lines=number, turns=tuple(turns))
+                    statement = "DELETE FROM log WHERE attempt = ? AND turn = ? RETURNING number"
+                    expired -= not self._db.rows(statement, attempt, too_old)
+                if number % _PAGE == 0:
+                    self._summarise(number - _PAGE + 1)
+            self._heads.update(lines=number, turns=tuple(turns), expired=max(expired, 0))
 
-    def lines(self, *, name: str | None = None, last: int | None = None) -> list[Line | Damage]:
-        """Oldest first, with a Damage in the place of each line that does not open."""
-        with self._db.reading():
-            slots = None if name is None else self._slots(self._seal.tag(name_digest(name)))
-            which = "1" if slots is None else f"name IN ({', '.join(map(str, slots))})"
-            rows = (row for start in self._page_starts(0)[::-1] for row in self._page(start, which)[::-1])
-            newest = list(islice(rows, None if last is None else min(last, self.last_number)))
-            return [item for _, item in self._opened(newest[::-1])]
+    def lines(self, query: Query | None = None, last: int | None = None) -> list[Line | Damage]:
+        """The newest that match, oldest first, with a Damage for each that does not open."""
+        found = self._newest_first(query or Query())
+        return list(islice(found, None if last is None else min(last, self.last_number)))[::-1]
 
     def after(self, number: int) -> Iterator[list[tuple[int, Line]]]:
         """Pages of the later lines that are whole, with their numbers."""
@@ -69,26 +70,36 @@ class Audit:
             for (_, turn, *_), item in page:
                 if isinstance(item, Line):
                     seen.add((item.is_attempt, turn))
-                if isinstance(item, Line) or item.record == _A_NAME:
+                if isinstance(item, Line) or item.record == A_NAME:
                     yield item
         # Lines that were added meanwhile have pushed out as many old ones.
-        oldest = [max(turn - KEPT_LINES, 0) + 1 for turn in self._heads.get().turns]
+        head = self._heads.get()
+        oldest = [max(turn - KEPT_LINES, 0) + 1 for turn in head.turns]
         expected = {(kind, turn) for kind in (0, 1) for turn in range(oldest[kind], newest[kind] + 1)}
-        if missing := len(expected - seen):
+        if (missing := len(expected - seen) - head.expired) > 0:
             yield Damage(self._db.path, f"{missing} line{'s' * (missing > 1)} of the log")
 
-    def name_tagged(self, tag: str) -> str | None:
-        with suppress(Damage):
-            return next(iter(self._whole_names(self._slots(tag)).values()), None)
-        return None
+    def expire(self, before: datetime) -> int:
+        """Erase the older lines, and the names that only they had. Returns how many lines.
 
-    def forget(self, digest: str) -> bool:
-        """Take a name out of every line. False if no line had it."""
-        with self._db.writing():
-            for slot in (slots := self._whole_names(self._slots(self._seal.tag(digest)))):
-                self._db.rows("DELETE FROM names WHERE slot = ?", slot)
-                self._keyring.destroy(slot)
-            return bool(slots)
+        A line whose clock was not set may be much younger than it says, so it goes with the next that was.
+        """
+        count, is_old, query = 0, False, Query(before=before)
+        for start in reversed(self._page_starts()):
+            with self._db.reading():
+                rows = self._page(start) if is_old or self._may_hold(start, query) else []
+            numbers = []
+            for row in reversed(rows):
+                if line := self._line(row):
+                    is_old = line.time < before if line.clock_set else is_old
+                    numbers += [row[0]] if is_old else []
+            count += self._erase(start, numbers) if numbers else 0
+        if count:
+            with self._db.writing():
+                statement = "SELECT slot FROM names WHERE slot NOT IN (SELECT coalesce(name, 0) FROM log)"
+                self.names.erase(list(self.names.whole([slot for (slot,) in self._db.rows(statement)])))
+                self._db.erase_on_commit()
+        return count
 
     def drop_damaged(self) -> set[int]:
         """In a sound file, delete the lines and names that do not open. Returns the slots of the rest."""
@@ -100,11 +111,9 @@ class Audit:
                 self._db.rows("UPDATE log SET attempt = ?, turn = ? WHERE number = ?", *values)
             else:
                 self._db.rows("DELETE FROM log WHERE number = ?", row[0])
-        slots = [slot for (slot,) in self._db.rows("SELECT slot FROM names")]
-        for slot in set(slots) - (whole := set(self._whole_names(slots))):
-            self._db.rows("DELETE FROM names WHERE slot = ?", slot)
         self.recount()
-        return whole
+        self.summarise()
+        return self.names.drop_damaged()
 
     def recount(self) -> bool:
         """Tell the head what the log holds. Returns whether every line opens."""
@@ -114,80 +123,89 @@ class Audit:
                 last, turns[line.is_attempt] = max(last, row[0]), row[1]
             else:
                 whole = False
-        self._heads.update(lines=last, turns=tuple(turns))
+        self._heads.update(lines=last, turns=tuple(turns), expired=0)
         return whole
 
-    def _page_starts(self, after: int) -> range:
+    def summarise(self) -> None:
+        """Write the summary of every full page afresh."""
+        for start in self._page_starts():
+            self._summarise(start)
+
+    def _newest_first(self, query: Query) -> Iterator[Line | Damage]:
+        """Each page is read in its own short transaction."""
+        with self._db.reading():
+            which, starts = self._which_names(query), self._page_starts()
+        name_in = cache(self.names.get)
+        for start in reversed(starts):
+            with self._db.reading():
+                rows = self._page(start, which) if self._may_hold(start, query) else []
+                found = [item for _, item in self._opened(rows, name_in, query)]
+            yield from reversed(found)
+
+    def _which_names(self, query: Query) -> str:
+        """As a condition in SQL."""
+        choices = [] if query.name is None else [self.names.slots_of(query.name, in_use=query.holder_only)]
+        if named := query.named:
+            choices.append([slot for slot, name in self.names.every().items() if named(name)])
+        return " AND ".join(f"name IN ({', '.join(map(str, slots))})" for slots in choices) or "1"
+
+    def _may_hold(self, start: int, query: Query) -> bool:
+        """A summary only saves time: without one that opens, the page is read."""
+        for (sealed,) in self._db.readable_rows("SELECT summary FROM log WHERE number = ?", _end(start)):
+            if summary := self._seal.record(Summary, sealed, f"log page {start}"):
+                return query.may_take_from(summary)
+        return True
+
+    def _summarise(self, start: int) -> None:
+        if lines := list(filter(None, map(self._line, self._page(start)))):
+            sealed = self._seal.close(dump(Summary.of(lines)), f"log page {start}")
+            self._db.rows("UPDATE log SET summary = ? WHERE number = ?", sealed, _end(start))
+
+    def _erase(self, start: int, numbers: list[int]) -> int:
+        with self._db.writing():
+            statement = "DELETE FROM log WHERE number IN (SELECT value FROM json_each(?)) RETURNING number"
+            count = len(self._db.rows(statement, json.dumps(numbers)))
+            self._heads.update(expired=self._heads.get().expired + count)
+            self._summarise(start)
+        return count
+
+    def _page_starts(self, after: int = 0) -> range:
         return range(after + 1, self.last_number + 1, _PAGE)
 
     def _pages(self, after: int) -> Iterator[list[tuple[Any, Line | Damage]]]:
         """Each is read in its own short transaction."""
+        name_in = cache(self.names.get)
         for start in self._page_starts(after):
             with self._db.reading():
-                page = list(self._opened(self._page(start)))
+                page = list(self._opened(self._page(start), name_in, Query()))
             yield page
 
     def _page(self, start: int, which: str = "1") -> list[Any]:
         statement = f"{_SELECT} WHERE number BETWEEN ? AND ? AND {which}"
         try:
-            return self._db.rows(statement, start, start + _PAGE - 1)
+            return self._db.rows(statement, start, _end(start))
         except Damage:
             numbers = range(start, start + _PAGE)
             return [row for number in numbers for row in self._db.readable_rows(statement, number, number)]
 
-    def _opened(self, rows: list[Any]) -> Iterator[tuple[Any, Line | Damage]]:
+    def _opened(
+        self, rows: Iterable[Any], name_in: Callable[[int], str | None], query: Query
+    ) -> Iterator[tuple[Any, Line | Damage]]:
         """A line whose name is damaged comes without it, after the Damage."""
-        name_in = cache(self._name)
         for row in rows:
             if (line := self._line(row)) is None:
                 yield row, Damage(self._db.path, "a line of the log")
-                continue
-            try:
-                line = line if row[2] is None else replace(line, name=name_in(row[2]))
-            except (Broken, Damage):
-                yield row, Damage(self._db.path, _A_NAME)
-            yield row, line
+            elif query.takes(line):
+                try:
+                    line = line if row[2] is None else replace(line, name=name_in(row[2]))
+                except (Broken, Damage):
+                    yield row, Damage(self._db.path, A_NAME)
+                yield row, line
 
     def _line(self, row: Any) -> Line | None:
         number, _, slot, sealed = row
         return self._seal.record(Line, sealed, f"log line {number} {slot}")
 
-    def _slots(self, *tags: str, how: str = "NOT INDEXED") -> list[int]:
-        statement = f"SELECT rowid FROM names {how} WHERE tag IN (SELECT value FROM json_each(?))"
-        return [slot for (slot,) in self._db.rows(statement, json.dumps(tags))]
 
-    def _whole_names(self, slots: list[int]) -> dict[int, str]:
-        """A damaged row is left out, since it may point at someone else's key."""
-        names = {}
-        for slot in slots:
-            with suppress(Broken):
-                if name := self._name(slot):
-                    names[slot] = name
-        return names
-
-    def _name_slots(self, names: set[str]) -> dict[str, int]:
-        tags, slots = {name: self._seal.tag(name_digest(name)) for name in names}, dict[str, int]()
-        for how in ("", "NOT INDEXED"):  # The index is quick, and is believed only where it is right.
-            if sought := [tag for name, tag in tags.items() if name not in slots]:
-                slots |= {
-                    name: slot for slot, name in self._whole_names(self._slots(*sought, how=how)).items()
-                }
-        return {name: slots.get(name) or self._add_name(name, tag) for name, tag in tags.items()}
-
-    def _add_name(self, name: str, tag: str) -> int:
-        # A damaged row makes way, but stays, or its lines would pass for those of a forgotten name.
-        self._db.rows("UPDATE names SET tag = ? WHERE tag = ?", new_id(), tag)
-        slot = self._keyring.add()
-        sealed = self._keyring.seal(slot).close(name.encode(), "logged name")
-        self._db.put("names", slot, tag, sealed)
-        return slot
-
-    def _name(self, slot: int) -> str | None:
-        """None if it was forgotten, which also destroyed its key."""
-        for tag, sealed in self._db.rows("SELECT tag, sealed FROM names WHERE slot = ?", slot):
-            name = self._keyring.seal(slot).open(sealed, "logged name").decode()
-            if self._seal.tag(name_digest(name)) == tag:  # Or else `forget` would not find it.
-                return name
-        if self._keyring.find(slot):
-            raise Broken(_A_NAME)
-        return None
+def _end(start: int) -> int:
+    return start + _PAGE - 1

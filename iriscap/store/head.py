@@ -28,6 +28,8 @@ class Head:
     lines: int = 0
     turns: tuple[int, int] = (0, 0)
     """How many other lines, and how many attempts, the log has been given."""
+    expired: int = 0
+    """How many of the lines that the log has room for were erased for their age."""
     state: Mapping[str, str] = field(default_factory=dict)
     """Small records as JSON."""
     lost_state: bool = False

@@ -36,6 +36,12 @@ class People:
         """In short transactions, so that a long walk holds up no other process."""
         return (person for id in self.changed_since(0) if (person := self.get(id)))
 
+    def whole(self) -> Iterator[Person]:
+        """Everyone whose record opens."""
+        for id in self.changed_since(0):
+            if isinstance(found := self.read(id, with_samples=False), PersonRecord):
+                yield found.person
+
     @property
     def last_change(self) -> int:
         return self._ledger.next_change() - 1
@@ -72,7 +78,7 @@ class People:
                 return None
             with suppress(Broken, Damage):
                 return self._record(entry).name
-            return self._audit.name_tagged(entry.tag)
+            return self._audit.names.tagged(entry.tag)
 
     def knows(self, id: str) -> bool:
         """As enrolled, whether whole or not, or as removed."""
@@ -106,8 +112,9 @@ class People:
         """Add a person, or amend one. Without `samples`, those that are stored stay."""
         with self._db.writing():
             slot = known.slot if (known := self._entry(person.id)) else self._keyring.add()
-            if samples is not None and not self._keyring.find(slot):
+            if known and samples is not None:  # With their key, every copy of the old samples is gone.
                 self._keyring.renew(slot)
+                self._db.erase_on_commit()
             seal, tag = self._keyring.seal(slot), self._seal.tag(name_digest(person.name))
             sealed = seal.close(dump(person), f"person {person.id} {tag}")
             entry = Entry(person.id, tag, self._ledger.next_change(), mark_of(sealed), slot, person.version)
@@ -115,6 +122,8 @@ class People:
             row = (slot, person.id, tag, entry.change, sealed)
             self._db.rows("INSERT INTO people VALUES (?, ?, ?, ?, ?)", *row)  # It must push out nobody's.
             self._ledger.add(entry)
+            if known and known.tag != tag:
+                self._audit.names.rename(known.tag, person.name)
             if samples is not None:
                 sealed = seal.close(records.dump_samples(samples), f"samples {person.id}")
                 self._db.put("samples", slot, sealed)
@@ -168,13 +177,15 @@ class People:
         """Erase the person, if they are here, and keep the removal."""
         with self._db.writing():
             known = self._ledger.get(removal.id)
-            tag = known.tag if known else self._seal.tag(removal.name_digest)
+            # It is filed under the name that was removed, which another station may have changed since.
+            tag = known.tag if known and not removal.has_name else self._seal.tag(removal.name_digest)
             self._ledger.add(Entry(removal.id, tag, self._ledger.next_change(), mark=0, removal=removal))
             self._db.after_commit = self.list_removals
             if known and not known.removal:
                 for table in _TABLES:
                     self._db.rows(f"DELETE FROM {table} WHERE slot = ?", known.slot)
                 self._keyring.destroy(known.slot)
+                self._audit.names.retire(known.tag)
 
     def list_removals(self) -> None:
         with self._db.alone():

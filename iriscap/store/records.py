@@ -3,9 +3,9 @@
 import hashlib
 import secrets
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import date, datetime
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -26,6 +26,21 @@ def name_digest(name: str) -> str:
     return hashlib.sha256(name.encode()).hexdigest()
 
 
+def spelled(when: date | None) -> str | None:
+    """A day, or a day and a time, as it is shown and as it can be typed again."""
+    return when.strftime("%Y-%m-%d %H:%M" if isinstance(when, datetime) else "%Y-%m-%d") if when else None
+
+
+@dataclass(frozen=True)
+class Consent:
+    """A keeper's record that a person agreed to be enrolled."""
+
+    time: datetime
+    by: str
+    """Who recorded it."""
+    how: str
+
+
 @dataclass(frozen=True)
 class Person:
     """One enrolment. Enrolling a name again after its removal makes another, with another id."""
@@ -43,7 +58,32 @@ class Person:
     card: int | None = None
     """The number by which an access panel knows them."""
     groups_version: int = 0
-    """Counts the changes of groups alone, so that a change of card at one station undoes none at another."""
+    """Counts every change but those of the card, so that neither kind undoes the other."""
+    valid_from: datetime | date | None = None
+    """A day, or a moment on the site's own clock, as `valid_until` is. A day counts in full."""
+    valid_until: datetime | date | None = None
+    hours: str = ""
+    member_number: str = ""
+    note: str = ""
+    consent: Consent | None = None
+    former_names: tuple[str, ...] = ()
+    suspensions: tuple[str, ...] = ()
+    """An id for each. Those that a keeper has ended are in `lifted` too."""
+    lifted: tuple[str, ...] = ()
+    sample_set: str = ""
+    """Changes whenever their samples do."""
+    edits: Mapping[str, tuple[str, ...]] = field(default_factory=dict, hash=False, repr=False)
+    """For each part of the record, an id for each time that it was edited."""
+
+    @property
+    def suspended(self) -> bool:
+        """Whether they are refused everywhere until a keeper resumes them."""
+        return not set(self.suspensions) <= set(self.lifted)
+
+    @property
+    def is_timed(self) -> bool:
+        """Whether they have dates or hours, so that a door must know the time."""
+        return bool(self.valid_from or self.valid_until or self.hours)
 
     def as_dict(self) -> dict[str, object]:
         """What a keeper is shown of the person, ready for JSON."""
@@ -54,6 +94,15 @@ class Person:
             "samples": self.samples,
             "groups": list(self.groups),
             "card": self.card,
+            "valid_from": spelled(self.valid_from),
+            "valid_until": spelled(self.valid_until),
+            "hours": self.hours,
+            "suspended": self.suspended,
+            "member_number": self.member_number,
+            "note": self.note,
+            "consent": self.consent
+            and vars(self.consent) | {"time": self.consent.time.isoformat(timespec="seconds")},
+            "former_names": list(self.former_names),
         }
 
 
@@ -108,6 +157,13 @@ class Removal:
     forget: bool = False
     orders: tuple[str, ...] = ()
     """An id for each time that an administrator asked for it."""
+    former: tuple[str, ...] = ()
+    """The digests of their former names, which are to be forgotten along with the last."""
+
+    @property
+    def has_name(self) -> bool:
+        """False if damage had taken the name, before or after the removal."""
+        return self.name_digest not in ("", name_digest(self.id))
 
 
 @dataclass(frozen=True)
@@ -124,6 +180,17 @@ class Line:
     reason: str = ""
     distance: float | None = None
     liveness_checked: bool = False
+    source: str = ""
+    """The value of an `Origin`. Lines that an earlier release wrote have none."""
+    by: str = ""
+    """Who did it. Nobody is named for a press, or for what a site did by itself."""
+
+    @property
+    def detail(self) -> str:
+        """The reason, or else how close the match was."""
+        if self.reason or self.distance is None:
+            return self.reason
+        return f"Distance {self.distance:.3f}{'' if self.liveness_checked else ', liveness not checked'}."
 
     @property
     def is_attempt(self) -> bool:

@@ -34,6 +34,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
         "DROP INDEX IF EXISTS codes_by_encoder",
         "DROP INDEX IF EXISTS removals_by_tag",
     ),
+    # A program of format 2 would ignore people's terms. If it has the file open, it can now log no decision.
+    ("ALTER TABLE log ADD COLUMN summary BLOB",),
 ]
 
 

@@ -61,6 +61,10 @@ class Store(Database):
         with self.writing():
             self._heads.update(state={**self._heads.get().state, key: dump(record).decode()})
 
+    def keys(self, pattern: str) -> list[str]:
+        """Those of the state that match a glob pattern."""
+        return [key for key in self._heads.get().state if fnmatchcase(key, pattern)]
+
     def drop(self, pattern: str) -> None:
         """Delete the state whose keys match a glob pattern."""
         with self.writing():
@@ -161,6 +165,8 @@ class Store(Database):
                 if self.format == 1:
                     self._leave_format_1(unsound)
                 schema.migrate(self.connection)
+                with suppress(Damage):  # The scan reports it.
+                    self.audit.summarise()
         if not self.writable:
             self.rows("PRAGMA query_only = ON")
 

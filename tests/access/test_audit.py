@@ -28,7 +28,7 @@ def test_the_log_tells_the_story(register):
 
 @pytest.mark.parametrize("is_set", [False, True])
 def test_a_time_taken_before_the_clock_was_set_is_marked(register, monkeypatch, is_set):
-    monkeypatch.setattr(audit, "clock_is_set", lambda: is_set)
+    monkeypatch.setattr(audit, "time_is_known", lambda _: is_set)
     register.unlock()
     assert register.log()[0].as_dict()["clock_set"] is is_set
 

@@ -4,6 +4,7 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import date, datetime
 from pathlib import Path
 
 import pytest
@@ -24,7 +25,7 @@ def test_it_opens_and_knows_its_people(folder, tmp_path, from_backup):
     with Register.open(tmp_path / "blank" if from_backup else folder) as register:
         if from_backup:
             register.restore(folder / "backup", "the fixture's passphrase")
-        assert [(each.name, each.groups) for each in register.people()] == [
+        assert [(each.name, each.groups) for each in register.people() if not each.suspended] == [
             ("visitor-1", ()),
             ("訪問者-2", ("lab",)),
         ]
@@ -34,6 +35,28 @@ def test_it_opens_and_knows_its_people(folder, tmp_path, from_backup):
         assert not register.verify("visitor-1", folder / "probe-2.png")
         assert register.identify(folder / "probe-2.png").name == "訪問者-2"
         assert register.check().problems == ()
+
+
+@pytest.mark.parametrize("from_backup", [False, True])
+def test_format_3_keeps_terms_and_settings(tmp_path, from_backup):
+    folder = shutil.copytree(Path(__file__).parent / "fixtures" / "format-3", tmp_path / "fixture")
+    with Register.open(tmp_path / "blank" if from_backup else folder) as register:
+        if from_backup:
+            register.restore(folder / "backup", "the fixture's passphrase")
+        person = register.person("with terms")
+        assert (person.valid_from, person.valid_until) == (date(2020, 1, 1), datetime(2099, 12, 31, 18))
+        assert (person.hours, person.member_number, person.note) == ("Fri 22:00-02:00", "007", "A note")
+        assert person.suspended and person.former_names == ("renamed",)
+        assert person.consent.how == "Signed form"
+        assert {(line.source, line.by) for line in register.log(event="suspend")} == {("program", "keeper")}
+
+
+def test_a_program_of_format_2_that_has_the_file_open_can_log_no_decision(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "fixtures" / "format-2", tmp_path / "fixture")
+    with closing(sqlite3.connect(folder / "register.db")) as older:
+        Register.open(folder).close()
+        with pytest.raises(sqlite3.OperationalError):
+            older.execute("REPLACE INTO log VALUES (1000, 1, 1000, NULL, x'00')")
 
 
 @pytest.fixture
