@@ -54,6 +54,7 @@ def _scrambled(template: Template, chance: np.random.Generator) -> Template:
     return replace(template, words=words)
 
 
-def peak_mb() -> float:
-    """Of this process alone: getrusage would carry over its parent's."""
-    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1024
+def peak_mb(status: str = "") -> float:
+    """Of this process, or of the one whose status file is given. getrusage would carry over a parent's."""
+    status = status or Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
