@@ -5,6 +5,7 @@ any processor. At this size JPEG 2000 kept no more of the iris code, and took te
 """
 
 from bisect import bisect_left
+from functools import cache
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from iriscap.values import Eye
 BUDGET_BYTES = 15_000
 """Six pictures and their codes then take under 150 kB."""
 
-_STEPS = 2 ** np.linspace(-5, 2.5, 61)
+_STEPS = 2 ** np.linspace(-2, 2.5, 32)
 """Of the longest waves' coefficients. A picture that does not fit with the last gets the room it needs."""
 _KNEE = 16
 """In waves to an iris radius, near the code's shortest. The step is doubled there, and grows fast beyond."""
@@ -25,6 +26,7 @@ def compact_jpeg(eye: Eye) -> bytes:
     """The eye's whole image, as finely as the budget allows."""
     coarseness = 1 + (_WAVES_PER_PIXEL * eye.iris.radius / _KNEE) ** 2
 
+    @cache
     def encoded(step: float) -> bytes:
         table = np.rint(step * coarseness).clip(1, 255).astype(int).tolist()
         return pixels.encode(eye.image, "JPEG", qtables=[table], optimize=True)
