@@ -62,7 +62,7 @@ def configure(store: Store, choices: Choices) -> None:
 def fix_time_zone(store: Store, person: Person) -> None:
     """From the first dates or hours on, every program, door and backup must read them in one zone."""
     if person.is_timed and not (settings := Settings.of(store)).time_zone:
-        replace(settings.in_force(), version=settings.version + 1).keep(store)
+        settings.in_force().keep(store)
 
 
 def differ_in_access(first: Person, second: Person) -> bool:

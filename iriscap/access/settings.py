@@ -27,7 +27,8 @@ class Settings:
     """Such as Europe/Oslo. Until a keeper sets it, or gives someone dates or hours, the system's is used."""
     log_days: int | None = None
     """The age at which lines of the log are erased, if any."""
-    version: int = 0
+    versions: tuple[int, int] = (0, 0)
+    """How often a keeper has set each of the two."""
 
     @staticmethod
     def of(store: Store) -> "Settings":
@@ -52,7 +53,14 @@ class Settings:
         days = choices.get("log_days", self.log_days)
         if days is not None and not (type(days) is int and 1 <= days <= MOST_LOG_DAYS):
             raise BadInput(f"The log can be kept for 1 to {MOST_LOG_DAYS:,} days, not {days!r}.")
-        return Settings(zone, days, self.version + 1)
+        zones, ages = self.versions
+        return Settings(zone, days, (zones + ("time_zone" in choices), ages + ("log_days" in choices)))
+
+    def joined(self, other: "Settings") -> "Settings":
+        """Each setting from the copy in which it was set more often, or else from this one if it has it."""
+        zone = max(self, other, key=lambda each: (each.versions[0], bool(each.time_zone)))
+        age = max(self, other, key=lambda each: each.versions[1])
+        return Settings(zone.time_zone, age.log_days, (zone.versions[0], age.versions[1]))
 
     def __str__(self) -> str:
         age = f"erased after {self.log_days} day{'s' * (self.log_days != 1)}" if self.log_days else "kept"

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from iriscap.access.audit import note
 from iriscap.access.names import clean_name, clean_names
+from iriscap.access.settings import Settings
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.formats.files import replacing
 from iriscap.site import audit, records
@@ -117,6 +118,25 @@ def still_deciding(link: Link) -> list[Revocation]:
 def rotate(link: Link) -> None:
     with _amending(link, "Rotated the keys.") as roster:
         _rotate(link, roster)
+
+
+def share_settings(link: Link) -> None:
+    """During a round: take up the site's time zone and age of the log, and at a station send any change."""
+    store, others = link.store, link.membership.other_stations
+
+    def joined() -> Settings:
+        return link.membership.roster.settings.joined(Settings.of(store))
+
+    if link.membership.me.station and joined() != link.membership.roster.settings:
+        with link.writing():
+            if not link.manifest.awaited(others):  # One of them may have a newer roster.
+                _publish(link, replace(link.membership.roster, settings=joined()))
+        with link.reading():  # Takes up the new roster.
+            pass
+    if joined() != Settings.of(store):
+        with store.writing():
+            joined().keep(store)
+            note(store, "settings", reason=str(joined()))
 
 
 def status(link: Link) -> list[ReaderStatus]:

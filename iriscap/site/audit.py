@@ -3,12 +3,14 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from iriscap.access.terms import SiteTime
 from iriscap.site.link import Link
 from iriscap.store import Line
 from iriscap.store.records import dump, load, name_digest, new_id
 from iriscap.store.sealing import Broken
 
 KEPT_DAYS = 400
+"""Unless a keeper has set an age for the log."""
 _IS_LIMIT = "starts_with(id, 'limit ')"
 
 
@@ -33,7 +35,7 @@ def send(link: Link) -> None:
     if membership.me.station:
         link.connection.execute(
             f"DELETE FROM iriscap.audit WHERE received < now() - %s * interval '1 day' AND NOT {_IS_LIMIT}",
-            [KEPT_DAYS],
+            [membership.roster.settings.log_days or KEPT_DAYS],
         )
 
 
@@ -72,10 +74,11 @@ def read(link: Link, last: int) -> list[tuple[str, Line]]:
     with link.turn(), link.reading():
         rows = link.connection.execute(statement, [last], binary=True).fetchall()
     readers = {member.role: member.name for member in link.membership.roster.members}
-    seals, lines = link.membership.keys.seals, []
+    seals, lines, zone = link.membership.keys.seals, [], SiteTime.for_display(link.store).time.tzinfo
     for role, id, epoch, sealed, sealed_name in reversed(rows):
         with suppress(Broken, IndexError, ValueError):
             line = load(Line, seals[epoch].open(sealed, f"line {role} {id}"))
             name = sealed_name and seals[epoch].open(sealed_name, f"name {role} {id}").decode()
-            lines.append((readers.get(role, f"revoked ({role})"), replace(line, name=name)))
+            line = replace(line, name=name, time=line.time.astimezone(zone))
+            lines.append((readers.get(role, f"revoked ({role})"), line))
     return lines

@@ -6,6 +6,7 @@ from pathlib import Path
 from iriscap.access import Register
 from iriscap.access.audit import note
 from iriscap.access.results import Progress
+from iriscap.access.settings import Settings
 from iriscap.access.site_policy import SUSPENDED, in_site
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.site import records
@@ -107,6 +108,7 @@ def _start_afresh(register: Register, own: set[str], own_removals: set[str]) -> 
     """An order given before joining was about this reader's person, never the site's of the same name."""
     people = register.store.people
     with register.store.writing():
+        Settings(Settings.of(register.store).time_zone).keep(register.store)  # The site's own come first.
         for removal in people.removals():
             if removal.id in own_removals:
                 people.remove(replace(removal, orders=(), forget=False))

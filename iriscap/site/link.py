@@ -22,7 +22,10 @@ CURSOR = "site cursor"
 @dataclass(frozen=True)
 class Cursor:
     server: str = ""
-    """Differs once the server has restarted or been restored, when its numbers may have gone back."""
+    """Differs once the server has restarted or been restored, when its numbers may have gone back.
+
+    It differs after an upgrade of this reader too, which may have passed over parts of the records.
+    """
     pulled: int = 0
     pushed: int = 0
     logged: int = 0
@@ -147,6 +150,7 @@ class Link:
         statement = """SELECT extract(epoch FROM pg_postmaster_start_time()) || ' ' || tableoid, change
                        FROM iriscap.head"""
         ((server, change),) = self.connection.execute(statement)
+        server += f" read into format {self.store.format}"
         if server != self.cursor.server or change < self.cursor.pulled:
             self.start_over(server=server, offline_hours=0.0)
 

@@ -1,34 +1,55 @@
 """The rules by which a copy takes in what stations signed. Their result does not depend on the order."""
 
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import replace
+from itertools import count
+from typing import Any
 
 from iriscap.access.audit import note
 from iriscap.access.changes import erase
+from iriscap.access.names import MAX_LENGTH
+from iriscap.access.site_policy import SitePolicy
+from iriscap.site.records import NO_DOOR
 from iriscap.store import Person, Removal, Sample, Store
 from iriscap.store.damage import Damage
+from iriscap.store.edits import PARTS, part_of
 from iriscap.store.records import name_digest
 
-_OVERTAKEN = "Another station changed this person too, and its change stands."
+_OVERTAKEN = "Another station changed this person too, and its change stands ({})."
+_NAME_TAKEN = "Another station gave this name to someone else first. The person here has it with a number."
 
 
 def joined(first: Removal, second: Removal | None) -> Removal:
     if second is None:
         return first
     orders = tuple(sorted({*first.orders, *second.orders}))
-    return replace(first, forget=first.forget or second.forget, orders=orders)
+    former = {*first.former, *second.former, second.name_digest} - {first.name_digest, ""}
+    return replace(first, forget=first.forget or second.forget, orders=orders, former=tuple(sorted(former)))
 
 
 def joined_edits(here: Person, there: Person) -> Person:
-    """Groups and card each follow the copy that changed them more often, so neither edit undoes the other.
+    """Each part follows the copy that changed it more often, so an edit of one undoes no edit of another.
 
-    Of two copies that changed them as often, the one that reached the server stands.
+    Of two copies that changed it as often, the one that reached the server stands.
     """
-    copies = sorted((there, here), key=lambda person: -person.version)
-    grouped = max(copies, key=lambda person: person.groups_version)
-    carded = max(copies, key=lambda person: person.version - person.groups_version)
-    version = carded.version - carded.groups_version + grouped.groups_version
-    return replace(grouped, card=carded.card, version=version)
+    fields: dict[str, Any] = {"edits": {}}
+    for part in PARTS:
+        standing = max(there, here, key=lambda person: len(person.edits.get(part, ())))
+        fields |= part_of(standing, part)
+        if part in standing.edits:
+            fields["edits"][part] = standing.edits[part]
+    for name in PARTS["suspension"]:
+        fields[name] = tuple(dict.fromkeys(getattr(there, name) + getattr(here, name)))
+    if not (here.edits and there.edits) or NO_DOOR in (here.groups, there.groups):
+        # An older release drops the lists of edits, and so only the count can tell.
+        later = max(there, here, key=lambda person: (person.groups_version, person.groups != NO_DOOR))
+        fields["groups"] = later.groups
+    merged = replace(there, **fields)
+    edits = max(here.groups_version, there.groups_version + (merged != there))  # Older doors go by it.
+    carded = max(there, here, key=lambda person: person.version - person.groups_version)
+    version = carded.version - carded.groups_version + edits
+    return replace(merged, card=carded.card, version=version, groups_version=edits)
 
 
 def whole_person(store: Store, id: str) -> Person | None:
@@ -41,31 +62,56 @@ def take_removal(store: Store, removal: Removal) -> None:
     known = store.people.removal(removal.id)
     if (merged := joined(removal, known)) == known:
         return
+    if here := whole_person(store, removal.id):  # It may know them by names that the other station did not.
+        for name in (*here.former_names, here.name):
+            merged = joined(merged, Removal(here.id, name_digest(name)))
     erase(store, merged)
     holder = _namesake(store, removal.name_digest, removal.id)
-    if holder and not set(merged.orders) <= set(holder.follows):
+    # An order is about enrolments under a name, and not about whoever is given that name later.
+    if holder and not holder.former_names and not set(merged.orders) <= set(holder.follows):
         _overrule(store, holder, merged.orders, merged.forget)
 
 
-def take_edit(store: Store, there: Person, edited_here: bool) -> None:
+def needs_samples(here: Person, there: Person) -> bool:
+    return joined_edits(here, there).sample_set != here.sample_set
+
+
+def take_edit(store: Store, there: Person, samples: list[Sample] | None, edited_here: Container[str]) -> bool:
+    """Returns whether the samples were stored. `edited_here` has the ids of those with unsent changes."""
     if (here := store.people.get(there.id)) is None or (merged := joined_edits(here, there)) == here:
-        return
-    store.people.put(merged)
-    lost_groups = merged.groups != here.groups and here.groups_version > 0
-    if edited_here and (lost_groups or merged.card != here.card):
-        note(store, "groups" if lost_groups else "card", here.name, _OVERTAKEN, outcome="withdrawn")
+        return False
+    resampled = merged.sample_set != here.sample_set
+    _clear_name(store, merged, edited_here)
+    store.people.put(merged, samples if resampled else None)
+    lost = [
+        part
+        for part, edits in here.edits.items()
+        if part != "suspension"
+        and edits[-1] not in there.edits.get(part, ())
+        and part_of(merged, part) != part_of(here, part)
+    ]
+    lost += ["card"] if merged.card != here.card and here.id in edited_here else []
+    for part in lost if SitePolicy.of(store).may_enrol else ():
+        event = {"name": "rename", "samples": "enrol", "groups": "groups", "card": "card"}.get(part, "set")
+        note(store, event, merged.name, _OVERTAKEN.format(part.replace("_", " ")), outcome="withdrawn")
+    return resampled
 
 
 def mend(store: Store, person: Person, samples: list[Sample]) -> None:
-    """Raises Damage if that would undo a later change, which may have narrowed their groups."""
-    if not whole_person(store, person.id) and store.people.version_of(person.id) > person.version:
+    """Raises Damage if that would undo a later change, which may have narrowed their access."""
+    if here := whole_person(store, person.id):
+        is_older = joined_edits(here, person).sample_set != person.sample_set
+    else:
+        is_older = store.people.version_of(person.id) > person.version
+    if is_older:
         raise Damage(store.path, f"the record of {person.name}, of which the site has only an older copy")
+    _clear_name(store, here or person, ())
     store.people.mend(person, samples)
-    take_edit(store, person, edited_here=False)
-    note(store, "restore", person.name, "Mended from the site.")
+    take_edit(store, person, samples, ())
+    note(store, "restore", store.people.name_of(person.id), "Mended from the site.")
 
 
-def take_person(store: Store, person: Person, samples: list[Sample]) -> bool:
+def take_person(store: Store, person: Person, samples: list[Sample], edited_here: Container[str]) -> bool:
     """Returns whether they were stored."""
     if store.people.removal(person.id):
         return False
@@ -76,10 +122,13 @@ def take_person(store: Store, person: Person, samples: list[Sample]) -> bool:
         for each in store.people.removals_of(person.name)
         if set(each.orders) - set(person.follows) or not (each.name_digest or follows_lost)
     ]
-    if removals:
+    if removals and not person.former_names:
         _overrule(store, person, removals[0].orders, any(each.forget for each in removals))
         return False
-    if holder := _namesake(store, name_digest(person.name), person.id):
+    holder = _namesake(store, name_digest(person.name), person.id)
+    if holder and (holder.former_names or person.former_names):
+        _clear_name(store, person, edited_here)
+    elif holder:
         if set(holder.follows) > set(person.follows):
             return False  # It is from before a removal that the holder came after.
         if set(holder.follows) < set(person.follows):
@@ -94,6 +143,20 @@ def withdraw(store: Store, person: Person, reason: str) -> None:
     """Give up an enrolment that lost a race. With no order behind it, this touches no namesake."""
     erase(store, Removal(person.id, name_digest(person.name)))
     note(store, "enrol", person.name, reason, outcome="withdrawn")
+
+
+def _clear_name(store: Store, person: Person, edited_here: Container[str]) -> None:
+    """Nobody is erased over a renaming: whoever has the name here gets a number after it.
+
+    That counts as no edit. So if the server has another name for them, as when two swap, it still arrives.
+    """
+    if holder := _namesake(store, name_digest(person.name), person.id):
+        names = (f"{holder.name[: MAX_LENGTH - 10].rstrip()} ({number})" for number in count(2))
+        free = next(name for name in names if not store.people.id_of(name))
+        store.people.put(replace(holder, name=free, follows=store.people.orders_against(free)))
+        if holder.id in edited_here:
+            for name in (free, holder.name):
+                note(store, "rename", name, _NAME_TAKEN, outcome="withdrawn")
 
 
 def _namesake(store: Store, digest: str, id: str) -> Person | None:

@@ -15,6 +15,7 @@ from iriscap.site.manifest import MISMATCH
 from iriscap.site.records import Body
 from iriscap.site.server import one
 from iriscap.store import Damage, Person, Removal
+from iriscap.store.records import name_digest
 from iriscap.store.sealing import Broken
 
 SCAN_S = 600.0
@@ -22,7 +23,7 @@ SCAN_S = 600.0
 _REFUSED = "A record on the server was refused, since {}: `iriscap site sync` at a station mends it."
 
 News: TypeAlias = tuple[Person | Removal, Body | None]
-"""A person who is here already comes without a body."""
+"""A person whose samples are here already comes without a body."""
 
 
 class Inbox:
@@ -91,21 +92,35 @@ class Inbox:
                 self._progress(min(self._read, head) - first, head - first)
 
     def _fetch(self, rows: list[records.Row]) -> list[News]:
+        """Whoever has one of the names here comes first, since the server may have renamed them since."""
         news: list[News] = []
-        for row in rows:
+        waiting, met = rows[::-1], set[str]()
+        while waiting:
+            row = waiting.pop()
             try:
                 header = records.open_header(self._link.membership, row)
                 if record := header.person or header.removal:
+                    met.add(row.id)
+                    if (holder := self._holder_of_name(record)) and holder not in met:
+                        met.add(holder)
+                        others = (each for each in waiting if each.id != holder)
+                        waiting = [*others, row, *records.select(self._link.connection, "id = %s", holder)]
+                        continue
                     self.seen[row.id] = record
                     news.append((record, self._body_if_needed(row.id, header)))
             except Broken as error:
                 self.refused[row.id] = str(error)
         return news
 
+    def _holder_of_name(self, record: Person | Removal) -> str | None:
+        digest = name_digest(record.name) if isinstance(record, Person) else record.name_digest
+        return self._store.people.id_of_digest(digest)
+
     def _body_if_needed(self, id: str, header: records.Header) -> Body | None:
-        if header.removal or self._store.people.removal(id):
+        if not header.person or self._store.people.removal(id):
             return None
-        if id not in self._damaged and merging.whole_person(self._store, id):
+        here = None if id in self._damaged else merging.whole_person(self._store, id)
+        if here and not merging.needs_samples(here, header.person):
             if self._thorough and self._station:
                 records.check_body(self._link.connection, id, header)
             return None
@@ -128,16 +143,19 @@ class Inbox:
                 return
 
     def _take_one(self, record: Person | Removal, body: Body | None) -> None:
+        people = self._store.people
         if isinstance(record, Removal):
             merging.take_removal(self._store, record)
         elif body is None:
-            merging.take_edit(self._store, record, record.id in self._edited_here)
-        elif self._store.people.is_damaged(record.id):
+            merging.take_edit(self._store, record, None, self._edited_here)
+        elif people.is_damaged(record.id):
             merging.mend(self._store, record, body.samples)
             self._damaged.discard(record.id)
             self.mended.append(record.name)
-        elif merging.take_person(self._store, record, body.samples):
-            self._store.people.put_codes(record.id, body.codes)
+        elif (merging.take_edit if people.knows(record.id) else merging.take_person)(
+            self._store, record, body.samples, self._edited_here
+        ):
+            people.put_codes(record.id, body.codes)
             for template in (len(self._unsent_eyes) and templates_in(body.codes)) or ():
                 found = self._unsent_eyes.identify(
                     template, false_accept_rate=DUPLICATE_RATE, probes=len(body.codes.templates)
@@ -149,6 +167,7 @@ class Inbox:
         """Of a station's enrolments that the server has yet to get, which another may have enrolled first."""
         since, self._unsent_change = self._unsent_change, self._store.people.last_change
         ids = self._store.people.changed_since(since) if self._station else []
+        self._edited_here.update(ids)
         for id in records.unknown(self._link.connection, ids):
             with suppress(Damage):  # They are never sent.
                 for template in self._codes.templates(id):

@@ -6,7 +6,7 @@ The body has a key of its own in the header, so rotating the site's key rewrites
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from iriscap.site.keys import Keys, new_secret, require_signed
@@ -18,6 +18,8 @@ from iriscap.store.sealing import Broken, Seal
 
 PAGE = 8
 """People at a time. It bounds memory, and how long either database is locked."""
+NO_DOOR = ("(needs a newer iriscap)",)
+"""The groups of a stand-in. An older station that edits the person sends it back as their record."""
 
 
 class Row(NamedTuple):
@@ -35,6 +37,8 @@ class Header:
     removal: Removal | None = None
     body_key: str = field(default="", repr=False)
     body_digest: str = ""
+    in_full: Person | None = None
+    """Only in a sealed header: the true record, where `person` is a stand-in for older readers."""
 
 
 @dataclass(frozen=True)
@@ -56,13 +60,17 @@ def unknown(connection: Connection, ids: list[str], or_removed: bool = False) ->
 
 
 def seal_header(keys: Keys, id: str, header: Header) -> tuple[bytes, bytes]:
+    """An older reader would ignore terms and keep old samples, so it is shown a stand-in."""
+    if (person := header.person) and (person.suspended or person.is_timed or person.sample_set):
+        header = replace(header, person=replace(person, groups=NO_DOOR), in_full=person)
     sealed = keys.seal.close(dump(header), f"record {id}")
     return sealed, keys.sign(_signed_part(id, sealed))
 
 
 def open_header(membership: Membership, row: Row) -> Header:
     require_signed(membership.roster.verifying_key, row.signature, _signed_part(row.id, row.header))
-    return load(Header, membership.keys.seal.open(row.header, f"record {row.id}"))
+    header = load(Header, membership.keys.seal.open(row.header, f"record {row.id}"))
+    return replace(header, person=header.in_full, in_full=None) if header.in_full else header
 
 
 def signed_headers(membership: Membership, rows: list[Row]) -> Iterator[tuple[str, Header]]:
@@ -91,7 +99,7 @@ def check_body(connection: Connection, id: str, header: Header) -> None:
 
 
 def write(connection: Connection, keys: Keys, id: str, header: Header, body: bytes | None = None) -> None:
-    """A person's samples never change, so a person's header without a body keeps the body that is there."""
+    """A person's header without a body keeps the body that is there."""
     connection.execute(
         """INSERT INTO iriscap.records VALUES (%s, %s, %b, %b, %b) ON CONFLICT (id) DO UPDATE SET
            change = excluded.change, header = excluded.header, signature = excluded.signature,

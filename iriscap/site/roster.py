@@ -4,10 +4,11 @@ A roster is signed with the key that the one before it names, so a reader can fo
 rotations from the roster that it joined with.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
+from iriscap.access.settings import Settings
 from iriscap.errors import BadInput
 from iriscap.site.keys import Keys, require_signed
 from iriscap.store.records import dump, load
@@ -43,6 +44,7 @@ class Roster:
     verifying_key: str
     members: tuple[Member, ...]
     revoked: tuple[Revocation, ...] = ()
+    settings: Settings = field(default_factory=Settings)
 
     @property
     def stations(self) -> list[Member]:

@@ -11,8 +11,10 @@ from dataclasses import dataclass, replace
 from iriscap.access import Register
 from iriscap.access.results import Progress
 from iriscap.access.site_policy import Contact, SitePolicy
+from iriscap.actors import Origin, acting
 from iriscap.errors import DeviceFault
 from iriscap.site import audit, records
+from iriscap.site.admin import share_settings
 from iriscap.site.link import Link
 from iriscap.site.pull import Inbox
 from iriscap.site.push import push
@@ -41,11 +43,13 @@ def sync(
 
     A `thorough` round reads every record again, and checks the samples both here and on the server.
     """
-    with link.turn():
+    with link.turn(), acting("", Origin.SITE):
         contact = Contact.now(register.clock)
         inbox, unsent = Inbox(register, link, progress, thorough), []
         inbox.mend()
         inbox.pull()
+        if link.own:
+            share_settings(link)  # First, so that the time zone reaches the doors before any hours.
         if link.membership.me.station:
             unsent = push(register, link, inbox, progress)
             inbox.pull()
