@@ -310,4 +310,5 @@ def _register(register: Register) -> Iterator[Check]:
         measured = (
             f"{days} days old{', and people have changed since' if health.changed_since_backup else ''}"
         )
-    yield Check.of("backup", fresh, measured, "run `iriscap backup`", Verdict.WARN)
+    fix = "make one under Settings in the console, or run `iriscap backup`"
+    yield Check.of("backup", fresh, measured, fix, Verdict.WARN)

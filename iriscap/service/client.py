@@ -5,11 +5,14 @@ import socket
 from collections.abc import Callable
 from typing import Any
 
+from iriscap.actors import actor
 from iriscap.errors import DeviceFault
 from iriscap.service.wire import Facts, Failure, address, line, socket_path
 
 PATIENCE_S = 330.0
 """Longer than the longest enrolment, behind which a call may have to wait."""
+STATUS_PATIENCE_S = 15.0
+"""The status waits for no camera, and commands ask for it first, so a hung service shows at once."""
 
 
 def is_running() -> bool:
@@ -17,7 +20,7 @@ def is_running() -> bool:
     try:
         if not socket_path().exists():
             return False
-        _connect().close()
+        _connect(STATUS_PATIENCE_S).close()
     except (ConnectionRefusedError, FileNotFoundError):
         return False
     except OSError as error:
@@ -29,8 +32,9 @@ def is_running() -> bool:
 def call(method: str, on_progress: Callable[[Facts], object] = lambda _: None, **arguments: Any) -> Facts:
     """Call a method of the service's `Api`. Its failure is raised here as the same kind."""
     try:
-        with _connect() as connection, connection.makefile("rb") as replies:
-            connection.sendall(line({"call": method, "arguments": arguments}))
+        patience_s = STATUS_PATIENCE_S if method == "status" else PATIENCE_S
+        with _connect(patience_s) as connection, connection.makefile("rb") as replies:
+            connection.sendall(line({"call": method, "arguments": arguments, "by": actor()}))
             for reply in map(json.loads, replies):
                 if "failure" in reply:
                     raise Failure(**reply["failure"]).as_error()
@@ -42,10 +46,10 @@ def call(method: str, on_progress: Callable[[Facts], object] = lambda _: None, *
     raise DeviceFault("it stopped before it answered", part="service")
 
 
-def _connect() -> socket.socket:
+def _connect(patience_s: float) -> socket.socket:
     connection = socket.socket(socket.AF_UNIX)
     try:
-        connection.settimeout(PATIENCE_S)
+        connection.settimeout(patience_s)
         connection.connect(address())
     except BaseException:
         connection.close()

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 
+from iriscap.access import Origin, acting, actor
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.home import home
-from iriscap.service.api import Api, Caller
+from iriscap.service.api import Api
+from iriscap.service.caller import Caller
 from iriscap.service.wire import Facts, Failure, address, line, socket_path
 
 LONGEST_REQUEST = 65_536
@@ -38,7 +40,9 @@ class _Handler(StreamRequestHandler):
 
     def _answer(self, request: bytes) -> Facts:
         try:
-            return self.server.api.answer(*_parse(request), Caller(self._send_progress, self._has_gone))
+            method, arguments, by = _parse(request)
+            with acting(by or actor(), Origin.COMMAND):
+                return self.server.api.answer(method, arguments, Caller(self._send_progress, self._has_gone))
         except BadInput as error:
             return Failure.of(error).as_answer()
 
@@ -55,10 +59,10 @@ class _Handler(StreamRequestHandler):
             raise BadInput("the caller has gone") from error
 
 
-def _parse(request: bytes) -> tuple[str, Facts]:
+def _parse(request: bytes) -> tuple[str, Facts, str]:
     try:
         message = json.loads(request)
-        return str(message["call"]), dict(message.get("arguments", {}))
+        return str(message["call"]), dict(message.get("arguments", {})), str(message.get("by", ""))
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise BadInput(
             'a request is one line of JSON, such as {"call": "status", "arguments": {}}'

@@ -17,8 +17,9 @@ def service_home(monkeypatch):
 
 
 @pytest.fixture
-def running_reader(service_home):
+def running_reader(service_home, monkeypatch):
     """A simulated reader that serves presses on a thread."""
+    monkeypatch.setattr("iriscap.access.timekeeping.clock_is_set", lambda: True)
     with open_reader(simulated=True) as reader:
         loop = threading.Thread(target=reader.run)
         loop.start()

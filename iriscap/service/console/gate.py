@@ -1,17 +1,22 @@
 """What every request must pass before it is routed, and what every response tells the browser."""
 
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from iriscap.access import Origin, acting
 from iriscap.service.console.replies import Refusal, of_refusal
 from iriscap.service.console.sessions import Sessions
 
 LONGEST_BODY = 16_384
+UPLOAD = "/files/restore"
+"""The one path whose body may be longer. It goes to the disk, and only from someone who has signed in."""
 LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
 POLICIES = {
     # Trusted Types make the browser refuse any string as markup, so that a name can only be text.
@@ -56,7 +61,7 @@ class Gate:
                 scope["user"] = self._sessions.holder(token_of(headers))
         if "transfer-encoding" in headers:
             raise Refusal(HTTPStatus.LENGTH_REQUIRED, "A request must state its length.")
-        if int(headers.get("content-length", 0)) > LONGEST_BODY:
+        if int(headers.get("content-length", 0)) > LONGEST_BODY and path != UPLOAD:
             raise Refusal(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, f"A request may have {LONGEST_BODY} bytes.")
 
     def _is_own(self, host: str, own_address: str) -> bool:
@@ -66,6 +71,11 @@ class Gate:
         except ValueError:
             return False
         return any(fnmatchcase(name, known) for known in (own_address, *self._hosts))
+
+
+def signed(request: Request) -> AbstractContextManager[None]:
+    """Put the administrator's name to whatever this thread now writes in the log."""
+    return acting(request.user, Origin.CONSOLE)
 
 
 def token_of(headers: Headers) -> str:

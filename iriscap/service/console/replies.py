@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from iriscap.errors import BadInput
-from iriscap.service.api import Caller
+from iriscap.service.caller import Caller
 from iriscap.service.wire import Facts, Failure, line
 
 STATUSES = {

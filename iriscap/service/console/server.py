@@ -4,7 +4,7 @@ import logging
 import socket
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any
@@ -45,7 +45,7 @@ class _Listener(socket.socket):
 @contextmanager
 def serving(api: Api, endpoint: Endpoint) -> Iterator[Endpoint]:
     """Gives the endpoint with its real port, which for port 0 is any free one."""
-    server = uvicorn.Server(_configure(api, endpoint))
+    server: uvicorn.Server = uvicorn.Server(_configure(api, endpoint, lambda: not server.should_exit))
     with _listen(endpoint) as listener:
         endpoint = replace(endpoint, port=listener.getsockname()[1])
         thread = threading.Thread(target=server.run, args=([listener],), name="console", daemon=True)
@@ -60,14 +60,14 @@ def serving(api: Api, endpoint: Endpoint) -> Iterator[Endpoint]:
             thread.join(timeout=2)
 
 
-def _configure(api: Api, endpoint: Endpoint) -> uvicorn.Config:
+def _configure(api: Api, endpoint: Endpoint, is_serving: Callable[[], bool]) -> uvicorn.Config:
     hosts, tls_file = set(), None
     if endpoint.needs_tls:
         from iriscap.service.console import certificate
 
         hosts, tls_file = certificate.hosts_of(certificate.stored()), path_of(certificate.FILE)
     config = uvicorn.Config(
-        make_app(api, Sessions(), hosts),
+        make_app(api, Sessions(), hosts, is_serving),
         ssl_certfile=tls_file,
         ssl_ciphers="ECDHE+AESGCM:ECDHE+CHACHA20",
         loop="asyncio",

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from iriscap.device.illuminator import RESERVE_S
 from iriscap.service.api import CALLS
 from iriscap.service.console import replies
-from iriscap.service.console.app import Failed, answer_type
+from iriscap.service.console.app import READ_ONLY, Failed, answer_type
 from tests.service.console.clients import eventually
 
 NAME = "<b>访客</b> 1/..?"
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.long
 
 def call(web, method, **arguments):
     """The answer's lines, each held to the documented shape: no key more, and none less."""
-    if method in ("status", "people", "log"):
+    if method in READ_ONLY:
         reply = web.get(f"/api/{method}", params=arguments)
     else:
         reply = web.post(f"/api/{method}", json=arguments)

@@ -17,12 +17,13 @@ from tests.service.console.clients import PASSWORD, PATIENCE_S, browsing, sign_i
 
 
 def statuses_of_every_route(web):
-    paths = [f"/api/{name}" for name in (*CALLS, "openapi.json", "people/", "unknown")] + ["/docs"]
+    paths = [f"/api/{name}" for name in (*CALLS, "openapi.json", "people/", "unknown")]
+    paths += ["/docs", "/state", *(f"/files/{kind}" for kind in ("person", "log", "backup", "restore"))]
     return {web.request(verb, path).status_code for path in paths for verb in ("GET", "POST", "DELETE")}
 
 
 def test_without_a_password_it_is_locked_and_says_how(stranger):
-    assert stranger.get("/session").json() == {"locked": True, "signed_in": False, "asks_name": False}
+    assert stranger.get("/session").json().items() >= {"locked": True, "signed_in": False}.items()
     for attempt in ("", "admin"):
         refusal = stranger.post("/session", json={"password": attempt})
         assert refusal.status_code == 401 and "iriscap setup" in refusal.text

@@ -1,68 +1,111 @@
 // Guided enrolment: the hints as they come, and each sample with its quality.
 
-import { call, follow } from "./api.js";
+import { Failure, Silence, call, enrol } from "./api.js";
 import { $, html, reporting, tell, write } from "./dom.js";
 import { closeUp } from "./drawing.js";
-import { count, measurement } from "./words.js";
+import { list, plainly } from "./words.js";
 
 const SLOTS = 3;
+const CONSENT = "Given in person, at enrolment";
+const AGAIN = { undone: "Nothing was changed.", late: "has the new samples." };
+const MODES = {
+  new: { title: "Enrol someone", about: "", undone: "Nobody was enrolled.", late: "is enrolled. To undo that, remove them under People." },
+  replace: { title: "Enrol again", about: "Their old samples stay until the new ones are good.", ...AGAIN },
+  add: { title: "Add the other eye", about: "Have them show the eye that is not yet enrolled.", ...AGAIN },
+};
 
 const form = $("#enrol");
 const notice = $(".notice", form);
+let mode = "new";
 let running = null;
 
-export function start(status) {
-  $("#groups").hidden = !status.in_site;
-  showSamples([]);
-  // The second half of a double click must not cancel.
+export function start() {
+  prepare("new");
+  // Neither the second half of a double click nor an impatient second Enter may cancel.
   form.go.addEventListener("click", (event) => event.detail > 1 && event.preventDefault());
   form.addEventListener("submit", (event) => {
     event.preventDefault();
-    // An impatient second Enter must not cancel.
-    if (!running) reporting(notice, enrol);
-    else if (document.activeElement !== form.person) running.abort();
+    if (!running) reporting(notice, run);
+    else if (document.activeElement !== form.person) cancel();
   });
+  form.back.addEventListener("click", () => prepare("new"));
 }
 
-async function enrol() {
-  const groups = form.groups.value.split(",").filter((group) => group.trim());
+// Takes the keeper to the form, ready for a newcomer or for more samples of someone who is enrolled.
+export function offer(chosen, name) {
+  if (!running) prepare(chosen, name);
+  addEventListener("hashchange", () => {
+    form.scrollIntoView({ block: "center" });
+    (mode === "new" ? form.person : form.go).focus({ preventScroll: true });
+  }, { once: true });
+  location.hash = "live";
+}
+
+function prepare(chosen, name = "") {
+  mode = chosen;
+  form.reset();
+  form.person.value = name;
+  form.dataset.mode = mode;
+  write($("h2", form), MODES[mode].title);
+  write($("#enrol-about"), MODES[mode].about);
+  showSamples([]);
+  tell(notice, "");
+  setRunning(null);
+}
+
+async function run() {
   const bursts = [];
   function onProgress({ taken, needed, samples, hint }) {
-    if (hint) return tell(notice, "warn", `${hint.hint}.`, measurement(hint));
-    showSamples([...bursts, samples], needed);
+    if (running.cancelled) return cancel(); // The first request may have overtaken the enrolment's own.
+    if (hint) return tell(notice, "warn", `${hint.hint}.`, "", plainly(hint.message).figures);
     bursts.push(samples);
+    showSamples(bursts, needed);
     tell(notice, "", `Sample ${taken} of ${needed}.`, taken < needed ? "Keep looking." : "One more look, to confirm.");
   }
 
-  setRunning(new AbortController());
+  const name = form.person.value;
+  const newcomer = { groups: list(form.groups.value), details: form.consent.checked ? { consent: CONSENT } : {} };
+  setRunning({ name, cancelled: false });
   showSamples([]);
-  tell(notice, "", "Look into the reader,", "with both eyes open.");
+  tell(notice, "", "Look into the reader.", "Keep both eyes open.");
   try {
-    const { name, eyes, samples, warning } = await follow("enrol", { name: form.person.value, groups }, onProgress, running.signal);
-    const stored = `${eyes === 2 ? "both eyes" : "one eye"}, ${count(samples, "sample")}.`;
-    tell(notice, warning ? "warn" : "good", `Enrolled ${name}:`, warning ? `${stored} ${warning}` : stored);
-    form.person.value = "";
+    const stored = await enrol({ name, ...(mode === "new" ? newcomer : { [mode]: true }) }, onProgress);
+    const late = running.cancelled && MODES[mode].late;
+    prepare(stored.eyes === 1 ? "add" : "new", stored.eyes === 1 ? stored.name : "");
+    showSamples(bursts);
+    report(stored, late);
   } catch (error) {
-    if (!running.signal.aborted) throw error;
-    await cancel(form.person.value);
+    if (!(error instanceof Failure)) throw error;
+    const { undone } = MODES[mode];
+    if (error instanceof Silence) tell(notice, "bad", "The reader stopped answering.", `When it is back, look for ${name} under People.`);
+    else if (running.cancelled) tell(notice, "", "Cancelled.", undone);
+    else tell(notice, "bad", undone, error.message.replace(error.cause?.advice, ""));
+    showSamples([]);
   } finally {
     setRunning(null);
   }
 }
 
-// Only the reader knows whether the person had been stored by then.
-async function cancel(name) {
-  tell(notice, "", "Cancelling…");
-  const { enrolled } = await call("cancel", { name });
-  if (enrolled) tell(notice, "warn", `It was too late to cancel: ${name} is enrolled.`, "To undo that, remove them on the People page.");
-  else tell(notice, "", "Cancelled.", "Nobody was enrolled.");
+function report({ name, eyes, warning = "" }, late) {
+  if (late) tell(notice, "warn", "It was too late to cancel.", `${name} ${late}`);
+  else if (eyes === 1) tell(notice, "warn", `Enrolled ${name}, with one eye only.`, `The other eye would be turned away, so add it now if you can. ${warning}`);
+  else tell(notice, warning ? "warn" : "good", `Enrolled ${name}.`, `Both eyes are stored. ${warning}`);
 }
 
-function setRunning(controller) {
-  running = controller;
-  form.person.readOnly = Boolean(running);
+// The enrolment's own answer then tells how it ended, since only the reader knows whether this came in time.
+function cancel() {
+  running.cancelled = true;
+  tell(notice, "", "Cancelling…");
+  call("cancel", { name: running.name }).catch(() => {});
+}
+
+function setRunning(enrolment) {
+  running = enrolment;
+  form.person.readOnly = Boolean(running) || mode !== "new";
+  form.consent.disabled = form.groups.disabled = Boolean(running);
+  form.back.hidden = Boolean(running) || mode === "new";
   form.go.classList.toggle("primary", !running);
-  write(form.go, running ? "Cancel" : "Enrol");
+  write(form.go, running ? "Cancel" : mode === "new" ? "Enrol" : "Start");
 }
 
 function showSamples(bursts, needed = SLOTS) {

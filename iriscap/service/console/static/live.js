@@ -1,26 +1,26 @@
 // The live view. Each burst is asked for, so the LEDs stop with the asking.
 
-import { Failure, call } from "./api.js";
-import { isWatched, repeat } from "./attention.js";
+import { Failure, call, preview } from "./api.js";
 import { $, onSubmit, tell, write } from "./dom.js";
 import { closeUp, decoded, drawFrame } from "./drawing.js";
-import { capitalised, measurement, verdict } from "./words.js";
+import { follow, isLive, sleep, state } from "./state.js";
+import { capitalised, plainly, testVerdict } from "./words.js";
 
-const STALE_MS = 1500;
+const STALE_MS = 2000;
+const TURN_MS = 100;
 const BUSY = {
-  capturing: "The reader is busy with a capture.",
-  deciding: "The reader is busy with a capture.",
+  capturing: "The reader is looking at someone.",
+  deciding: "The reader is looking at someone.",
   enrolling: "Enrolling: look into the reader.",
   testing: "The self-test has the camera.",
   fault: "The reader has a fault.",
 };
 
-let status;
+const page = $("[data-page=live]");
 let paused = false;
 let drawnAt = 0;
 
-export function start(first) {
-  status = first;
+export function start() {
   draw(null);
   $("#pause").addEventListener("click", () => {
     paused = !paused;
@@ -28,56 +28,59 @@ export function start(first) {
   });
   onSubmit($("#try"), async (notice) => {
     tell(notice, "", "Look into the reader.");
-    tell(notice, ...verdict(await call("identify")));
+    tell(notice, ...testVerdict(await call("identify")));
   });
-  queueMicrotask(() => repeat(100, look)); // once the page is shown, or its first turn would say "Paused"
+  // The veil waits for no request: one that is stuck behind an enrolment must not leave an old picture bare.
+  follow(veil);
+  setInterval(veil, TURN_MS);
+  keepLooking();
 }
 
-export function update(latest) {
-  status = latest;
+// Why no picture can be live now, if that is so.
+function hindrance() {
+  if (state.link === "silent") return "The reader does not answer.";
+  return paused || !isLive() || page.hidden ? "Paused." : BUSY[state.status.state];
+}
+
+async function keepLooking() {
+  for (; ; await sleep(TURN_MS)) {
+    if (!hindrance()) await look().catch((error) => error instanceof Failure || reportError(error));
+  }
 }
 
 async function look() {
-  if (paused || !isWatched() || $("[data-page=live]").hidden) {
-    return veil(paused ? "Paused." : "Paused, as nobody seems to be watching. Touch the page to go on.");
-  }
-  try {
-    const view = await call("preview");
-    if (view.ready) {
-      await decoded([view, ...view.eyes].map((each) => each.picture));
-      draw(view);
-      drawnAt = Date.now();
-      write($("#veil"), "");
-    } else if (Date.now() - drawnAt > STALE_MS) {
-      veil(BUSY[status.state] ?? "The LEDs are resting.");
-    }
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    veil(error.message);
-  }
+  const view = await preview();
+  if (!view.ready) return;
+  await decoded([view, ...view.eyes].map((each) => each.picture));
+  if (hindrance()) return;
+  draw(view);
+  drawnAt = Date.now();
+  veil();
 }
 
-// An old reading must not pass for a live one.
-function veil(reason) {
-  if (!$("#veil").textContent) showReadings(null);
+function veil() {
+  const why = hindrance();
+  if (why) drawnAt = 0;
+  const reason = why ?? (Date.now() - drawnAt > STALE_MS ? "Waiting for a picture." : "");
+  if (reason && !$("#veil").textContent) showReadings(null);
   write($("#veil"), reason);
 }
 
 function draw(view) {
-  drawFrame($("#frame"), status.rig, view);
+  drawFrame($("#frame"), state.status.rig, view);
   $("#close-ups").replaceChildren(closeUp(view?.eyes[0]), closeUp(view?.eyes[1]));
   showReadings(view);
 }
 
 function showReadings(view) {
-  const [tone, headline, detail] = advice(view);
+  const [tone, headline, figures] = advice(view);
   $("#hint").dataset.tone = tone;
   write($("#hint strong"), headline);
-  write($("#hint span"), detail);
-  write($("#exposure"), view ? `${(view.exposure_us / 1000).toFixed(1)} ms, gain ${view.gain.toFixed(1)}` : "");
+  const exposure = view && `Exposure ${(view.exposure_us / 1000).toFixed(1)} ms, gain ${view.gain.toFixed(1)}.`;
+  write($("#hint p"), view ? `${figures} ${exposure}` : "Nothing is being measured.");
 
-  const [near, far] = status.rig.working_range_mm;
-  const margin = Math.max(far - near, 0.3 * near);
+  const [near, far] = state.status.rig.working_range_mm;
+  const margin = Math.max((far - near) / 2, 0.3 * near);
   const distance = { value: view?.distance_mm, good: [near, far], scale: [near - margin, far + margin] };
   showMeter($("#distance"), distance, 0, `${near} to ${far} mm`);
   const widest = view?.widest_edge_mm;
@@ -87,10 +90,10 @@ function showReadings(view) {
 
 function advice(view) {
   if (!view) return ["", "No live picture", ""];
-  if (view.suspected_fault) return ["bad", "Check the LEDs", capitalised(view.suspected_fault)];
-  if (view.hint) return [view.hint.reason === "not_live" ? "bad" : "warn", view.hint.hint, measurement(view.hint)];
+  if (view.suspected_fault) return ["bad", "Check the camera and the LEDs", `${capitalised(view.suspected_fault)}.`];
+  if (view.hint) return [view.hint.reason === "not_live" ? "bad" : "warn", view.hint.hint, plainly(view.hint.message).figures];
   const both = view.eyes.filter((eye) => eye.usable).length === 2;
-  return ["good", "Well placed", `${both ? "Both eyes are" : "One eye is"} sharp and live`];
+  return ["good", both ? "Well placed" : "Well placed, but only one eye can be used", ""];
 }
 
 function showMeter(meter, { value = null, good: [from, to], scale: [least, most] }, decimals, caption) {

@@ -1,80 +1,71 @@
-// Signing in, the pages, and the reader's state. Each part may export `start`, `update` and `open`.
+// Signing in, and choosing the page. Each part may export `start`, and a page `open`.
 
-import { Failure, read, signIn, signOut, standing } from "./api.js";
-import { isWatched, repeat } from "./attention.js";
-import { $, html, onSubmit, write } from "./dom.js";
+import { signIn, signOut, standing } from "./api.js";
+import * as backup from "./backup.js";
+import { $, onSubmit, reporting, tell, write } from "./dom.js";
 import * as enrol from "./enrol.js";
+import * as header from "./header.js";
 import * as live from "./live.js";
 import * as log from "./log.js";
 import * as people from "./people.js";
+import * as person from "./person.js";
 import * as selfTest from "./self-test.js";
+import * as settings from "./settings.js";
 import * as simulator from "./simulator.js";
-import { sentence, wait } from "./words.js";
+import { follow, listen, sleep } from "./state.js";
 
-const PAGES = { live, people, log, "self-test": selfTest };
-const PARTS = [...Object.values(PAGES), enrol, simulator];
+const PAGES = { live, people, person, log, "self-test": selfTest, settings };
+const PARTS = [...Object.values(PAGES), backup, enrol, simulator];
 
-let shownProblems = "";
-
+// The address holds a person's id and never their name, which would stay in the browser's history.
 function showPage() {
-  const chosen = Object.keys(PAGES).find((name) => location.hash === `#${name}`) ?? "live";
-  for (const name of Object.keys(PAGES)) {
-    $(`[data-page=${name}]`).hidden = name !== chosen;
-    $(`nav [href="#${name}"]`).ariaCurrent = name === chosen ? "page" : null;
-  }
-  document.title = `${sentence(chosen)} · iriscap`;
-  PAGES[chosen].open?.();
+  const [asked, id] = location.hash.slice(1).split("/");
+  const chosen = Object.hasOwn(PAGES, asked) ? asked : "live";
+  for (const name of Object.keys(PAGES)) $(`[data-page=${name}]`).hidden = name !== chosen;
+  const tab = $(`nav [href="#${chosen === "person" ? "people" : chosen}"]`);
+  for (const link of tab.parentNode.children) link.ariaCurrent = link === tab ? "page" : null;
+  document.title = `${tab.textContent} · iriscap`;
+  scrollTo(0, 0);
+  PAGES[chosen].open?.(id);
 }
 
-function showState(tone, state, problems) {
-  $("#state").dataset.tone = tone;
-  write($("#state"), state);
-  if (problems.join() === shownProblems) return;
-  shownProblems = problems.join();
-  $("#problems").replaceChildren(...problems.map((text) => html("p", { class: "notice", "data-tone": "bad" }, text)));
-}
-
-function stateOf({ state, wait_s }) {
-  if (state === "fault") return ["bad", "Fault"];
-  if (state !== "idle" && state !== "awaiting_release") return ["", sentence(state)];
-  return wait_s ? ["warn", `Locked out for ${wait(wait_s)}`] : ["good", "Ready"];
-}
-
-async function refresh() {
-  if (!isWatched()) return;
-  try {
-    const status = await read("status");
-    const problems = Object.entries({ "Latest fault": status.fault, Site: status.site_problem, ...status.outputs });
-    showState(...stateOf(status), problems.filter(([, problem]) => problem).map((pair) => pair.join(": ")));
-    write($("#about"), `${status.simulator ? "Simulated " : ""}${status.rig.name} · ${status.people} enrolled`);
-    await Promise.all(PARTS.map((part) => part.update?.(status)));
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    showState("bad", "Unknown", [error.message]);
-  }
-}
-
-async function enter() {
-  const status = await read("status");
-  for (const part of PARTS) part.start(status);
+async function enter(name) {
   $("#entrance").remove();
   $("#console").hidden = false;
+  write($("#you"), name);
   $("#sign-out").addEventListener("click", signOut);
+  header.start();
+  const heard = new Promise((resolve) => follow(({ status }) => status && resolve(status)));
+  listen();
+  const status = await heard;
+  for (const part of PARTS) part.start(status);
   addEventListener("hashchange", showPage);
   showPage();
-  repeat(1000, refresh);
 }
 
-const { locked, signed_in } = await standing();
-if (signed_in) {
-  await enter();
-} else {
+function askToSignIn({ locked, asks_name, why }) {
   const form = $("#sign-in");
-  $("#entrance").hidden = $(locked ? "#locked" : "#sign-in").hidden = false;
-  form.password.focus();
+  sessionStorage.clear();
+  $(locked ? "#locked" : "#sign-in").hidden = false;
+  $("#own-name").hidden = !asks_name;
+  tell(notice, "warn", "", why);
+  (asks_name ? form.username : form.password).focus();
   onSubmit(form, async () => {
     form.password.select();
-    await signIn(form.password.value);
-    await enter();
-  });
+    await signIn(form.username.value, form.password.value);
+    enter((await standing()).name);
+  }, notice);
+}
+
+const notice = $("#entrance .notice");
+let session;
+while (!(await reporting(notice, async () => (session = await standing())))) {
+  $("#entrance").hidden = false;
+  await sleep(2000);
+}
+if (session.signed_in) {
+  enter(session.name);
+} else {
+  $("#entrance").hidden = false;
+  askToSignIn(session);
 }

@@ -1,117 +1,69 @@
-// The register, and its lock-outs.
+// The list of people. The reader searches it, so that the page holds only the rows that it shows.
 
 import { call, read } from "./api.js";
-import { $, badge, html, muted, named, reporting, table, tell, write } from "./dom.js";
-import { count, verdict, wait } from "./words.js";
+import { $, badge, busy, draw, html, muted, named, reporting, table, tell, write } from "./dom.js";
+import { offer } from "./enrol.js";
+import { confirmRemoval, standingOf } from "./person.js";
+import { keepCurrent } from "./state.js";
+import { count, day, figure } from "./words.js";
 
-const MOST_ROWS = 100;
+const PAGE = 50;
 
+const page = $("[data-page=people]");
 const notice = $("#people-notice");
-const dialog = $("#removal");
-let everyone = [];
-let readerWait = 0;
-let inSite = false;
+const filter = $("#people-filter");
+let first = PAGE;
+let reload;
 
-export function start(status) {
-  update(status);
-  $("#find").addEventListener("input", list);
-  $("#lock-outs button").addEventListener("click", () => change("unlock", {}, "Unlocked everyone and the reader."));
-}
-
-export function update(status) {
-  readerWait = status.wait_s;
-  inSite = status.in_site;
-  showLockOuts();
-}
-
-export function open() {
-  tell(notice, "");
-  return reporting(notice, load);
-}
-
-async function load() {
-  const [{ people, damaged = [] }, status] = await Promise.all([read("people"), read("status")]);
-  everyone = [
-    ...damaged.map((name) => ({ name, damaged: true, wait_s: 0 })),
-    ...people.map((person) => ({ ...person, freeAt: Date.now() + 1000 * person.wait_s })),
-  ];
-  write($("#head-count"), String(everyone.length));
-  update(status);
-  list();
-}
-
-function showLockOuts() {
-  const waiting = everyone.filter((person) => person.freeAt > Date.now()).length;
-  const waits = [
-    readerWait && `The reader identifies nobody for ${wait(readerWait)}.`,
-    waiting && `${waiting === 1 ? "One person" : `${waiting} people`} must wait to verify.`,
-  ];
-  write($("#lock-outs p"), waits.filter(Boolean).join(" ") || "Nobody is locked out.");
-}
-
-// Without case or accents, so that "zoe" finds "Zoë".
-const plain = (text) => text.normalize("NFD").replace(/\p{Diacritic}/gu, "").toLowerCase().trim();
-
-function list() {
-  const found = everyone.filter((person) => plain(person.name).includes(plain($("#find").value)));
-  found.sort((one, other) => other.wait_s - one.wait_s);
-  const headings = ["Name", "Samples", ...(inSite ? ["Doors"] : []), "Enrolled", ""];
-  const parts = found.length ? [table(headings, found.slice(0, MOST_ROWS).map(row))] : [];
-  if (!everyone.length) parts.push(html("p", {}, "Nobody is enrolled yet. ", html("a", { href: "#live" }, "Enrol someone")));
-  else if (!found.length) parts.push(html("p", {}, "No name holds that."));
-  else if (found.length > MOST_ROWS) parts.push(html("p", {}, `And ${found.length - MOST_ROWS} more: find them by name.`));
-  $("#everyone").replaceChildren(...parts);
-}
-
-function row({ name, damaged, eyes, samples, groups, card, enrolled, wait_s }) {
-  const action = (label, style, click) =>
-    html("button", { class: `quiet ${style}`, "aria-label": `${label} ${name}`, click }, label);
-  const remove = action("Remove", "danger", () => confirmRemoval(name));
-  if (damaged) {
-    return html("tr", {},
-      html("th", { scope: "row" }, named(name), badge("bad", "Damaged")),
-      html("td", { class: "muted", colspan: inSite ? 3 : 2 }, "Never admitted. Restore a backup, or remove them."),
-      html("td", {}, remove),
-    );
-  }
-  return html("tr", {},
-    html("th", { scope: "row" }, named(name), card !== null && badge("", `Card ${card}`), wait_s > 0 && badge("warn", `Waits ${wait(wait_s)}`)),
-    muted(`${count(samples, "sample")} of ${count(eyes, "eye")}`),
-    inSite && muted(groups.join(", ") || "Every door"),
-    muted(html("time", {}, new Date(enrolled).toLocaleDateString([], { dateStyle: "medium" }))),
-    html("td", {},
-      wait_s > 0 && action("Unlock", "", () => change("unlock", { name }, `Unlocked ${name}.`)),
-      action("Verify", "", () => verify(name)),
-      remove,
-    ),
+export function start() {
+  reload = keepCurrent(page, () => reporting($("#people-failure"), load));
+  filter.addEventListener("submit", (event) => event.preventDefault());
+  filter.addEventListener("input", () => {
+    tell(notice, "");
+    reload((first = PAGE));
+  });
+  $("#more-people").addEventListener("click", () => reload((first += PAGE)));
+  $("#newcomer").addEventListener("click", () => offer("new"));
+  $("#lock-outs button").addEventListener("click", () =>
+    busy($("#lock-outs"), notice, async () => {
+      await call("unlock");
+      tell(notice, "good", "Everyone is unlocked.");
+    }),
   );
 }
 
-function verify(name) {
-  tell(notice, "", "Look into the reader.", "This opens no door.");
-  return act(async () => verdict(await call("verify", { name })));
-}
+export const open = () => reload();
 
-function confirmRemoval(name) {
-  const form = $("form", dialog);
-  form.reset();
-  write($("bdi", dialog), name);
-  form.onsubmit = ({ submitter }) => {
-    if (submitter.value === "remove") change("remove", { name, forget: form.forget.checked }, `Removed ${name}.`);
-  };
-  dialog.showModal();
-}
-
-function change(method, args, done) {
-  return act(() => call(method, args).then(() => ["good", done]));
-}
-
-// The row that had the keyboard is rebuilt, so the result takes it.
-async function act(work) {
-  await reporting(notice, async () => {
-    const result = await work();
-    await load();
-    tell(notice, ...result);
+async function load() {
+  const { people, damaged = [], counts } = await read("people", { search: filter.search.value.trim(), only: filter.only.value, first });
+  tell($("#people-failure"), "");
+  write($("#head-count"), counts.found === counts.enrolled ? figure(counts.found) : `${figure(counts.found)} of ${figure(counts.enrolled)}`);
+  $("#lock-outs").hidden = !counts.locked_out;
+  write($("#lock-outs p"), `${count(counts.locked_out, "person is", "people are")} locked out, after too many failures in a row.`);
+  $("#more-people").hidden = counts.found <= first;
+  const rows = people.map((person) => ({ ...person, standing: standingOf(person), wait_s: null }));
+  draw($("#everyone"), [rows, damaged, counts.enrolled], () => {
+    if (!counts.found) return [html("p", {}, counts.enrolled ? "Nobody fits that." : "Nobody is enrolled yet.")];
+    return [table(["Name", "Now", "May come in", "Enrolled"], [...damaged.map(damagedRow), ...rows.map(row)])];
   });
-  notice.focus();
+}
+
+function row({ id, name, member_number, standing, eyes, hours, valid_from, valid_until, groups, enrolled }) {
+  const terms = [hours, valid_from && `from ${valid_from}`, valid_until && `until ${valid_until}`, groups.length && `at ${groups.join(", ")}`];
+  return html("tr", { class: "linked" },
+    html("th", { scope: "row" }, html("a", { href: `#person/${id}` }, named(name)), member_number && html("small", { class: "muted" }, member_number)),
+    html("td", {}, badge(...standing), eyes === 1 && badge("", "One eye")),
+    muted(terms.filter(Boolean).join(", ") || "Any time"),
+    muted(html("time", {}, day(enrolled))),
+  );
+}
+
+function damagedRow(name) {
+  const remove = html("button", { class: "quiet danger changes", "aria-label": `Remove ${name}`, click: () => confirmRemoval(name, notice) }, "Remove");
+  return html("tr", {},
+    html("th", { scope: "row" }, named(name)),
+    html("td", {}, badge("bad", "Damaged")),
+    muted("Never. Restore a backup, or remove them."),
+    html("td", {}, remove),
+  );
 }

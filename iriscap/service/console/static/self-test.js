@@ -1,29 +1,43 @@
-// What `iriscap doctor` measures, with the fix for each failure.
+// What `iriscap doctor` measures, with the fix for each failure. The latest result is shown, whoever asked for it.
 
 import { call } from "./api.js";
-import { $, badge, html, onSubmit, table, tell } from "./dom.js";
-import { sentence } from "./words.js";
+import { $, badge, details, draw, html, onSubmit, table, tell, withCommands } from "./dom.js";
+import { follow, state } from "./state.js";
+import { capitalised, moment, sentence } from "./words.js";
 
-const VERDICTS = { ok: ["good", "OK"], warn: ["warn", "Warning"], fail: ["bad", "Failed"], skip: ["", "Skipped"] };
+const VERDICTS = { fail: ["bad", "Failed"], warn: ["warn", "Warning"], skip: ["", "Not tested"], ok: ["good", "OK"] };
 
 export function start() {
   const form = $("#tester");
   onSubmit(form, async (notice) => {
     const unattended = form.unattended.checked;
-    $("#checks").replaceChildren();
     tell(notice, "", "Testing.", unattended ? "" : "Look into the reader.");
-    const { ok, checks } = await call("self_test", { unattended });
-    tell(notice, ok ? "good" : "bad", ok ? "The reader is in order." : "The reader needs attention.");
-    $("#checks").append(table(["Result", "Check", "Measured"], checks.map(row)));
+    const result = await call("self_test", { unattended });
+    tell(notice, "");
+    show(result);
   });
+  show(state.status.self_test);
+  follow(({ status }) => show(status.self_test));
 }
 
-const withCommands = (text) => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
+let shownAt = "";
+
+function show(result) {
+  if (!result || result.time < shownAt) return;
+  shownAt = result.time;
+  const partial = result.checks.some((check) => check.verdict === "skip");
+  tell($("#last-test"), result.ok ? (partial ? "warn" : "good") : "bad", result.summary, `Tested on ${moment(result.time)}.`);
+  const urgency = (check) => Object.keys(VERDICTS).indexOf(check.verdict);
+  draw($("#checks"), result.checks, (checks) => [
+    table(["Result", "Check", "What to do"], checks.toSorted((one, other) => urgency(one) - urgency(other)).map(row)),
+  ]);
+}
 
 function row({ name, verdict, measured, fix }) {
+  const advice = fix || (verdict === "skip" && "test again while someone looks into the reader");
   return html("tr", {},
     html("td", {}, badge(...VERDICTS[verdict])),
     html("th", { scope: "row" }, sentence(name)),
-    html("td", {}, html("p", { class: "muted" }, measured), fix && html("p", {}, html("b", {}, "Fix: "), ...withCommands(fix))),
+    html("td", {}, advice && html("p", {}, ...withCommands(`${capitalised(advice)}.`)), details(capitalised(measured))),
   );
 }

@@ -1,16 +1,51 @@
-// The API's facts as words.
+// The API's facts as words. Times are those of the reader's zone, wherever the browser is.
 
-export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
+import { state } from "./state.js";
+
+export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const sentence = (word) => capitalised(word).replaceAll("_", " ");
-export const count = (number, noun) => `${number} ${noun}${number === 1 ? "" : "s"}`;
+export const figure = (number) => number.toLocaleString("en-GB");
+export const count = (number, one, many = `${one}s`) => `${figure(number)} ${number === 1 ? one : many}`;
 export const wait = (seconds) => (seconds > 90 ? `${Math.ceil(seconds / 60)} min` : `${Math.ceil(seconds)} s`);
-export const figure = (number) => (number === null ? "none" : Number(number.toPrecision(3)));
-export const measurement = (hint) => `${sentence(hint.metric)}: ${figure(hint.value)}, limit ${figure(hint.limit)}`;
+export const list = (text) => text.split(",").map((each) => each.trim()).filter(Boolean);
 
-// A tone, a headline and the detail.
-export function verdict(decision) {
-  if (decision.matched) return ["good", `Accepted: ${decision.name}`, `(distance ${decision.distance.toFixed(3)})`];
+const formats = new Map();
+
+function timeAs(style) {
+  return (time) => {
+    const options = { ...style, timeZone: state.status.records?.clock.zone };
+    const key = JSON.stringify(options);
+    if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat("en-GB", options));
+    return formats.get(key).format(new Date(time));
+  };
+}
+
+export const day = timeAs({ dateStyle: "medium" });
+export const longDay = timeAs({ dateStyle: "full" });
+export const minute = timeAs({ timeStyle: "short" });
+export const second = timeAs({ timeStyle: "medium" });
+export const moment = (time) => `${day(time)} at ${minute(time)}`;
+// For the name of a file.
+export const today = () => state.status.records?.clock.time.slice(0, 10) ?? "";
+
+const MEASUREMENT = / \(([^()]*, limit [^()]*)\)/g;
+
+// Parts a message of the reader's into plain words and the figures that it has in brackets.
+export function plainly(message) {
+  const words = message.replace(MEASUREMENT, "").replace(/^No match\./, "These eyes were not recognised.");
+  // Between two irises, a "distance" is no length.
+  const figures = [...message.matchAll(MEASUREMENT)].map(([, each]) => each.replace(/^distance:/, "difference between the irises:"));
+  return { words: capitalised(words), figures: figures.map((each) => `${capitalised(each)}.`).join(" ") };
+}
+
+export const difference = (distance) => `Difference between the irises: ${distance.toFixed(3)}. A stranger’s is near 0.5.`;
+
+// A tone, a headline, the reason and the figures.
+export function verdict(decision, granted = "Let in") {
+  if (decision.matched) return ["good", `${granted}: ${decision.name}.`, "", difference(decision.distance)];
   if (decision.outcome === "locked_out") return ["warn", "Locked out.", decision.reason];
   const next = decision.wait_s ? ` The next attempt must wait ${wait(decision.wait_s)}.` : "";
-  return ["bad", "Denied.", decision.reason + next];
+  return ["bad", decision.name ? `Turned away: ${decision.name}.` : "Turned away.", decision.reason + next];
 }
+
+export const testVerdict = (decision) => verdict(decision, "Recognised");
