@@ -17,7 +17,7 @@ DEPTH_MM = 160
 def builds() -> str:
     def field(rig: Rig) -> str:
         scale = rig.pixels_per_mm(rig.ideal_distance_mm)
-        return f"{rig.width / scale:.0f} x {(rig.band[1] - rig.band[0]) / scale:.0f} mm"
+        return f"{rig.width / scale:.0f} x {rig.height / scale:.0f} mm"
 
     rows: dict[str, Callable[[Rig], str]] = {
         "Frame": lambda rig: f"{rig.width} x {rig.height}, {1e6 / rig.frame_period_us:.0f} a second",

@@ -39,6 +39,9 @@ HAND_SPEED_MM_S = 0.453 / 0.033
 SHARP_BLUR_MM = 0.2
 """The widest blur circle at the eye that leaves the iris texture whole."""
 
+SWITCHING_US = 3000
+"""What the LEDs need between two exposures to change over, with room for errors in the time stamps."""
+
 PHOTON_J_NM = 6.626e-34 * 2.998e17
 """Planck's constant times the speed of light: a photon's energy, times its wavelength."""
 
@@ -76,7 +79,7 @@ class Rig:
     width: int
     height: int
     band: tuple[int, int]
-    """The rows in which an eye's centre must lie: the first, and one past the last."""
+    """The rows at which visitors aim, where light is metered: the first, and one past the last."""
     focal_length_mm: float
     pixel_um: float
     """The pitch of the frame's pixels on the sensor, after any binning."""
@@ -173,9 +176,12 @@ class Rig:
 
     @property
     def lit_rows(self) -> tuple[int, int]:
-        """The rows that one LED state must cover for a frame to count: all that an iris can reach."""
+        """The rows that one LED state covers: all that cost no frame, and at least the band's irises."""
+        spare_us = self.frame_period_us - self.exposure_us - SWITCHING_US
+        rows = min(int(spare_us / self.line_us), self.height) if self.line_us else self.height
+        top = min(max((sum(self.band) - rows) // 2, 0), self.height - rows)
         reach = math.ceil(self.iris_radii_px(self.working_range_mm[0])[1])
-        return max(self.band[0] - reach, 0), min(self.band[1] + reach, self.height)
+        return max(min(top, self.band[0] - reach), 0), min(max(top + rows, self.band[1] + reach), self.height)
 
     @property
     def aperture_mm(self) -> float:
@@ -323,7 +329,7 @@ PRESETS = {
             focal_length_mm=4.74,
             pixel_um=1.4,
             f_number=1.8,
-            working_range_mm=(160.0, 240.0),
+            working_range_mm=(160.0, 280.0),
             focus_mm=195.0,
             motorised=True,
             frame_period_us=70_000,
@@ -332,7 +338,7 @@ PRESETS = {
             full_well_e=6_000.0,
         ),
         # The High Quality camera, binned, and the Global Shutter camera, each without its infrared-cut
-        # filter. A 16 mm lens has a fixed focus, so the working range is its depth of field.
+        # filter. A 16 mm lens has a fixed focus, so the working range is as deep as its blur can be undone.
         Rig(
             name="hq16",
             sensor="imx477",
@@ -343,7 +349,7 @@ PRESETS = {
             focal_length_mm=16.0,
             pixel_um=3.1,
             f_number=5.6,
-            working_range_mm=(280.0, 320.0),
+            working_range_mm=(220.0, 380.0),
             focus_mm=300.0,
             line_us=15.17,
             bit_depth=12,
@@ -362,7 +368,7 @@ PRESETS = {
             focal_length_mm=16.0,
             pixel_um=3.45,
             f_number=5.6,
-            working_range_mm=(280.0, 320.0),
+            working_range_mm=(220.0, 380.0),
             focus_mm=300.0,
         ),
     )

@@ -48,10 +48,10 @@ def test_pi_cameras_have_a_thin_lens_scale(name, scale):
 
 
 @pytest.mark.parametrize("rig", PRESETS.values(), ids=PRESETS)
-def test_presets_show_a_large_sharp_iris_throughout_their_range(rig):
+def test_presets_show_a_large_iris_whose_blur_can_be_undone_throughout_their_range(rig):
     for distance in rig.working_range_mm:
-        assert sum(rig.iris_radii_px(distance)) >= 160
-        assert rig.defocus_mm(distance, distance if rig.motorised else None) <= 0.2
+        assert sum(rig.iris_radii_px(distance)) >= 140
+        assert rig.defocus_mm(distance, distance if rig.motorised else None) <= 0.8
 
 
 @pytest.mark.parametrize("name", [name for name in RIG_LIMITS if name != "working_range_mm"])

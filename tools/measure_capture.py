@@ -30,6 +30,8 @@ from tools.crude_bursts import pasted_burst
 
 PARK = Rig.preset("park2008")
 NEED_IMAGES = ("relit", "pasted", "pasted-prints")
+DEPTH_MM, OFFSET_MM, SPEED_MM_S, ROLL_DEG = 80, 25, 50, 30
+"""How far from the best place a glance may be, how fast, and how tilted."""
 FOUND_WITHIN = 0.25
 """Of the iris's radius. An eye that is further than this from every true eye is a false one."""
 
@@ -89,6 +91,20 @@ def visit(subject: Subject, rig: Rig, seed: int) -> Scene:
         defocus_mm=0 if rig.focus_mm else rng.uniform(0, 0.2),
         sunlight=seed % 2 * rng.uniform(0.5, 1.2),
         glasses=seed % 4 >= 2,
+        seed=seed,
+    )
+
+
+def glance(subject: Subject, rig: Rig, seed: int) -> Scene:
+    """Anywhere in the box that the working range allows: a hood keeps visitors from a short lens."""
+    rng, best_mm = np.random.default_rng([seed, 96]), rig.ideal_distance_mm
+    across, down = rng.uniform(-OFFSET_MM, OFFSET_MM, 2)
+    return Scene(
+        subject,
+        distance_mm=rng.uniform(max(best_mm - DEPTH_MM, rig.working_range_mm[0]), best_mm + DEPTH_MM),
+        offset_mm=(across, down),
+        roll_deg=rng.uniform(-ROLL_DEG, ROLL_DEG),
+        speed_mm_s=rng.uniform(0, SPEED_MM_S),
         seed=seed,
     )
 

@@ -22,7 +22,7 @@ from iriscap.optics import PRESETS, Rig
 from iriscap.sim import Person, Photo, Room, Scene, Subject
 from iriscap.sim.subject import RESTING
 from iriscap.testing import Bench, Parts
-from tools.measure_capture import behind_lenses, visit
+from tools.measure_capture import behind_lenses, glance, visit
 
 PRESSES_EACH = 20
 
@@ -42,6 +42,11 @@ def printed(scene: Scene, *, bent: bool) -> Scene:
     return replace(scene, subject=behind_lenses(scene.subject, scene.seed, bent=bent))
 
 
+def glancing(scene: Scene, rig: Rig) -> Scene:
+    assert scene.subject
+    return glance(scene.subject, rig, scene.seed)
+
+
 KINDS: dict[str, Callable[[Scene, Rig], Scene]] = {
     "visitor": lambda scene, rig: scene,
     "living": lambda scene, rig: replace(scene, glasses=False),
@@ -50,6 +55,9 @@ KINDS: dict[str, Callable[[Scene, Rig], Scene]] = {
     "flat-print": lambda scene, rig: printed(scene, bent=False),
     "bent-print": lambda scene, rig: printed(scene, bent=True),
     "bent-print-one-eye": lambda scene, rig: one_eye(printed(scene, bent=True), rig),
+    "glance": glancing,
+    "glance-bent-print": lambda scene, rig: printed(glancing(scene, rig), bent=True),
+    "glance-stranger": glancing,
     "room": lambda scene, rig: scene,
     "room-stranger": lambda scene, rig: scene,
 }
@@ -86,7 +94,7 @@ def presses(
                 outcomes[f"no enrolment: {str(refusal).split(' (')[0]}"] += 1
                 continue
             for seed in range(start, min(start + each, seeds.stop)):
-                if kind == "room-stranger":
+                if kind.endswith("stranger"):
                     visitors = subjects(images, number + 1 + seed - start)
                 bench.present(KINDS[kind](replace(visit(next(visitors), rig, seed), room=room), rig))
                 decision = bench.press()

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from iriscap.access.audit import note
 from iriscap.access.lockout import Lockout
 from iriscap.access.results import Decision, Outcome
-from iriscap.access.samples import Sources, encode_sources
+from iriscap.access.samples import EncodedSample
 from iriscap.access.site_policy import SitePolicy, count_time_offline
 from iriscap.access.terms import SiteTime
+from iriscap.access.tries import Look, Tries
 from iriscap.access.veto import Veto, objection_of
 from iriscap.actors import origin
 from iriscap.clock import Clock
@@ -37,26 +38,31 @@ class Attempt:
         self.lockout = Lockout(store, clock, claimed.id if claimed else None, origin())
 
     def judge(
-        self, codes: "CodeCache", matcher: "Matcher", sources: Sources, bursts: int, objection: str
+        self, codes: "CodeCache", matcher: "Matcher", look: Look, bursts: int, objection: str
     ) -> Decision:
         """An `objection` denies even the right eye."""
         if bursts < 1:
             raise BadInput(f"bursts must be 1 or more, not {bursts}.")
         if (locked := self._locked_out()) is not None:
             return locked
-        try:
-            probes, _ = encode_sources(sources, comparable=True)
+
+        def match(probes: list[EncodedSample]) -> "Finding":
             if self._claimed is None:
-                finding = matcher.identify(probes, bursts)
-            else:
-                finding = matcher.verify(self._claimed.id, probes, bursts)
+                return matcher.identify(probes, bursts)
+            return matcher.verify(self._claimed.id, probes, bursts)
+
+        tries = Tries(match, bursts, self.lockout.of_poor_captures())
+        try:
+            finding = look(tries.compare)
             if objection and finding.person_id:
                 finding = replace(finding, person_id=None, reason=objection)
             if not finding.person_id and codes.unreadable:
                 finding = replace(finding, reason=f"{finding.reason} {_SOME_DAMAGED}")
-            return self._decide(finding, all(each.eye.live for each in probes))
+            return self._decide(finding, tries.live)
         except Retry as retry:
-            self.refuse(retry)
+            decision = self.refuse(retry)
+            if retry.reason is Reason.NOT_LIVE:
+                return decision
             raise
         except DeviceFault as fault:
             self.note_fault(fault)

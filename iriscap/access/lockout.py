@@ -1,5 +1,6 @@
 """The wait after failures in a row: per person when verifying; per reader, or for files, when identifying."""
 
+from copy import copy
 from dataclasses import dataclass
 
 from iriscap.access.timekeeping import Moment
@@ -11,6 +12,7 @@ FAILURES_BEFORE_WAIT = 5
 FIRST_WAIT_S = 30.0
 _FAILURES = "failures "
 _READER = "reader"
+_POOR = " poor"
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,12 @@ class Lockout:
         whose = person_id or ("files" if source in (Origin.FILE, Origin.STREAM) else _READER)
         self._key = f"{_FAILURES}{whose}{' tests' * (source is Origin.TEST)}"
 
+    def of_poor_captures(self) -> "Lockout":
+        """The same count for misses by poor captures, whose wait keeps out only poor captures."""
+        poor = copy(self)
+        poor._key += _POOR
+        return poor
+
     def wait_s(self) -> float:
         return self._standing()[1]
 
@@ -62,7 +70,8 @@ class Lockout:
             self._store.keep(self._key, _Failures(count, Moment.now(self._clock)))
 
     def clear(self) -> None:
-        self._store.drop(self._key)
+        for key in (self._key, self._key + _POOR):
+            self._store.drop(key)
 
     def _standing(self) -> tuple[int, float]:
         """The failures that still count, and the wait that is left."""

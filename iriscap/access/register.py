@@ -22,6 +22,7 @@ from iriscap.access.site_policy import SitePolicy, in_site
 from iriscap.access.streams import Stream
 from iriscap.access.terms import SiteTime
 from iriscap.access.timekeeping import vouch_for_clock
+from iriscap.access.tries import Look
 from iriscap.access.veto import Veto
 from iriscap.actors import Origin, acting
 from iriscap.clock import Clock, SystemClock
@@ -211,6 +212,14 @@ class Register:
         """One attempt, 1:N. Otherwise as `verify`. Files have a wait apart from the reader's."""
         return self._judge(None, sources, bursts)
 
+    def watch(self, name: str | None, look: Look, bursts: int) -> Decision:
+        """One attempt over several captures, as a reader makes it: verify, or with None identify.
+
+        `look` is given a function that compares one capture, and returns what that returns. The function
+        raises Retry while the captures are too poor to tell, and compares no more than `bursts` of them.
+        """
+        return self._attempt(name).judge(self.codes, self.matcher, look, bursts, "")
+
     def refuse(self, name: str | None, retry: Retry) -> Decision:
         """Log an attempt whose capture ended in a Retry. Only a failed liveness check counts as a failure."""
         return self._attempt(name).refuse(retry)
@@ -386,7 +395,7 @@ class Register:
         given = gathered(sources)
         with acting(source=_origin_of(given)):
             attempt = Attempt(self.store, self.clock, claimed, self.veto)
-            return attempt.judge(self.codes, self.matcher, given, bursts, objection)
+            return attempt.judge(self.codes, self.matcher, lambda compare: compare(given), bursts, objection)
 
     def _change(self, name: str, change: Callable[[Person], Person]) -> Person:
         with self.store.writing():
@@ -396,7 +405,7 @@ class Register:
         return after
 
     def _attempt(self, name: str | None) -> Attempt:
-        return Attempt(self.store, self.clock, None if name is None else self.person(name))
+        return Attempt(self.store, self.clock, None if name is None else self.person(name), self.veto)
 
     def _likeness(self, person: Person, ear: Photos | None, face: Photos | None, rate: float) -> Likeness:
         from iriscap.access.second_traits import compare

@@ -58,6 +58,10 @@ class EncodedSample:
 
         return measure_quality(self.analysis)
 
+    def flaw_for_enrolment(self) -> Retry | None:
+        """Why it should not be stored. A burst's blur has been undone, and so is not in `quality`."""
+        return self.eye.flaw or self.quality.flaw_for_enrolment()
+
 
 T = TypeVar("T")
 Sources: TypeAlias = Source | Stream | Iterable[Source | Stream | EncodedSample]
@@ -168,7 +172,7 @@ def _of_picture(
 
 def _flaw(sample: EncodedSample, enrolable: bool, comparable: bool) -> Retry | None:
     if enrolable:
-        return sample.quality.flaw_for_enrolment()
+        return sample.flaw_for_enrolment()
     # A burst's eye has been through the gates of capture/ already.
     return sample.quality.flaw_for_comparison() if comparable and not sample.eye.live else None
 

@@ -23,14 +23,14 @@ _WIDEST_BLOCK = 128
 """The sum of a column of a block must fit in 16 bits."""
 
 
-def glint_candidates(frame: Grey, rows: tuple[int, int], limits: Limits) -> list[Pixel]:
+def glint_candidates(frame: Grey, limits: Limits) -> list[Pixel]:
     """Points that stand out from the pupil-sized patch around them, the starkest first."""
-    peak, mean, cell = reduce_blocks(frame[rows[0] : rows[1]], limits.cell)
+    peak, mean, cell = reduce_blocks(frame, limits.cell)
     ground = np.asarray(cv2.blur(mean, (_cells(PUPIL_DIAMETERS_MM[0], limits),) * 2), np.uint8)
     unlit = opened(ground, limits.widest_glint // limits.cell + 2)
     skin = dilated(unlit, _cells(CANDIDATE_REACH_MM, limits))
     starkness = _starkness(peak.ravel(), ground.ravel(), skin.ravel()).reshape(peak.shape)
-    return _best_candidates(starkness, cell, rows[0], MOST_GLINTS, FAINTEST_GLINT, limits)
+    return _best_candidates(starkness, cell, 0, MOST_GLINTS, FAINTEST_GLINT, limits)
 
 
 def pupil_candidates(frame: Grey, limits: Limits) -> list[Pixel]:

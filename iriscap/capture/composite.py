@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from iriscap.capture.correlation import LARGEST_SIDE, correlations, inside, vertex
 from iriscap.capture.frames import (
@@ -75,7 +75,7 @@ def composite(
     if less_ambient:
         shift = _shift_to_dark(frames, shifts, lit, centre, iris_radius)
         dark = cut(frames.dark, x + math.floor(shift[0]), y + math.floor(shift[1]), *dark.shape[::-1]).copy()
-    _blend(image, other, dark, tone.light_table, tone.grey_table, *(round(at % 1 * _PARTS) for at in shift))
+    _blend(image, other, dark, _subtraction(tone), *(round(at % 1 * _PARTS) for at in shift))
     return image, (x, y)
 
 
@@ -120,20 +120,31 @@ def _detail(image: Grey) -> Grey:
     return np.asarray(np.clip(detail, 128 - _STRONGEST_DETAIL, 128 + _STRONGEST_DETAIL), np.uint8)
 
 
+@cache
+def _subtraction(tone: ToneCurve) -> Grey:
+    """For each grey level, and each level of the dark frame, what is left once that light is taken off."""
+    lights = tone.light_table.astype(int)
+    left = tone.grey_table[np.maximum(lights[:, None] - lights, 0)]
+    left[WHITE:] = 255  # A clipped pixel stays white, so that the encoder still masks it.
+    return np.asarray(left.ravel())
+
+
 @kernel
-def _blend(
-    image: Grey, other: Grey, dark: Grey, lights: NDArray[np.uint16], greys: Grey, across: int, down: int
-) -> None:
-    """Average two images' light into the first, less the dark one's from some `_PARTS` of a pixel on."""
-    ambient = np.empty(dark.shape[1], np.int32)
+def _blend(image: Grey, other: Grey, dark: Grey, subtraction: Grey, across: int, down: int) -> None:
+    """Average two images into the first, less the light of the dark one from some `_PARTS` of a pixel on.
+
+    What is averaged differs by little more than noise, so that needs no tone curve, and is vectorised.
+    """
+    ambient, pairs = np.empty(dark.shape[1], np.uint16), np.empty(image.shape[1], np.uint16)
     for y in range(len(image)):
         line, second, above, below = image[y], other[y], dark[y], dark[y + 1]
         for x in range(len(ambient)):
-            ambient[x] = (_PARTS - down) * lights[above[x]] + down * lights[below[x]]
+            ambient[x] = (_PARTS - down) * above[x] + down * below[x]
         further = ambient[1:]
         for x in range(len(line)):
-            lit = (np.int32(lights[line[x]]) + lights[second[x]] + 1) * (_PARTS**2 // 2)
-            lit -= (_PARTS - across) * ambient[x] + across * further[x]
-            level = greys[np.uint64(max(lit, 0)) // np.uint64(_PARTS**2)]
-            # A clipped pixel stays white, so that the encoder still masks it.
-            line[x] = np.uint8(255) if max(line[x], second[x]) >= WHITE else level
+            brighter = max(line[x], second[x])
+            lit = brighter if brighter >= WHITE else np.uint8((line[x] + second[x] + 1) >> 1)
+            unlit = np.uint16((_PARTS - across) * ambient[x] + across * further[x] + _PARTS**2 // 2)
+            pairs[x] = np.uint16(lit * 256) + unlit // np.uint16(_PARTS**2)
+        for x in range(len(line)):
+            line[x] = subtraction[pairs[x]]

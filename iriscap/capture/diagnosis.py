@@ -7,10 +7,10 @@ from iriscap.capture.anatomy import EyeCircles, check_anatomy, find_circles, pup
 from iriscap.capture.candidates import dark_discs, is_flat_and_dark
 from iriscap.capture.findings import Sighting
 from iriscap.capture.focus import WIDEST_EDGE_MM, edge_width_mm
+from iriscap.capture.footage import Footage
 from iriscap.capture.frames import Frames, Pixel, around, clipped_share, quantile
 from iriscap.capture.limits import limits_of
-from iriscap.capture.registration import Patch, Shift, register_burst
-from iriscap.capture.stopwatch import Stopwatch
+from iriscap.capture.registration import Patch, Track
 from iriscap.errors import Reason, Retry
 from iriscap.optics import IRIS_RADIUS_MM, Rig
 from iriscap.values import Circle, Grey
@@ -36,50 +36,50 @@ def circles_at(frame: Grey, rig: Rig, candidate: Pixel) -> EyeCircles | None:
     return found
 
 
-def missing_glints(frames: Frames, rig: Rig, patch: Patch, shift: Shift, found: EyeCircles) -> Sighting:
+def missing_glints(footage: Footage, track: Track, found: EyeCircles) -> Sighting:
     """An eye without glints is called a forgery only when no innocent cause is left."""
+    frames, rig, patch = footage.frames, footage.rig, track.patch
     scale = found.iris.radius / IRIS_RADIUS_MM
-    seen = Sighting(patch.candidate, shift, patch.level, pupil=found.pupil, iris=found.iris)
+    seen = Sighting(patch.candidate, track.to_left, patch.level, pupil=found.pupil, iris=found.iris)
     try:
         gates.check_open(pupil_seen(frames.right, found.pupil))
         seen = replace(
             seen,
             distance_mm=rig.pixels_per_mm(1) / scale,
-            speed_mm_s=gates.speed_mm_s(shift, 2, scale, rig),
-            edge_mm=edge_width_mm(patch, 0, scale),
+            speed_mm_s=track.speed_mm_s(scale),
+            edge_mm=edge_width_mm(patch, scale),
         )
-        gates.check_all(frames, rig, seen)
-        gates.check_steady(register_burst(frames, patch, shift, limits_of(rig)), scale, rig)
+        gates.check_all(footage, seen)
+        gates.check_steady(footage, track, scale)
         liveness.check_lit_by_leds(liveness.led_share(frames, found.iris, rig.tone))
-        gates.check_glare(frames, patch.candidate, shift, scale, gates.GLARE_THAT_HIDES_A_GLINT)
+        gates.check_glare(frames, patch.candidate, track.to_left, scale, gates.GLARE_THAT_HIDES_A_GLINT)
     except Retry as retry:
         return seen.refused(retry)
     return seen.refused(Retry(Reason.NOT_LIVE, "glints that follow the LEDs", 0, 2))
 
 
-def blink(frames: Frames, rig: Rig, patch: Patch, shift: Shift) -> Sighting | None:
+def blink(footage: Footage, track: Track) -> Sighting | None:
     """An open eye that is gone two frames later, though no glare hides it."""
-    limits = limits_of(rig)
-    if shift.trusted or shift.dazzled or not is_flat_and_dark(frames.right, patch.candidate, limits):
+    frame, limits, patch, shift = footage.frames.right, footage.limits, track.patch, track.to_left
+    if shift.trusted or shift.dazzled or not is_flat_and_dark(frame, patch.candidate, limits):
         return None
-    if haar.stages_passed(frames.right, patch.candidate, limits.scale) < haar.SURE:
+    if haar.stages_passed(frame, patch.candidate, limits.scale) < haar.SURE:
         return None
     return Sighting(patch.candidate, shift, patch.level, retry=gates.lost_between_frames(shift))
 
 
-def hidden_eye(frames: Frames, rig: Rig, candidate: Pixel, watch: Stopwatch) -> Sighting | None:
-    """An eye that only the cascade can make out, if light or movement is the reason."""
-    limits = limits_of(rig)
-    patch = Patch(frames.right, candidate, limits)
-    shift = patch.shift_to(Patch(frames.left, candidate, limits))
-    watch.lap("registration")
+def hidden_eye(footage: Footage, candidate: Pixel) -> Sighting | None:
+    """An eye that only the cascade can make out, if the frame's edge, light or movement is the reason."""
+    frames, scale, track = footage.frames, footage.limits.scale, Track(footage, candidate)
+    distance_mm = min(footage.distance_by_light_mm, footage.rig.ideal_distance_mm)
     try:
-        gates.check_exposure(frames, candidate, limits.scale)
-        gates.check_glare(frames, candidate, shift, limits.scale, gates.GLARE_THAT_HIDES_A_PUPIL)
-        gates.check_motion(shift, gates.speed_mm_s(shift, 2, limits.scale, rig))
+        gates.check_place(candidate, IRIS_RADIUS_MM, distance_mm, footage.rig)
+        gates.check_exposure(frames, candidate, scale)
+        gates.check_glare(frames, candidate, track.to_left, scale, gates.GLARE_THAT_HIDES_A_PUPIL)
+        gates.check_motion(footage, track.to_left, track.speed_mm_s(scale))
     except Retry as retry:
-        if any(_scale_of_eye_at(frame, rig, candidate) for frame in (frames.right, frames.left)):
-            return Sighting(candidate, shift, patch.level).refused(retry)
+        if any(_scale_of_eye_at(frame, footage.rig, candidate) for frame in (frames.right, frames.left)):
+            return Sighting(candidate, track.to_left, track.patch.level).refused(retry)
     return None
 
 
@@ -96,6 +96,13 @@ def blame_room(frames: Frames, rig: Rig, seen: Sighting) -> Sighting:
     )
 
 
+def too_near(footage: Footage) -> Retry | None:
+    distance_mm, nearest_mm = footage.distance_by_light_mm, footage.rig.working_range_mm[0]
+    if distance_mm >= nearest_mm:
+        return None
+    return Retry(Reason.FURTHER, "distance in mm, by the light", distance_mm, nearest_mm)
+
+
 def why_no_eye(frames: Frames, rig: Rig, lit_band: Grey) -> Retry:
     """Too much light, or so much blur that an eye is only a dark smudge; or else nobody."""
     share, limits = clipped_share(lit_band), limits_of(rig)
@@ -104,7 +111,7 @@ def why_no_eye(frames: Frames, rig: Rig, lit_band: Grey) -> Retry:
     # Only a camera that focuses itself can be this blurred in range. Before others, the smudge is a nostril.
     smudges = dark_discs(frames.right, rig.band, limits) if rig.focus_mm is None else []
     for candidate in smudges[:1]:
-        edge_mm = edge_width_mm(Patch(frames.right, candidate, limits), 0, limits.scale)
+        edge_mm = edge_width_mm(Patch(frames.right, candidate, limits), limits.scale)
         # The background is always blurred, but the LEDs do not light it.
         share = liveness.led_share(frames, Circle(*candidate, limits.scale * IRIS_RADIUS_MM), rig.tone)
         if (

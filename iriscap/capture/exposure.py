@@ -5,7 +5,7 @@ from iriscap.capture.frames import Frames, around, clipped_share, mean, quantile
 from iriscap.capture.limits import Limits
 from iriscap.errors import Reason
 from iriscap.gamma import ToneCurve
-from iriscap.optics import EYE_LEVEL, SKIN_LEVEL, Rig
+from iriscap.optics import EYE_LEVEL, SKIN_LEVEL
 from iriscap.values import Grey
 
 SKIN_REACH_MM = 17.7
@@ -19,11 +19,6 @@ CLEAR_STEP_DOWN = 2 / 3
 """For when clipping has hidden the relief. A reader ignores advice that is much nearer to 1."""
 WIDEST_STEP = 4
 """The greatest factor by which one burst may change the exposure."""
-
-
-def band_sample(frame: Grey, rig: Rig) -> Grey:
-    top, bottom = rig.band
-    return frame[top : bottom : max((bottom - top) // 12, 1)].copy()
 
 
 def exposure_factor(

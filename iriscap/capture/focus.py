@@ -10,31 +10,24 @@ import cv2
 import numpy as np
 
 from iriscap.capture.frames import WHITE
-from iriscap.capture.limits import GLINT_SKIRT_MM
 from iriscap.capture.registration import Patch
 from iriscap.iris.fixed import Samples
 from iriscap.iris.morphology import dilated, eroded
 from iriscap.kernel import kernel
 from iriscap.values import Grey
 
-WIDEST_EDGE_MM = 0.52
-"""What a blur circle of about 0.9 mm makes of a step. Past it, real irises begin to fail to match."""
+WIDEST_EDGE_MM = 0.7
+"""What a blur circle of about 1.25 mm makes of a step. Past it, few real irises can be restored."""
 _EDGE_LENGTH_MM = 5.0
 """Most of the smallest pupil's rim."""
 _STEP_SPAN_MM = 1.1
 """An edge's height is measured across this much."""
-_EDGE_PER_BLUR = 0.55
+EDGE_PER_BLUR = 0.55
 """The width that a step gets from a blur circle, over that circle's diameter."""
 _SOBEL_GAIN, _SOBEL_WIDTH = 8, 2
 
 
-def edge_width_mm(patch: Patch, glint_diameter: int, pixels_per_mm: float) -> float:
-    """The worse of two witnesses: a blurred glint is a wide disc, whose crisp edge can pass for focus."""
-    blur_circle_mm = glint_diameter / pixels_per_mm - GLINT_SKIRT_MM
-    return max(_steepest_edges_mm(patch, pixels_per_mm), _EDGE_PER_BLUR * blur_circle_mm)
-
-
-def _steepest_edges_mm(patch: Patch, pixels_per_mm: float) -> float:
+def edge_width_mm(patch: Patch, pixels_per_mm: float) -> float:
     """The height of the edges over their slope, less the width that measuring adds."""
     image, scale = patch.middle.copy(), pixels_per_mm / patch.step
     span = max(round(_STEP_SPAN_MM * scale), 3)

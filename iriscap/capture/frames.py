@@ -71,6 +71,11 @@ def around(frame: Grey, centre: Point, reach: int) -> Grey:
     return cut(frame, round(centre[0]) - reach, round(centre[1]) - reach, 2 * reach + 1, 2 * reach + 1)
 
 
+def band_sample(frame: Grey, rig: Rig) -> Grey:
+    top, bottom = rig.band
+    return frame[top : bottom : max((bottom - top) // 12, 1)].copy()
+
+
 def mean(image: Grey) -> float:
     return _tally(image.ravel())[0] / image.size
 

@@ -19,6 +19,8 @@ from iriscap.kernel import kernel
 from iriscap.values import Grey
 
 _RIVALS = 8
+_WIDEST = 1.25
+"""Times the widest glint expected."""
 _LEVEL_PX, _LEVEL_OF_SPACING, _LEVEL_OF_HEIGHT = 1.5, 0.06, 0.1
 """Two glints may be this far from level: some pixels, and shares of their spacing and of a spot's height."""
 
@@ -34,6 +36,8 @@ class Pair:
     contrast: int
     diameter: int
     """In the direction that movement has stretched least."""
+    area: float
+    """Of one glint, in pixels."""
     clutter: int
     """How many other bright spots nearby come and go with an LED."""
 
@@ -76,6 +80,8 @@ def find_pair(frames: Frames, candidate: Pixel, shift: Shift, limits: Limits) ->
     if glints is None or _misfit(glints[0], glints[1], slip, limits) == inf:
         return None
     a, b = glints
+    if min(a.width, a.height) > _WIDEST * limits.widest_glint:
+        return None
     x, y = candidate[0] - reach, candidate[1] - reach
     first, second = ((x + across, y + down) for across, down in map(_core, parts, gains))
     contrast = min(part.contrast for part in parts)
@@ -86,6 +92,7 @@ def find_pair(frames: Frames, candidate: Pixel, shift: Shift, limits: Limits) ->
         contrast=contrast,
         clutter=sum(3 * spot.contrast >= contrast for spots in changed for spot in spots) - len(parts),
         diameter=min(max(a.width, b.width), max(a.height, b.height)),
+        area=(a.area + b.area) / 2,
     )
 
 
@@ -122,7 +129,7 @@ def _no_larger(spot: Spot, other: Spot) -> bool:
 def _is_glint(spot: Spot, lit: Grey, limits: Limits) -> bool:
     """Bright skin differs a little between the LEDs too, but never by a quarter."""
     faintest = max(FAINTEST_GLINT, int(lit[spot.peak[::-1]]) // 4)
-    return spot.contrast >= faintest and max(spot.width, spot.height) <= 1.25 * limits.widest_glint
+    return spot.contrast >= faintest and max(spot.width, spot.height) <= _WIDEST * limits.widest_glint
 
 
 def _misfit(right: Spot, left: Spot, slip: Point, limits: Limits) -> float:

@@ -4,14 +4,14 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 
-from iriscap.optics import CORNEA_RADII_MM, HAND_SPEED_MM_S, Rig
+from iriscap.optics import CORNEA_RADII_MM, Rig
 from iriscap.values import Span
 
-GUIDED_RANGE = (0.55, 1.6)
+GUIDED_RANGE = (0.7, 1.6)
 """Visitors are guided in from this far outside the working range, as multiples of its ends."""
 SPACING_ERROR_PX = 0.5
-FASTEST_MM_S = 1.25 * math.sqrt(2) * HAND_SPEED_MM_S
-"""A steady hand along both axes at once, and a quarter more."""
+FASTEST_MM_S = 1.25 * 50
+"""A head that has yet to come to rest, and a quarter more."""
 GLINT_SKIRT_MM = 0.3
 """A glint is so bright that its faint skirt clips too."""
 GLINT_BLUR_MM = 1.3 + GLINT_SKIRT_MM
@@ -34,7 +34,7 @@ class Limits:
     """The glint spacings that some cornea gives within the working range."""
     guided_spacings: Span
     longest_shift: int
-    """How far registration follows an eye between the two LEDs' frames."""
+    """How far registration looks around where it expects an eye: what the fastest moves in a frame."""
 
     def pixels(self, millimetres: float) -> int:
         return max(round(millimetres * self.scale), 1)
@@ -46,7 +46,7 @@ def limits_of(rig: Rig) -> Limits:
     guided = GUIDED_RANGE[1] * far, GUIDED_RANGE[0] * near
     scale = rig.pixels_per_mm(rig.ideal_distance_mm)
     # A glint is widest at the limit of focus in the working range, or blurred by a visitor who is too near.
-    too_near = 2 * near / 3
+    too_near = min(0.62 * rig.ideal_distance_mm, 0.85 * near)
     widest_glint = max(
         min(rig.glint_axes_px(near, GLINT_BLUR_MM)[1], WIDEST_GLINT_MM * scale),
         rig.glint_diameter_px(too_near, rig.defocus_mm(too_near) + GLINT_SKIRT_MM),
@@ -61,5 +61,5 @@ def limits_of(rig: Rig) -> Limits:
             rig.glint_spacing_px(near, CORNEA_RADII_MM[1]) + SPACING_ERROR_PX,
         ),
         guided_spacings=(max(rig.glint_spacing_px(guided[0]), 1), rig.glint_spacing_px(guided[1])),
-        longest_shift=math.ceil(2.4 * FASTEST_MM_S * rig.frame_period_us / 1e6 * rig.pixels_per_mm(near)),
+        longest_shift=math.ceil(FASTEST_MM_S * rig.frame_period_us / 1e6 * rig.pixels_per_mm(near)),
     )

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from iriscap.capture.footage import Footage
 from iriscap.capture.frames import DARK, RIGHT, Frames, around
 from iriscap.capture.glints import Pair, is_two_still_dots
-from iriscap.capture.limits import SPACING_ERROR_PX, Limits
-from iriscap.capture.registration import Patch, Shift
+from iriscap.capture.limits import SPACING_ERROR_PX
+from iriscap.capture.registration import Shift, Track
 from iriscap.errors import Reason, Retry
 from iriscap.gamma import ToneCurve
 from iriscap.iris.morphology import dilated
@@ -52,15 +53,14 @@ def check_lit_by_leds(share: float) -> None:
         raise Retry(Reason.TOO_BRIGHT, "the LED's share of the light", share, LEAST_USEFUL_LED_SHARE)
 
 
-def could_be_misalignment(
-    frames: Frames, pair: Pair, shift: Shift, patches: tuple[Patch, Patch], limits: Limits
-) -> bool:
+def could_be_misalignment(footage: Footage, track: Track, pair: Pair) -> bool:
     """A registration that is a few pixels out turns white dots into a pair, and glare can put it out."""
+    frames, limits, shift = footage.frames, footage.limits, track.to_left
     if pair.spacing < limits.working_spacings[0]:
         return False  # It can give a hint, but never an eye.
     if shift.dazzled and is_two_still_dots(frames, pair, shift, limits):
         return True
-    return not patches[0].rules_out(patches[1], shift, pair.spacing)
+    return not track.patch.rules_out(track.left_patch, shift, pair.spacing)
 
 
 def could_lie_on(iris: Circle, pair: Pair, scale: float) -> bool:

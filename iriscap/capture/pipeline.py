@@ -9,13 +9,13 @@ from iriscap.capture.anatomy import check_anatomy, find_circles
 from iriscap.capture.candidates import glint_candidates, pupil_candidates
 from iriscap.capture.composite import composite
 from iriscap.capture.findings import Findings, Sighting
-from iriscap.capture.focus import edge_width_mm
-from iriscap.capture.frames import LEFT, Frames, Pixel, check_frames, mean
+from iriscap.capture.focus import EDGE_PER_BLUR, edge_width_mm
+from iriscap.capture.footage import Footage
+from iriscap.capture.frames import FIRST, LEFT, RIGHT, Pixel, band_sample, mean
 from iriscap.capture.glints import Pair, find_pair
-from iriscap.capture.limits import limits_of
-from iriscap.capture.registration import Patch, Shift, register_burst
-from iriscap.capture.relief import check_other_curves, check_relief, measure_relief
-from iriscap.capture.stopwatch import Stopwatch
+from iriscap.capture.registration import Track
+from iriscap.capture.relief import measure_relief
+from iriscap.capture.restoration import Blur, blur_of, levelled, sharpened
 from iriscap.errors import Reason, Retry
 from iriscap.iris import crop_eye
 from iriscap.iris.pairing import paired
@@ -41,41 +41,44 @@ def find_eyes(frames: Burst | Iterable[Grey], rig: Rig) -> list[Eye]:
 
 def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     """As `find_eyes`, but with every stage's measurements, and a refusal returned instead of raised."""
-    watch = Stopwatch()
-    burst, limits = check_frames(frames, rig), limits_of(rig)
-    lit, dark = exposure.band_sample(burst.right, rig), exposure.band_sample(burst.dark, rig)
+    footage = Footage.of(frames, rig)
+    burst, limits, watch = footage.frames, footage.limits, footage.watch
+    lit, dark = band_sample(burst.right, rig), band_sample(burst.dark, rig)
     tried: list[Pixel] = []
     sightings: list[Sighting] = []
 
-    def search(
-        candidates: list[Pixel], look: Callable[[Frames, Rig, Pixel, Stopwatch], Sighting | None]
-    ) -> None:
+    def search(candidates: list[Pixel], look: Callable[[Footage, Pixel], Sighting | None]) -> None:
         watch.lap("candidates")
         for candidate in candidates:
             if not _two_agree(sightings) and not any(
                 _covers(each, candidate, limits.scale) for each in sightings
             ):
                 tried.append(candidate)
-                sightings.extend(filter(None, [look(burst, rig, candidate, watch)]))
+                sightings.extend(filter(None, [look(footage, candidate)]))
 
     retry = gates.too_much_ambient(dark)
     if retry is None:
-        search(glint_candidates(burst.right, rig.band, limits), _at_glint)
-        # Glints in the band lead to living eyes. The rest of the search is mostly for the sake of a hint.
+        search(glint_candidates(burst.right, limits), _at_glint)
+        # Glints lead to living eyes. The rest of the search is mostly for the sake of a hint.
         if not sightings:
             pupils = pupil_candidates(burst.right, limits)
             search(pupils, lambda *where: _at_glint(*where) or _at_pupil(*where))
         if not sightings:
             # Where the right LED's glare hides a pupil, the left LED's glint still marks it.
-            search(pupils + glint_candidates(burst.left, rig.band, limits)[:2], diagnosis.hidden_eye)
+            search(pupils + glint_candidates(burst.left, limits)[:2], diagnosis.hidden_eye)
         sightings = sorted((diagnosis.blame_room(burst, rig, each) for each in sightings), key=_rank)
         retry = sightings[0].retry if sightings else diagnosis.why_no_eye(burst, rig, lit)
+        by_glints = any(each.pair for each in sightings)
+        if retry and retry.reason is not Reason.NOT_LIVE and (retry.reason is Reason.CLOSER or not by_glints):
+            retry = diagnosis.too_near(footage) or retry
     watch.lap("gates")
+    eyes = levelled(paired(sorted((each.eye for each in sightings if each.eye), key=lambda eye: eye.iris.x)))
+    watch.lap("restoration")
 
     return Findings(
         burst,
         rig,
-        eyes=paired(sorted((each.eye for each in sightings if each.eye), key=lambda eye: eye.iris.x)),
+        eyes=eyes,
         retry=retry,
         candidates=tried,
         sightings=sightings,
@@ -88,24 +91,25 @@ def examine(frames: Burst | Iterable[Grey], rig: Rig) -> Findings:
     )
 
 
-def _inspect(
-    frames: Frames, rig: Rig, patch: Patch, shift: Shift, pair: Pair, watch: Stopwatch, *, doubtful: bool
-) -> Sighting:
+def _inspect(footage: Footage, track: Track, pair: Pair, *, doubtful: bool) -> Sighting:
     """Take a pair of glints through the stages, cheapest first, to a living eye or to a refusal.
 
     A `doubtful` pair, which may lie on something else, needs a clearer pupil and iris around it.
     """
+    frames, rig, watch, patch = footage.frames, footage.rig, footage.watch, track.patch
     distance_mm = rig.distance_mm(abs(pair.spacing))
     scale = rig.pixels_per_mm(distance_mm)
     radius = scale * IRIS_RADIUS_MM
-    speed, edge = gates.speed_mm_s(shift, 2, scale, rig), edge_width_mm(patch, pair.diameter, scale)
-    seen = Sighting(pair.middle, shift, patch.level, pair, distance_mm, speed, edge)
+    blur, edge_mm = _blur(footage, track, pair, distance_mm)
+    seen = Sighting(
+        pair.middle, track.to_left, patch.level, pair, distance_mm, track.speed_mm_s(scale), edge_mm
+    )
     try:
-        gates.check_all(frames, rig, seen)
+        gates.check_all(footage, seen)
         watch.lap("gates")
 
-        shifts = register_burst(frames, patch, shift, limits_of(rig))
-        gates.check_steady(shifts, scale, rig)
+        shifts = track.shifts
+        gates.check_steady(footage, track, scale)
         watch.lap("registration")
 
         share = liveness.led_share(frames, Circle(*pair.middle, radius), rig.tone)
@@ -129,67 +133,82 @@ def _inspect(
         led_angle = rig.led_spacing_mm / distance_mm
         relief = measure_relief(frames, shifts, iris, led_angle, rig.tone)
         seen = replace(seen, relief=relief)
-        check_relief(relief)
-        check_other_curves(frames, shifts, iris, led_angle, rig.tone)
+        gates.check_relief_in_frame(relief, pair.middle, distance_mm, rig)
         watch.lap("relief")
     except Retry as retry:
         watch.lap("gates")
         return seen.refused(retry)
 
-    eye = crop_eye(image, found.pupil, found.iris)
-    origin, glints = (eye.origin[0] + x, eye.origin[1] + y), (pair.right, pair.left)
+    eye, flaw = crop_eye(image, found.pupil, found.iris), gates.flaw(blur, distance_mm, rig)
     eye = replace(
-        eye, origin=origin, pupil=pupil, iris=iris, distance_mm=distance_mm, glints=glints, live=True
+        eye,
+        image=sharpened(eye.image, blur, pair) if flaw else eye.image,
+        origin=(eye.origin[0] + x, eye.origin[1] + y),
+        pupil=pupil,
+        iris=iris,
+        distance_mm=distance_mm,
+        glints=(pair.right, pair.left),
+        live=True,
+        flaw=flaw,
     )
+    watch.lap("restoration")
     return replace(seen, eye=eye)
 
 
-def _at_glint(frames: Frames, rig: Rig, candidate: Pixel, watch: Stopwatch) -> Sighting | None:
+def _blur(footage: Footage, track: Track, pair: Pair, distance_mm: float) -> tuple[Blur, float]:
+    """The blur, and the focus measure: the worse of the pupil's edge and of what the glints make of it."""
+    scale = footage.rig.pixels_per_mm(distance_mm)
+    smear = track.velocity(FIRST, RIGHT) * footage.exposure_s
+    blur = blur_of(pair, smear, footage.rig.glint_diameter_px(distance_mm))
+    edge_mm = edge_width_mm(track.patch, scale)
+    # A lens that flares widens glints alone, so no more is undone than the pupil's edge shows.
+    undone = blur._replace(disc=min(blur.disc, edge_mm * scale / EDGE_PER_BLUR))
+    return undone, max(edge_mm, EDGE_PER_BLUR * blur.disc / scale)
+
+
+def _at_glint(footage: Footage, candidate: Pixel) -> Sighting | None:
     """The eye at a bright point, if a pair of glints is there and the cascade sees an eye around it."""
-    patch, shift, pair = _pair_at(frames, rig, candidate, watch)
+    track = Track(footage, candidate)
+    pair = _pair_on(footage, track)
     if pair is None:
-        return diagnosis.blink(frames, rig, patch, shift)
-    stages = haar.stages_passed(frames.right, pair.middle, _scale(pair, rig))
-    watch.lap("cascade")
+        return diagnosis.blink(footage, track)
+    stages = haar.stages_passed(footage.frames.right, pair.middle, _scale(pair, footage.rig))
+    footage.watch.lap("cascade")
     if stages < haar.PLAUSIBLE:
         return None
     doubtful = (
         stages < haar.SURE
-        or not patch.in_shadow(pair.middle, pair.diameter / 2)
-        or abs(pair.spacing) > AS_WIDE_AS_GLARE * limits_of(rig).working_spacings[1]
+        or not track.patch.in_shadow(pair.middle, pair.diameter / 2)
+        or abs(pair.spacing) > AS_WIDE_AS_GLARE * footage.limits.working_spacings[1]
     )
-    seen = _inspect(frames, rig, patch, shift, pair, watch, doubtful=doubtful)
+    seen = _inspect(footage, track, pair, doubtful=doubtful)
     # No hint is better than one about a spectacle rim.
     return None if seen.reason is Reason.NO_EYE or (doubtful and seen.retry) else seen
 
 
-def _at_pupil(frames: Frames, rig: Rig, candidate: Pixel, watch: Stopwatch) -> Sighting | None:
+def _at_pupil(footage: Footage, candidate: Pixel) -> Sighting | None:
     """The eye at a dark disc, wherever it is and whether or not it has glints."""
-    found = diagnosis.circles_at(frames.right, rig, candidate)
-    watch.lap("circles")
+    found = diagnosis.circles_at(footage.frames.right, footage.rig, candidate)
+    footage.watch.lap("circles")
     if found is None:
         return None
     pupil, iris = found.pupil, found.iris
-    patch, shift, pair = _pair_at(frames, rig, (round(pupil.x), round(pupil.y)), watch)
-    if pair and liveness.could_lie_on(iris, pair, _scale(pair, rig)):
-        seen = _inspect(frames, rig, patch, shift, pair, watch, doubtful=True)
+    track = Track(footage, (round(pupil.x), round(pupil.y)))
+    pair = _pair_on(footage, track)
+    if pair and liveness.could_lie_on(iris, pair, _scale(pair, footage.rig)):
+        seen = _inspect(footage, track, pair, doubtful=True)
         return replace(seen, pupil=seen.pupil or pupil, iris=seen.iris or iris)
-    return diagnosis.missing_glints(frames, rig, patch, shift, found)
+    return diagnosis.missing_glints(footage, track, found)
 
 
-def _pair_at(
-    frames: Frames, rig: Rig, candidate: Pixel, watch: Stopwatch
-) -> tuple[Patch, Shift, Pair | None]:
-    """Register the two LEDs' frames at a candidate, and look for glints in their difference."""
-    limits = limits_of(rig)
-    right, left = Patch(frames.right, candidate, limits), Patch(frames.left, candidate, limits)
-    shift = right.shift_to(left)
-    watch.lap("registration")
-    pair = find_pair(frames, candidate, shift, limits) if shift.trusted else None
-    if pair and liveness.could_be_misalignment(frames, pair, shift, (right, left), limits):
+def _pair_on(footage: Footage, track: Track) -> Pair | None:
+    """The glints in the difference of the two LEDs' frames, once those are registered."""
+    shift = track.to_left
+    pair = find_pair(footage.frames, track.patch.candidate, shift, footage.limits) if shift.trusted else None
+    if pair and liveness.could_be_misalignment(footage, track, pair):
         pair = None
-    watch.lap("glints")
-    return right, shift, pair
+    footage.watch.lap("glints")
+    return pair
 
 
 def _scale(pair: Pair, rig: Rig) -> float:

@@ -10,7 +10,21 @@ import cv2
 import numpy as np
 
 from iriscap.capture.correlation import LARGEST_SIDE, Scores, correlations, inside, vertex
-from iriscap.capture.frames import WHITE, Frames, Pixel, Point, around, clipped_share, cut, mean
+from iriscap.capture.footage import Footage
+from iriscap.capture.frames import (
+    DARK,
+    FIRST,
+    LAST,
+    LEFT,
+    RIGHT,
+    WHITE,
+    Pixel,
+    Point,
+    around,
+    clipped_share,
+    cut,
+    mean,
+)
 from iriscap.capture.limits import Limits
 from iriscap.iris.morphology import eroded, opened
 from iriscap.kernel import kernel
@@ -25,6 +39,8 @@ _WORSE_FIT = 3
 _LEAST_CLEAR = 0.45
 """The share of a patch that must be free of glare."""
 _GLARE_FRINGE_PX = 8
+_SEARCHES = 3
+"""Each reaches as far as a head moves in one frame."""
 _COARSE = 4
 """The first search is on every fourth pixel."""
 
@@ -52,7 +68,7 @@ class Patch:
     """The surroundings of a candidate in one frame: reduced, less everything as small as a glint."""
 
     def __init__(self, frame: Grey, candidate: Pixel, limits: Limits) -> None:
-        self.candidate = candidate
+        self.candidate, self._limits = candidate, limits
         reach = (
             max(limits.pixels(0.55 * PUPIL_DIAMETERS_MM[1]), 2 * limits.widest_glint) + limits.longest_shift
         )
@@ -97,7 +113,28 @@ class Patch:
         )
         return bool(around(self.matt, (x, y), round(radius / self.step) + 2).min() <= self.shadow_level)
 
+    def follow(self, frame: Grey, expected: Point = (0, 0)) -> tuple["Patch", Shift]:
+        """The same place in another frame, and the shift to it, which is sought around an expected one."""
+        for _ in range(_SEARCHES):
+            x, y = (round(at + by) for at, by in zip(self.candidate, expected, strict=True))
+            other = Patch(frame, (x, y), self._limits)
+            shift = self.shift_to(other)
+            if max(map(abs, self._within(other, shift[:2]))) < (self.margin - 1) * _COARSE:
+                break
+            expected = shift.x, shift.y  # It ran into the edge of the search.
+        return other, shift
+
     def shift_to(self, other: "Patch") -> Shift:
+        (left, top), (x, y) = self.candidate, other.candidate
+        found = self._register(other)
+        return found._replace(x=found.x + x - left, y=found.y + y - top)
+
+    def _within(self, other: "Patch", shift: Point) -> list[int]:
+        """A shift between two frames, as one between their patches and in their pixels."""
+        places = zip(self.candidate, shift, other.candidate, strict=True)
+        return [round((here + by - there) / self.step) for here, by, there in places]
+
+    def _register(self, other: "Patch") -> Shift:
         counted = inside(self.coarse.shape, self.margin)
         scores = correlations(self.coarse, other.coarse, counted, self.margin, (0, 0), self.margin)
         y, x = (_COARSE * (at - self.margin) for at in divmod(int(scores.argmax()), len(scores)))
@@ -121,7 +158,7 @@ class Patch:
     def rules_out(self, other: "Patch", shift: Shift, jump: float) -> bool:
         """Whether the frames fit far worse if a spot that seems to jump this far is taken to be still."""
         limit = self.margin * _COARSE - 1
-        x, y = (min(max(round(at / self.step), -limit), limit) for at in (shift.x - jump, shift.y))
+        x, y = (min(max(at, -limit), limit) for at in self._within(other, (shift.x - jump, shift.y)))
         rival = float(self._scores_around(other, x, y)[1, 1])
         return 1 - rival >= _WORSE_FIT * (1 - shift.likeness)
 
@@ -137,13 +174,49 @@ class Patch:
         return correlations(self.fine, other.fine, counted, margin, (x, y), 1)
 
 
-def register_burst(frames: Frames, patch: Patch, to_left: Shift, limits: Limits) -> list[Shift]:
-    """From the second frame to each of the five. The dark frame is taken to lie between its neighbours."""
-    x, y = round(to_left.x), round(to_left.y)
-    to_first = patch.shift_to(Patch(frames.first, patch.candidate, limits))
-    onward = patch.shift_to(Patch(frames.last, (patch.candidate[0] + x, patch.candidate[1] + y), limits))
-    to_dark = Shift(to_left.x / 2, to_left.y / 2, 0)
-    return [to_first, STILL, to_dark, to_left, onward._replace(x=onward.x + x, y=onward.y + y)]
+class Track:
+    """A place in the second frame, followed through the burst. Each step tells where to expect the next."""
+
+    def __init__(self, footage: Footage, candidate: Pixel) -> None:
+        self._footage = footage
+        frames, times_s = footage.frames, footage.times_s
+        self.patch = Patch(frames.right, candidate, footage.limits)
+        self.to_first = back = self.patch.follow(frames.first)[1]
+        onward = times_s[LEFT] / times_s[FIRST] * back.trusted
+        self.left_patch, self.to_left = self.patch.follow(frames.left, (back.x * onward, back.y * onward))
+        footage.watch.lap("registration")
+
+    @cached_property
+    def shifts(self) -> list[Shift]:
+        """To each of the five frames. The dark one is taken to lie on the path of the others."""
+        times_s = self._footage.times_s
+        known = {FIRST: self.to_first, LEFT: self.to_left}
+
+        def on_path(index: int) -> Point:
+            # The parabola through the first, the second and the fourth frame.
+            time_s = times_s[index]
+            place = sum(
+                complex(*known[one][:2])
+                * time_s
+                / times_s[one]
+                * (time_s - times_s[other])
+                / (times_s[one] - times_s[other])
+                for one, other in ((FIRST, LEFT), (LEFT, FIRST))
+            )
+            return place.real, place.imag
+
+        to_last = self.patch.follow(self._footage.frames.last, on_path(LAST))[1]
+        return [self.to_first, STILL, Shift(*on_path(DARK), 0), self.to_left, to_last]
+
+    def speed_mm_s(self, pixels_per_mm: float) -> float:
+        """From one LED's frames to the other's."""
+        return abs(self.velocity(RIGHT, LEFT)) / pixels_per_mm
+
+    def velocity(self, start: int, end: int) -> complex:
+        """Between two frames, in pixels a second: to the right, and down as the imaginary part."""
+        known = {FIRST: self.to_first, RIGHT: STILL, LEFT: self.to_left}
+        before, after = (complex(*(known.get(index) or self.shifts[index])[:2]) for index in (start, end))
+        return (after - before) / (self._footage.times_s[end] - self._footage.times_s[start])
 
 
 @kernel

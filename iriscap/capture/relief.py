@@ -12,16 +12,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, WHITE, Frames
+from iriscap.capture.blocks import CLIPPED, OUTSIDE, block_means
+from iriscap.capture.frames import DARK, FIRST, LAST, LEFT, RIGHT, Frames
 from iriscap.capture.registration import Shift
 from iriscap.errors import Reason, Retry
-from iriscap.gamma import STEPS, TONE_CURVES, ToneCurve
+from iriscap.gamma import TONE_CURVES, ToneCurve
 from iriscap.kernel import helper, kernel
 from iriscap.optics import IRIS_RADIUS_MM
-from iriscap.values import Circle, Grey
+from iriscap.values import Circle
 
 Grid: TypeAlias = NDArray[np.float64]
 """Values at points around an eye, 2.5 mm apart. NaN stands where nothing can be measured."""
@@ -37,16 +39,12 @@ FEWEST_COMPARISONS = 16
 
 _BLOCK_MM = 1.25
 """Frames are summed in square blocks. Each point of the grid is a weighted mean of 4 x 4 of them."""
-_ROWS_READ = 10
-"""Of each block, or up to twice as many."""
 _GRID_SHAPE = (15, 21)
 """Rows and columns: from the brow to the cheek, and from the side of the nose to the temple."""
 _STEP = 4
 """How many points apart two slopes are compared."""
 _CONTACT_LENS_MM = 8.5
 """Points this near the iris's centre are left out, because a contact lens on a print could shade them."""
-_MOST_CLIPPED = 0.05
-"""Of a block's light. Any more, and it lies in glare. A few white pixels can outshine much dim skin."""
 _LEAST_LIGHT = 4
 """The grey levels that each LED must add to black at a point."""
 _LEFT_BY_MOVEMENT = 0.1
@@ -59,8 +57,6 @@ _TINY = 1e-9
 _DOWNWARDS, _SIDEWAYS = 1.0, 3.0
 _DIRECTIONS, _TURNS = [eighth / 2 for eighth in range(8)], (1 / 8, 1 / 16, 1 / 32)
 """Where the search for the flattest direction starts, and its steps from the best so far."""
-_CLIPPED, _OUTSIDE = -1, -2
-"""What stands for the mean of a block that has none."""
 
 _DOWN, _ACROSS = np.indices(_GRID_SHAPE) - np.array(_GRID_SHAPE)[:, None, None] // 2
 _UNDER_LENS = np.hypot(_ACROSS, _DOWN) * 2 * _BLOCK_MM < _CONTACT_LENS_MM
@@ -89,6 +85,8 @@ class Relief:
     """On how many pairs of points it rests, in the direction that has fewest."""
     obstacle: Reason
     """Why there are too few, if there are: clipped skin, something dark over it, or the edge of the frame."""
+    by_another_curve: float
+    """The least strength by any other tone curve. The wrong one turns a print's picture into relief."""
 
 
 def check_relief(relief: Relief) -> None:
@@ -103,29 +101,24 @@ def check_relief(relief: Relief) -> None:
     if not relief.strength >= ABOVE_NOISE * relief.noise:
         metric = "relief around the eye, against movement and noise"
         raise Retry(Reason.HOLD_STILL, metric, relief.strength, ABOVE_NOISE * relief.noise)
-
-
-def check_other_curves(
-    frames: Frames, shifts: Sequence[Shift], iris: Circle, led_angle: float, tone: ToneCurve
-) -> None:
-    """The wrong tone curve turns a print's picture into relief, and a rig may state the wrong one."""
-    for other in TONE_CURVES.values():
-        if other is not tone:
-            strength = measure_relief(frames, shifts, iris, led_angle, other).strength
-            if not strength >= LEAST_BY_ANOTHER_CURVE:
-                raise Retry(Reason.NOT_LIVE, "relief by another tone curve", strength, LEAST_BY_ANOTHER_CURVE)
+    if not relief.by_another_curve >= LEAST_BY_ANOTHER_CURVE:  # A rig may state the wrong curve.
+        metric = "relief by another tone curve"
+        raise Retry(Reason.NOT_LIVE, metric, relief.by_another_curve, LEAST_BY_ANOTHER_CURVE)
 
 
 def measure_relief(
     frames: Frames, shifts: Sequence[Shift], iris: Circle, led_angle: float, tone: ToneCurve
 ) -> Relief:
     """`shifts` lead from the second frame to each, and `led_angle` is between the LEDs, in radians."""
-    blocks = _blocks(frames, shifts, iris, tone)
+    # Everything is worked out for each tone curve at once, along the first axis. The rig's own comes first.
+    curves = [tone, *(other for other in TONE_CURVES.values() if other is not tone)]
+    blocks = _blocks(frames, shifts, iris, curves)
     levels = _MEAN[0] @ blocks @ _MEAN[1].T
     lit = levels[[FIRST, RIGHT, LEFT, LAST]] - levels[DARK]
-    worst = blocks.min(axis=0)
-    spoiled, dim = _MEAN[0] @ (worst < 0) @ _MEAN[1].T > 0, lit.min(axis=0) < tone.to_light(_LEAST_LIGHT)
-    lit[:, spoiled | dim | _UNDER_LENS] = np.nan
+    worst = blocks[:, 0].min(axis=0)
+    spoiled = _MEAN[0] @ (blocks.min(axis=(0, 1)) < 0) @ _MEAN[1].T > 0
+    dim = lit[:, 0].min(axis=0) < tone.light_table[_LEAST_LIGHT]
+    lit = np.where(spoiled | dim | _UNDER_LENS, np.nan, np.maximum(lit, _TINY))
     first, right, left, last = np.log(lit) / (2 * led_angle)
     seen = first + right - left - last
     # Two frames under one LED differ only by noise, flicker and movement.
@@ -133,78 +126,59 @@ def measure_relief(
 
     # Registration follows the pupil alone. If a print turns or tilts, its picture's gradients show as slopes.
     gradients = [_MEAN[0] @ blocks[RIGHT] @ _DERIVATIVE[1].T, _DERIVATIVE[0] @ blocks[RIGHT] @ _MEAN[1].T]
-    movements = ((gradients / lit[RIGHT])[:, None] * _AFFINE).reshape(-1, *_GRID_SHAPE)
-    grids = np.concatenate([movements, [drift, seen, (right + left) / 2]])
-    detail = _laplacians(grids)
+    movements = ((gradients / lit[RIGHT])[:, None] * _AFFINE[:, None]).reshape(-1, *seen.shape)
+    grids = np.concatenate([movements, [drift, seen, (right + left) / 2]]).swapaxes(0, 1).copy()
+    details = [_laplacians(each) for each in grids]
     # The slopes lose what follows the movements or the drift, and the drift what follows the movements.
-    drift, slopes = (_less_fit(grids[:end], detail[:end]) for end in (-2, -1))
+    slopes = [_less_fit(each[:-1], detail[:-1]) for each, detail in zip(grids, details, strict=True)]
+    drift = _less_fit(grids[0, :-2], details[0][:-2])
 
-    strength, comparisons = _flattest_direction(slopes)
+    (strength, comparisons), *others = map(_flattest_direction, slopes)
     unsteady = (_spread(drift, _DOWNWARDS)[0] + _spread(drift, _SIDEWAYS)[0]) / 2
     # The fit is linear, so what it leaves grows with the square of the difference between the frames.
-    difference, picture = np.abs(detail[-2:]).sum(axis=1).tolist()
-    uncorrected = _LEFT_BY_MOVEMENT * difference**2 / max(picture * detail.shape[1], _TINY)
-    if np.count_nonzero(worst == _CLIPPED) > _MUCH_LOST * worst.size:
+    difference, picture = np.abs(details[0][-2:]).sum(axis=1).tolist()
+    uncorrected = _LEFT_BY_MOVEMENT * difference**2 / max(picture * details[0].shape[1], _TINY)
+    if np.count_nonzero(worst == CLIPPED) > _MUCH_LOST * worst.size:
         obstacle = Reason.TOO_BRIGHT
     elif np.count_nonzero(dim & ~spoiled) > _MUCH_LOST * dim.size:
         obstacle = Reason.EYE_COVERED
     else:
         obstacle = Reason.OFF_CENTRE
-    return Relief(slopes, strength, max(unsteady, uncorrected), comparisons, obstacle)
+    return Relief(slopes[0], strength, max(unsteady, uncorrected), comparisons, obstacle, min(others)[0])
 
 
-def _blocks(frames: Frames, shifts: Sequence[Shift], iris: Circle, tone: ToneCurve) -> NDArray[np.float64]:
-    """The mean light of each block around the eye, in each frame."""
+def _blocks(
+    frames: Frames, shifts: Sequence[Shift], iris: Circle, curves: list[ToneCurve]
+) -> NDArray[np.float64]:
+    """The mean light of each block around the eye, by frame, curve, row and column."""
     side = max(round(_BLOCK_MM * iris.radius / IRIS_RADIUS_MM), 1)
     rows, columns = (2 * points + 2 for points in _GRID_SHAPE)
-    blocks = np.full((len(frames), rows, columns), float(_OUTSIDE))
+    lights = np.array([curve.light_table for curve in curves], float)
+    blocks = np.full((len(frames), len(curves), rows, columns), float(OUTSIDE))
     for frame, shift, means in zip(frames, shifts, blocks, strict=True):
         x, y = shift.of((iris.x, iris.y))
-        _block_means(
-            frame, round(x - columns * side / 2), round(y - rows * side / 2), side, tone.light_table, means
-        )
+        block_means(frame, round(x - columns * side / 2), round(y - rows * side / 2), side, lights, means)
     return blocks
 
 
+@kernel
 def _laplacians(grids: NDArray[np.float64]) -> NDArray[np.float64]:
     """The fine detail of each grid, as one row, at the points where it can be measured."""
-    around = grids[:, 2:, 1:-1] + grids[:, :-2, 1:-1] + grids[:, 1:-1, 2:] + grids[:, 1:-1, :-2]
-    detail = (around - 4 * grids[:, 1:-1, 1:-1]).reshape(len(grids), -1)
-    return np.asarray(detail[:, ~np.isnan(detail[-1])])
+    detail, count = np.empty((len(grids), grids[0].size)), 0
+    for y in range(1, grids.shape[1] - 1):
+        for x in range(1, grids.shape[2] - 1):
+            for at in range(len(grids)):
+                around = grids[at, y + 1, x] + grids[at, y - 1, x] + grids[at, y, x + 1] + grids[at, y, x - 1]
+                detail[at, count] = around - 4 * grids[at, y, x]
+            count += not math.isnan(detail[-1, count])
+    return detail[:, :count]
 
 
 def _less_fit(grids: NDArray[np.float64], detail: NDArray[np.float64]) -> Grid:
     """The last grid, less a least-squares fit of the others to its detail, which leaves its shape alone."""
-    others = detail[:-1]
-    amounts = np.linalg.solve(others @ others.T + _TINY * np.eye(len(others)), others @ detail[-1])
-    return np.asarray(grids[-1] - (grids[:-1].T @ amounts).T)
-
-
-@kernel
-def _block_means(
-    frame: Grey, left: int, top: int, side: int, lights: NDArray[np.uint16], means: NDArray[np.float64]
-) -> None:
-    """Fill in the blocks that lie whole in the frame."""
-    start, stop = max(-(left // side), 0), min((frame.shape[1] - left) // side, means.shape[1])
-    width, stride = max(stop - start, 0) * side, max(side // _ROWS_READ, 1)
-    totals, clipped = np.empty(width, np.uint32), np.empty(width, np.uint8)
-    pixels = side * -(-side // stride)
-    for row in range(max(-(top // side), 0), min((len(frame) - top) // side, len(means))):
-        totals[:], clipped[:] = 0, 0
-        for y in range(top + row * side, top + (row + 1) * side, stride):
-            line = frame[y, left + start * side :]
-            for x in range(width):
-                totals[x] += lights[line[x]]
-            for x in range(width):
-                clipped[x] += line[x] >= WHITE
-        for column in range(stop - start):
-            total = white = 0
-            for x in range(side):
-                at = np.uint64(column * side + x)
-                total, white = total + totals[at], white + clipped[at]
-            means[row, start + column] = (
-                total / (pixels * STEPS) if white * lights[-1] <= _MOST_CLIPPED * total else _CLIPPED
-            )
+    products = detail[:-1] @ detail.T
+    _, amounts = cv2.solve(products[:, :-1] + _TINY * np.eye(len(products)), products[:, -1])
+    return np.asarray(grids[-1] - (amounts.T @ grids[:-1].reshape(len(amounts), -1)).reshape(_GRID_SHAPE))
 
 
 def _flattest_direction(grid: Grid) -> tuple[float, int]:

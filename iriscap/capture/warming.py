@@ -24,11 +24,11 @@ def warm() -> None:
     frames.right[30:34, 36:40] = frames.left[30:34, 24:28] = 200
     rig, candidate = Rig.preset("park2008"), (32, 32)
     limits = limits_of(rig)
-    glint_candidates(frames.right, (0, 64), limits)
+    glint_candidates(frames.right, limits)
     patch = Patch(frames.right, candidate, limits)
     patch.shift_to(patch)
     find_pair(frames, candidate, STILL, limits)
-    edge_width_mm(patch, 0, limits.scale)
+    edge_width_mm(patch, limits.scale)
     stages_passed(frames.right, candidate, limits.scale)
     composite(frames, [STILL] * len(frames), candidate, 8, rig.tone, less_ambient=False)
     measure_relief(frames, [STILL] * len(frames), Circle(*candidate, 8), 1.0, rig.tone)

@@ -9,7 +9,7 @@ from typing import TypeVar
 from iriscap.capture import Findings, examine
 from iriscap.config import Config
 from iriscap.device import exposure, faults
-from iriscap.device.bursts import FRAME_TIMEOUT_S, BurstSource, burst_of, take_frames
+from iriscap.device.bursts import FRAME_TIMEOUT_S, BurstSource, burst_of, rows_to_light, take_frames
 from iriscap.device.camera import Camera, Frame, Settings, camera_faults
 from iriscap.device.illuminator import Illuminator, Light
 from iriscap.device.timers import Timers
@@ -50,6 +50,7 @@ class Imager:
         """Called whenever the camera has shown that it still delivers."""
         self.blackout = faults.Blackout(config.rig, config.pins)
         self._camera = camera
+        self._rows = config.rig.lit_rows
 
     def reopen(self) -> None:
         self.settings = exposure.resting(self.config)
@@ -76,10 +77,12 @@ class Imager:
             self.settings = settings
 
     def adapt(self, capture: Capture) -> None:
-        """Set exposure and focus for the next burst."""
+        """Follow the eye: set the exposure, the focus and the rows to light for the next burst."""
+        self._rows = rows_to_light(capture.findings)
         self.adjust(exposure.following(self.settings, capture.burst, capture.findings, self.config))
 
     def rest(self) -> None:
+        self._rows = self.config.rig.lit_rows
         self.adjust(exposure.resting(self.config))
 
     def settle(self) -> Frame:
@@ -96,10 +99,10 @@ class Imager:
             with illuminator.lit(Light.OFF):
                 burst = camera.take_burst(illuminator)
         else:
-            frames = take_frames(camera, illuminator, self.clock, rig.lit_rows, interrupted)
+            frames = take_frames(camera, illuminator, self.clock, self._rows, interrupted)
             burst = burst_of(frames) if frames else None
         self.when_alive()
-        return Capture(burst, examine(burst.frames, rig)) if burst else None
+        return Capture(burst, examine(burst, rig)) if burst else None
 
     def capture(self) -> Capture:
         """A whole burst, taken again if frames are lost."""
@@ -126,10 +129,14 @@ class Imager:
 class Acquisition:
     """The time that one press or one enrolment has for getting usable eyes."""
 
-    def __init__(self, imager: Imager, seconds: float, on_retry: Callable[[Retry], object]) -> None:
+    def __init__(
+        self, imager: Imager, seconds: float, on_retry: Callable[[Retry], object], quiet_s: float = 0
+    ) -> None:
+        """`on_retry` hears of each refusal once `quiet_s` have passed."""
         self._imager = imager
         self._on_retry = on_retry
         self._deadline_ns = imager.clock.now_ns() + round(seconds * 1e9)
+        self._quiet_until_ns = imager.clock.now_ns() + round(quiet_s * 1e9)
         self._counts: Counter[Reason] = Counter()
         self._latest: dict[Reason, Retry] = {}
         self._filmed: deque[Eye] = deque(maxlen=BURSTS_FOR_A_SWAY)
@@ -155,7 +162,8 @@ class Acquisition:
                 ending = self._most_telling()
                 self._imager.blackout.check(ending)
                 raise ending
-            self._on_retry(retry)
+            if self._imager.clock.now_ns() >= self._quiet_until_ns:
+                self._on_retry(retry)
 
     def check_camera(self) -> None:
         """Raise DeviceFault if the eyes so far show a fixed pattern, which stored samples would keep."""

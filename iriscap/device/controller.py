@@ -5,18 +5,19 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from enum import Enum
-from functools import partial
 
 from iriscap.access import Decision, Enrolled, Outcome, Register
 from iriscap.access.audit import expire
 from iriscap.access.enrolling import CANCELLED, Enrolling
-from iriscap.access.samples import encode_sources
+from iriscap.access.matcher import Finding
+from iriscap.access.tries import Compare
 from iriscap.actors import Origin, acting
 from iriscap.device.acquisition import Acquisition, Capture, Imager
 from iriscap.device.enrolment import Enrolment, Progress
 from iriscap.device.illuminator import RESERVE_S
 from iriscap.device.panel import Indicator, PushButton, Signal, hint_for
-from iriscap.errors import BadInput, DeviceFault, Reason, Retry
+from iriscap.device.recognition import BURSTS_COMPARED, recognise
+from iriscap.errors import BadInput, DeviceFault, Retry
 
 log = logging.getLogger("iriscap")
 
@@ -175,23 +176,17 @@ class Controller:
             raise DeviceFault(str(error), part="access.owner") from error
 
     def _decide(self, name: str | None) -> Decision:
-        register = self._register
-        judge = register.identify if name is None else partial(register.verify, name)
-        if register.wait_s(name):
-            # Answer without lighting an LED. Only if the wait has just ended does the register ask for eyes.
-            with suppress(BadInput):
-                return self._announce(judge([]))
+        def look(compare: Compare) -> Finding:
+            finding = recognise(self.imager, self._hint, compare)
+            self.fault = None
+            self._enter(State.DECIDING)
+            return finding
+
         try:
-            samples, _ = Acquisition(self.imager, self._access.attempt_s, self._hint).acquire(encode_sources)
+            return self._announce(self._register.watch(name, look, BURSTS_COMPARED))
         except Retry as retry:
-            decision = register.refuse(name, retry)
-            if retry.reason is Reason.NOT_LIVE:
-                return self._announce(decision)
             self.indicator.announce(hint_for(retry.reason))
             raise
-        self.fault = None
-        self._enter(State.DECIDING)
-        return self._announce(judge(samples))
 
     def _hint(self, retry: Retry) -> None:
         self.indicator.hint(hint_for(retry.reason))

@@ -205,7 +205,8 @@ def _await_eye(imager: Imager) -> tuple[list[Check], bool]:
         judged = list(_judge(imager, capture, unattended=False)), capture.findings.distance_mm is not None
         if not sightings:  # A fault would mislead it.
             imager.adapt(capture)
-        usable = capture.findings.eyes and not exposure.far_from(imager.settings, capture.burst)
+        sharp = any(not eye.flaw for eye in capture.findings.eyes)
+        usable = sharp and not exposure.far_from(imager.settings, capture.burst)
         if sightings >= SIGHTINGS_OF_A_FAULT or (usable and not sightings):
             return judged
         if capture.findings.distance_mm is not None:
@@ -266,18 +267,20 @@ def _relief(relief: Relief) -> Check:
 def _focus(imager: Imager, capture: Capture) -> Check:
     findings, rig = capture.findings, imager.config.rig
     near_mm, far_mm = rig.working_range_mm
-    if findings.retry is None or findings.relief:  # Relief is measured only on a sharp eye.
+    flaws = [eye.flaw for eye in findings.eyes if eye.flaw and eye.flaw.reason is Reason.OUT_OF_FOCUS]
+    retry = findings.retry or next(iter(flaws), None)
+    if retry is None or (findings.relief and not flaws):  # Relief is measured only past the focus gate.
         measured = (
             f"edges {findings.edge_mm:.2f} mm wide at {findings.distance_mm:.0f} mm, limit {WIDEST_EDGE_MM}"
         )
         return Check("focus", Verdict.OK, measured)
-    if findings.retry.reason is not Reason.OUT_OF_FOCUS:
+    if retry.reason is not Reason.OUT_OF_FOCUS:
         fix = f"mend any fault above, and look into the reader from {near_mm:.0f} to {far_mm:.0f} mm"
     elif rig.motorised:
         fix = "calibrate the lens, as below"
     else:
         fix = f"focus the lens on an eye at {rig.ideal_distance_mm:.0f} mm, under the infrared LEDs"
-    return Check("focus", Verdict.FAIL, str(findings.retry), fix)
+    return Check("focus", Verdict.FAIL, str(retry), fix)
 
 
 def _lens_scale(imager: Imager) -> Check:

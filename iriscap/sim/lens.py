@@ -28,10 +28,10 @@ def spot(diameter: float, sigma: float, shift: complex = 0, smear: complex = 0) 
     size = 2 * reach + 1
     along = ((np.arange(size * _SUPERSAMPLING) + 0.5) / _SUPERSAMPLING - size / 2).astype(np.float32)
     x, y = along - np.float32(shift.real), along[:, None] - np.float32(shift.imag)
-    nearest = np.clip((x * smear.real + y * smear.imag) / max(abs(smear) ** 2, 1e-9), -0.5, 0.5)
-    away = np.hypot(x - nearest * smear.real, y - nearest * smear.imag)
-    fine = np.clip((max(diameter, 1 / _SUPERSAMPLING) / 2 - away) * _SUPERSAMPLING + 0.5, 0, 1)
+    fine = np.clip((max(diameter, 1 / _SUPERSAMPLING) / 2 - np.hypot(x, y)) * _SUPERSAMPLING + 0.5, 0, 1)
     coarse = cv2.resize(fine.astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
+    if smear:
+        coarse = cv2.filter2D(coarse, -1, smear_kernel(0, smear), borderType=cv2.BORDER_CONSTANT)
     soft = cv2.GaussianBlur(coarse, (0, 0), sigma, borderType=cv2.BORDER_CONSTANT) if sigma else coarse
     return np.asarray(soft / soft.sum(), np.float32)
 

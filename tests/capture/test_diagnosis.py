@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from iriscap import Reason, Retry, Rig, find_eyes
+from iriscap import Burst, Reason, Retry, Rig, find_eyes
 from iriscap.capture import examine
 from iriscap.optics import HAND_SPEED_MM_S, PRESETS
 from iriscap.sim import Person, Scene
@@ -24,11 +24,11 @@ SCENE = Scene(Person(1), seed=1)
         ({"blink_s": (0.1, 0.2)}, Reason.HOLD_STILL),
         ({"speed_mm_s": 35}, Reason.HOLD_STILL),
         ({"speed_mm_s": 60}, Reason.HOLD_STILL),
-        ({"defocus_mm": 1.2}, Reason.OUT_OF_FOCUS),
+        ({"defocus_mm": 1.6}, Reason.OUT_OF_FOCUS),
         ({"sunlight": 5}, Reason.TOO_BRIGHT),
         ({"sunlight": 30}, Reason.TOO_BRIGHT),
         ({"glasses": True, "glare_mm": (0, 0)}, Reason.GLARE),
-        ({"offset_mm": (0, 22)}, Reason.OFF_CENTRE),
+        ({"offset_mm": (0, 35)}, Reason.OFF_CENTRE),
     ],
     ids=str,
 )
@@ -47,13 +47,40 @@ def test_a_visitor_out_of_range_is_told_which_way_to_go(rig):
         assert findings.distance_mm == approx(distance, rel=0.08)
 
 
-@pytest.mark.parametrize("rig", PRESETS.values(), ids=PRESETS)
-@pytest.mark.parametrize(("down", "side"), [(-24, "above"), (24, "below")])
-def test_an_eye_outside_the_band_is_placed(rig, down, side):
-    findings = examine(replace(SCENE, offset_mm=(0, down)).burst(rig), rig)
-    assert findings.retry.reason is Reason.OFF_CENTRE
-    assert side in findings.retry.metric
-    assert findings.offset_mm[1] == approx(down, abs=3)
+@pytest.mark.parametrize("name", ["park2008", "hq16", "gs16"])
+@pytest.mark.parametrize(
+    ("way", "hint"),
+    [
+        ((0, -1), "Move down"),
+        ((0, 1), "Move up"),
+        ((1, 0), "Move to your right"),
+        ((-1, 0), "Move to your left"),
+    ],
+)
+def test_an_eye_at_the_frames_edge_is_told_the_way_back(name, way, hint):
+    rig = PRESETS[name]
+    scale, (left, right) = rig.pixels_per_mm(rig.ideal_distance_mm), SCENE.truth(rig)
+    across = (rig.width + right.iris.x - left.iris.x) / 2 / scale - 4
+    offset = way[0] * across, way[1] * (rig.height / 2 / scale - 4) - (rig.mark[1] - rig.height / 2) / scale
+    retry = examine(replace(SCENE, offset_mm=offset, speed_mm_s=0).burst(rig), rig).retry
+    assert (retry.reason, retry.hint) == (Reason.OFF_CENTRE, hint)
+    assert str(retry).startswith(hint)
+
+
+def test_a_face_with_an_eye_over_each_side_is_sent_back_and_not_aside():
+    rig = PRESETS["gs16"]
+    apart_px = abs(np.subtract(*(eye.iris.x for eye in SCENE.truth(rig))))
+    scene = replace(SCENE, distance_mm=rig.ideal_distance_mm * apart_px / (rig.width - 150))
+    assert examine(scene.burst(rig), rig).retry.reason is Reason.FURTHER
+
+
+@pytest.mark.parametrize("distance", [140, 150, 170])
+@pytest.mark.parametrize("aside", [0, 30])
+def test_a_face_too_near_to_show_glints_is_sent_back_by_its_light(distance, aside):
+    rig = PRESETS["hq16"]
+    frames = replace(SCENE, distance_mm=distance, offset_mm=(aside, 0)).burst(rig)
+    burst = Burst(tuple(frames), (0,) * 5, rig.exposure_us, rig.nominal_light_us / rig.exposure_us)
+    assert examine(burst, rig).retry.hint == "Move further away"
 
 
 @pytest.mark.parametrize("name", ["hq16", "gs16"])
@@ -65,7 +92,7 @@ def test_a_nostril_gives_no_direction(name):
 
 
 def test_a_motorised_lens_can_be_driven_from_a_blurred_burst():
-    rig, scene = Rig.preset("module3"), replace(SCENE, distance_mm=235)
+    rig, scene = Rig.preset("module3"), replace(SCENE, distance_mm=255)
     blurred = examine(scene.burst(rig, focus_mm=160), rig)
     assert blurred.retry.reason is Reason.OUT_OF_FOCUS
     assert len(find_eyes(scene.burst(rig, focus_mm=blurred.distance_mm), rig)) == 2
@@ -81,7 +108,7 @@ def test_the_advised_exposure_settles_on_a_good_burst(sunlight, exposure):
 
 
 def test_blur_that_wipes_out_the_glints_is_not_called_a_forgery():
-    frames = [cv2.GaussianBlur(frame, (0, 0), 6) for frame in SCENE.burst(PARK)]
+    frames = [cv2.GaussianBlur(frame, (0, 0), 8) for frame in SCENE.burst(PARK)]
     assert examine(frames, PARK).retry.reason is Reason.OUT_OF_FOCUS
 
 

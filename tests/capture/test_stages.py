@@ -49,7 +49,7 @@ def test_registration_ignores_gain_and_glare(shift, glare):
 
 def test_the_focus_measure_follows_blur_and_not_brightness():
     def width(image):
-        return edge_width_mm(Patch(image, SITE, LIMITS), 0, 18.3)
+        return edge_width_mm(Patch(image, SITE, LIMITS), 18.3)
 
     blurred = [cv2.GaussianBlur(EYE, (0, 0), sigma) for sigma in (0.5, 2, 4)]
     sharp, soft, lost = map(width, blurred)

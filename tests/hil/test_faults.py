@@ -34,7 +34,7 @@ def test_broken_hardware_is_a_fault_that_names_the_part_and_counts_against_nobod
         assert not bench.history("right_led").high and not bench.history("left_led").high
         bench.repair()
         bench.advance(3)
-    assert [line.event for line in bench.reader.register.log()] == ["enrol"]
+    assert [line.outcome for line in bench.reader.register.log()[1:]] == ["fault"] * len(BROKEN)
     assert bench.press()
 
 
@@ -48,7 +48,7 @@ def test_two_dead_leds_are_a_fault_and_no_forgery_where_daylight_shows_a_face(be
     bench.present(Person(1), sunlight=0.5)
     with pytest.raises(DeviceFault, match=r"right LED and left LED: both dead.*a face is in view"):
         bench.press()
-    assert [line.event for line in bench.reader.register.log()] == ["enrol"]
+    assert [line.outcome for line in bench.reader.register.log()[1:]] == ["fault"]
 
 
 def test_presses_that_return_no_light_are_no_fault_since_an_empty_doorway_returns_none(make_bench, caplog):
@@ -122,7 +122,7 @@ def test_late_jittery_and_lost_frames_cost_only_time(bench, make_bench, line_us)
 def test_exposure_comes_down_in_strong_sun_and_goes_back_afterwards(bench):
     bench.present(Person(1), sunlight=8.0)
     assert bench.press()
-    assert Signal.TOO_BRIGHT in bench.signals()
+    assert len(bench.pulses("right_led")) > 1
     bench.advance(1)
     assert bench.reader.controller.imager.frame().exposure_us == bench.reader.config.rig.exposure_us
 

@@ -30,8 +30,8 @@ def test_a_press_is_answered_in_time_on_each_preset(make_bench, rig, limit_s):
 
 
 MISPLACED = {
-    "near": (-50, (0, 0), Signal.FURTHER),
-    "far": (50, (0, 0), Signal.CLOSER),
+    "near": (-100, (0, 0), Signal.FURTHER),
+    "far": (170, (0, 0), Signal.CLOSER),
     "high": (0, (0, -50), None),
     "low": (0, (0, 50), None),
     "left": (0, (-50, 0), None),
@@ -43,7 +43,7 @@ MISPLACED = {
 
 def start_off_the_mark(bench, place):
     further_mm, offset_mm, first_hint = MISPLACED[place]
-    distance_mm = bench.reader.config.rig.ideal_distance_mm + further_mm
+    distance_mm = bench.reader.config.rig.ideal_distance_mm * (1 + further_mm / 300)
     bench.present(Person(1), distance_mm=distance_mm, offset_mm=offset_mm, seed=5)
     assert bench.press(follow_signals=True), place
     assert bench.answered_in_s <= 5, place
@@ -54,7 +54,7 @@ def start_off_the_mark(bench, place):
 
 
 @pytest.mark.parametrize("place", ["near", "high"])
-def test_a_visitor_who_starts_50_mm_off_is_guided_in(bench, place):
+def test_a_visitor_who_starts_out_of_reach_is_guided_in(bench, place):
     start_off_the_mark(bench, place)
     assert len(bench.pulses("right_led")) > 1
 
@@ -69,7 +69,7 @@ def test_a_visitor_is_guided_in_from_any_direction_on_each_preset(make_bench, ri
 
 
 def test_a_visitor_who_ignores_the_hint_hears_it_to_the_end(make_bench):
-    bench = make_bench(access={"attempt_s": 1.5})
-    bench.present(Person(1), distance_mm=420)
+    bench = make_bench(access={"attempt_s": 2.5})
+    bench.present(Person(1), distance_mm=480)
     assert "Come closer" in bench.press().reason
     assert bench.signals().count(Signal.CLOSER) >= 3

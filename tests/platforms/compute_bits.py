@@ -8,8 +8,8 @@ import numpy as np
 
 import iriscap
 from iriscap import match
+from iriscap.capture import blocks, composite, correlation
 from iriscap.capture import candidates as glint_candidates
-from iriscap.capture import correlation
 from iriscap.iris import candidates, eyelids, gabor, morphology
 from iriscap.match import hamming, screening
 
@@ -42,5 +42,6 @@ if platform.machine() == "aarch64":
         eyelids._best_parabola,
     )
     kernels += (morphology._extremes, glint_candidates._reduce, correlation._correlate)
+    kernels += (composite._blend, blocks.block_means)
     computed["assembly"] = {kernel.__name__: "".join(kernel.inspect_asm().values()) for kernel in kernels}
 print(json.dumps(computed))

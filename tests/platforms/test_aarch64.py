@@ -72,6 +72,8 @@ def test_aarch64_finds_the_same_eyes_and_bits(scratch):
         ("_best_parabola", "smax"),
         ("_extremes", "umin"),
         ("_reduce", "umax"),
+        ("_blend", "umax"),
+        ("block_means", "(cmh[is]|uaddw2?)"),
         ("_correlate", r"\w*m(ul|la)\w*"),
     ):
         assert re.search(rf"\t{instruction}\tv\d+\.(16b|8h|4s|2d)", there["assembly"][kernel]), kernel

@@ -118,7 +118,7 @@ def test_a_preview_has_what_a_live_view_draws(reader):
 
 
 def test_a_retry_arrives_whole(reader):
-    client.call("present", distance_mm=420)
+    client.call("present", distance_mm=480)
     with pytest.raises(Retry) as caught:
         client.call("identify")
     assert caught.value.reason is Reason.CLOSER and caught.value.value > caught.value.limit
