@@ -10,6 +10,7 @@ from pathlib import Path
 
 from iriscap.access.audit import note
 from iriscap.access.results import Progress
+from iriscap.access.settings import Settings
 from iriscap.access.site_policy import MEMBERSHIP_FILE, SitePolicy
 from iriscap.access.timekeeping import wall_time
 from iriscap.errors import BadInput, DeviceFault
@@ -27,6 +28,8 @@ OWN_BACKUPS = "own backups"
 _OWN_BACKUPS_KNOWN = 32
 OWN_GROUPS = "door groups"
 """The label under which a backup holds the groups of a door that is, or was, in a site."""
+SETTINGS = "register settings"
+"""The label of its time zone and the age of its log."""
 _INCOMPLETE = ".incomplete"
 
 
@@ -54,6 +57,7 @@ class _Contents:
         with suppress(Damage):  # The scan reports it.
             if (groups := SitePolicy.of(self.store).groups) is not None:
                 yield Part.FILE, pack([OWN_GROUPS.encode(), pack(group.encode() for group in groups)])
+            yield Part.FILE, pack([SETTINGS.encode(), dump(Settings.of(self.store))])
         for found in self.store.scan(deep=True):
             if isinstance(found, Damage):
                 self.damage.append(found)

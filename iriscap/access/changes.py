@@ -84,7 +84,7 @@ def suspend_outdated(store: Store) -> list[str]:
     with store.reading():
         outdated = [id for id, version in listed.items() if 0 < people.version_of(id) < version]
     for id in outdated:
-        with store.writing():
+        with suppress(Damage), store.writing():  # A damaged record admits nobody.
             if not (person := people.get(id)) or person.version >= listed[id]:
                 continue  # Another program has just done it.
             # At the listed version, the record no longer counts as outdated.

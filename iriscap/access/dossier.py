@@ -5,12 +5,10 @@ from base64 import b64encode
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from html import escape
-from io import BytesIO
-
-from PIL import Image, UnidentifiedImageError
 
 from iriscap.access.settings import Settings
 from iriscap.access.terms import SiteTime
+from iriscap.formats.suffixes import suffix_of_sample
 from iriscap.store import Line, Person, PersonRecord, Sample
 from iriscap.store.records import spelled
 
@@ -96,14 +94,12 @@ def _cells(cells: Iterable[str]) -> str:
 
 def _figure(sample: Sample) -> str:
     """A picture is shown. Any sample can be saved, just as it is stored."""
-    try:
-        kind = Image.open(BytesIO(sample.content)).get_format_mimetype() or ""
-    except UnidentifiedImageError:
-        kind = ""
+    suffix = ".jpg" if sample.content.startswith(b"\xff\xd8") else suffix_of_sample(sample.content)
+    kind = mimetypes.guess_type(f"sample{suffix}")[0] or "application/octet-stream"
     label = escape(f"{sample.trait} {sample.part + 1}")
-    data = f"data:{kind or 'application/octet-stream'};base64,{b64encode(sample.content).decode()}"
-    picture = f'<img alt="{label}" src="{data}">' if kind else ""
-    link = f'<a download="{label}{mimetypes.guess_extension(kind) or ""}" href="{data}">Save</a>'
+    data = f"data:{kind};base64,{b64encode(sample.content).decode()}"
+    picture = f'<img alt="{label}" src="{data}">' if kind.startswith("image") else ""
+    link = f'<a download="{label}{suffix}" href="{data}">Save</a>'
     return f"<figure>{picture}<figcaption>{label.capitalize()}. {link}</figcaption></figure>"
 
 

@@ -149,8 +149,8 @@ def _day(word: str) -> int:
 def _span(start_text: str, end_text: str) -> Span:
     starts, ends = meanings_of_time(start_text), meanings_of_time(end_text)
     if not re.search("[ap]|n", start_text + end_text):  # With no am, pm, noon or midnight: a 24-hour clock.
-        if len(ends) > 1 and ends[0] <= starts[0] <= NOON + 59:
-            raise ValueError(f"{start_text}-{end_text} may end in the afternoon, or the next morning")
+        if len(ends) > 1 and ends[0] <= starts[0] < (ends[1] or DAY_MINUTES):
+            raise ValueError(f"{start_text}-{end_text} may end on the same day, or the next")
         starts, ends = starts[:1], ends[:1]
     # Otherwise the time without am or pm is the one that makes the span short.
     length, start = min(((end - start - 1) % DAY_MINUTES + 1, start) for start in starts for end in ends)

@@ -372,6 +372,7 @@ class Register:
 
         On damage, or if the file holds people whom this register lacks, it raises and the file stays.
         """
+        audit.expire(self.store)
         return backup.back_up(self.store, Path(path), passphrase, files or {}, progress)
 
     def restore(

@@ -5,21 +5,29 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from iriscap.access.audit import note
-from iriscap.access.backup import OWN_GROUPS
-from iriscap.access.changes import erase
+from iriscap.access.backup import OWN_GROUPS, SETTINGS
+from iriscap.access.changes import OUTDATED, differ_in_access, erase, suspend, suspend_outdated
 from iriscap.access.codes import CodeCache
 from iriscap.access.health import roll
 from iriscap.access.matcher import Matcher
 from iriscap.access.names import clean_name
 from iriscap.access.results import Restored
 from iriscap.access.samples import from_stored
+from iriscap.access.settings import Settings
 from iriscap.access.site_policy import MEMBERSHIP_FILE, SitePolicy, in_site
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.store import Line, Person, Removal, Sample, Store
+from iriscap.store.amended import listed_as_amended
 from iriscap.store.archive import Archive, Part
 from iriscap.store.files import make_folder, write_private
 from iriscap.store.records import load, load_enrolment, name_digest, new_id, unpack
 from iriscap.store.removed import listed_as_removed
+
+_SUSPENDED_THERE = "The backup records a suspension that this register had not heard of."
+_KNOWS_NO_MORE = (
+    "The backup's log ends on {:%Y-%m-%d at %H:%M} UTC. If you removed or suspended anyone after that, or "
+    "narrowed their dates, hours or doors, check that it still holds."
+)
 
 
 @dataclass
@@ -43,6 +51,11 @@ class _Plan:
     """For a blank card that takes the place of a door which has left its site."""
     loses_limits: bool = False
     """Whether the backup is from a site, and this reader would not enforce its groups."""
+    to_suspend: dict[str, str] = field(default_factory=dict)
+    """The reason, by id."""
+    heard_of: dict[str, list[str]] = field(default_factory=dict)
+    """The backup's suspensions that are new here, by the person's id."""
+    notices: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -64,19 +77,23 @@ class Restoration:
             with self.store.writing():
                 if self.store.people.last_change == plan.change:  # Or someone came or went meanwhile.
                     removed = self._carry_out(plan)
+                    self._take_settings(plan)
+                    suspended = self._suspend(plan)
                     break
         self.codes.catch_up()
         names = tuple(person.name for person in plan.people.values())
-        return Restored(
-            names, tuple(plan.already_here), plan.skipped, removed, labels, tuple(plan.without_card)
-        )
+        here, cardless, notices = tuple(plan.already_here), tuple(plan.without_card), tuple(plan.notices)
+        return Restored(names, here, plan.skipped, removed, labels, cardless, suspended, notices)
 
     def _plan(self) -> _Plan:
         # The roll raises if a removal may have been lost, since its person would come back.
         change, here = self.store.people.last_change, {each.id: each for each in roll(self.store).people}
         plan = _Plan(change, here, listed_as_removed(self.store.folder))
+        last_line = None
         for part, content in self.archive:
-            if part is Part.REMOVAL:
+            if part is Part.LINE:
+                last_line = content
+            elif part is Part.REMOVAL:
                 removal = load(Removal, content)
                 # Another register's orders must not reach namesakes who were enrolled here.
                 plan.removals[removal.id] = replace(removal, orders=()) if plan.change else removal
@@ -104,12 +121,14 @@ class Restoration:
             self._plan_person(plan, person, samples)
         if unknown := self.bring_back - names:
             raise BadInput(f"it holds nobody named {min(unknown)}")
+        if plan.people and last_line:
+            plan.notices.append(_KNOWS_NO_MORE.format(load(Line, last_line).time))
         return plan
 
     def _plan_person(self, plan: _Plan, person: Person, samples: list[Sample]) -> None:
         people, id, damaged = self.store.people, person.id, self.store.people.is_damaged(person.id)
         if id in plan.here and not damaged:
-            plan.already_here.append(person.name)
+            _plan_known(plan, plan.here[id], person)
             return
         if id in plan.listed and not people.knows(id):
             plan.removed_since.append(
@@ -120,6 +139,8 @@ class Restoration:
             return
         if self._was_removed(plan, person) and not damaged:
             person = replace(person, id=new_id())  # A removal is final for its id.
+            if person.version < listed_as_amended(self.store.folder).get(id, 0):
+                plan.to_suspend[person.id] = OUTDATED
         if plan.change and not damaged:
             person = replace(person, follows=people.orders_against(person.name))
         # A panel would take whoever has a card's number for its holder.
@@ -133,6 +154,8 @@ class Restoration:
         if damaged:
             if in_site(self.store):  # The site's copy may be newer.
                 return "damaged here, which `iriscap site sync` mends"
+            if person.id in plan.here and person.sample_set != plan.here[person.id].sample_set:
+                return "damaged here, and the backup has other samples of them: enrol them with --replace"
             if person.id not in plan.here and person.version < people.version_of(person.id):
                 return "damaged here, and changed after this backup: remove them, and use --bring-back"
         elif (holder := people.id_of(person.name)) and holder not in plan.removals:
@@ -172,6 +195,38 @@ class Restoration:
         for person in plan.people.values():
             note(store, "restore", person.name)
         return tuple(removed)
+
+    def _take_settings(self, plan: _Plan) -> None:
+        """What is set here stays. The backup's hours were meant in its own time zone, though."""
+        if SETTINGS not in plan.files:
+            return
+        here, there = Settings.of(self.store), load(Settings, plan.files[SETTINGS])
+        # Another register's limit must not erase the log of one that has a past.
+        taken = here if plan.change or any(here.versions) else there
+        replace(taken, time_zone=here.time_zone or there.time_zone).keep(self.store)
+        if here.time_zone not in ("", there.time_zone):
+            meant = f"Their dates and hours were meant for {there.time_zone}, and this is {here.time_zone}."
+            plan.to_suspend |= {each.id: meant for each in plan.people.values() if each.is_timed}
+
+    def _suspend(self, plan: _Plan) -> dict[str, str]:
+        """Whoever might otherwise get in when they should not. Returns the reasons, by name."""
+        suspended = dict.fromkeys(suspend_outdated(self.store), OUTDATED)
+        for id, reason in plan.to_suspend.items():
+            if (person := self.store.people.get(id)) and not person.suspended:
+                # With the backup's own ids, a second restore does not undo a keeper's later resume.
+                person = replace(person, suspensions=(*person.suspensions, *plan.heard_of.get(id, ())))
+                suspend(self.store, person, reason)
+                suspended[person.name] = reason
+        return suspended
+
+
+def _plan_known(plan: _Plan, here: Person, there: Person) -> None:
+    """The record here stays, so that no restore lets anyone in more widely. Only a suspension is taken."""
+    plan.already_here.append(here.name)
+    if unheard := set(there.suspensions) - {*there.lifted, *here.suspensions}:
+        plan.to_suspend[here.id], plan.heard_of[here.id] = _SUSPENDED_THERE, sorted(unheard)
+    elif there.version > here.version and differ_in_access(here, there):
+        plan.notices.append(f"The backup has later terms or samples of {here.name}, which were not taken.")
 
 
 def _put_back(path: Path, content: bytes) -> None:

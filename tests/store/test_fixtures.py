@@ -48,6 +48,7 @@ def test_format_3_keeps_terms_and_settings(tmp_path, from_backup):
         assert (person.hours, person.member_number, person.note) == ("Fri 22:00-02:00", "007", "A note")
         assert person.suspended and person.former_names == ("renamed",)
         assert person.consent.how == "Signed form"
+        assert register.settings().time_zone == "Europe/Oslo"
         assert {(line.source, line.by) for line in register.log(event="suspend")} == {("program", "keeper")}
 
 

@@ -67,8 +67,9 @@ def restore(
     text += [f"Left out {name}: {why}." for name, why in done.skipped.items()]
     text += [f"Removed {name}, as the backup records." for name in done.removed]
     text += [f"{name} has no card, since someone else now has its number." for name in done.without_card]
+    text += [f"Suspended {name}. {why}" for name, why in done.suspended.items()]
     text += [f"Put back {label}: restart the service to use it." for label in done.files]
-    report("\n".join(text), done.as_dict(), as_json)
+    report("\n".join([*text, *done.notices]), done.as_dict(), as_json)
 
 
 @commands.command()

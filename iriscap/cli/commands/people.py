@@ -6,37 +6,74 @@ from typing import Annotated
 
 import typer
 
+from iriscap.cli import details
 from iriscap.cli.context import Simulated, open_register, tell_site
 from iriscap.cli.importing import import_
 from iriscap.cli.output import AsJson, report, table, warn
 from iriscap.errors import BadInput
 
-people = typer.Typer(help="List, import, remove and export enrolled people.", no_args_is_help=True)
+people = typer.Typer(help="List, change, suspend, import, remove and export people.", no_args_is_help=True)
 commands = typer.Typer()
 commands.add_typer(people, name="people")
 people.command("import")(import_)
+people.command("set")(details.set_details)
+for command in (details.show, details.suspend, details.resume, details.rename):
+    people.command()(command)
 
 
 @people.command("list")
-def list_people(sim: Simulated = False, as_json: AsJson = False) -> None:
-    """List everyone who is enrolled."""
+def list_people(
+    search: Annotated[str, typer.Argument(help="Part of a name or of a member number.")] = "",
+    sim: Simulated = False,
+    as_json: AsJson = False,
+) -> None:
+    """List everyone who is enrolled, with their terms, and why any of them would be refused now."""
+    from iriscap.access.names import finder
     from iriscap.store.damage import REMEDY
+    from iriscap.store.records import spelled
 
     with open_register(sim, create=False) as register:
-        roll = register.roll()
-    rows = [
+        roll, now, finds = register.roll(), register.now(), finder(search)
+    found = [
+        (each, now.bar(each))
+        for each in roll.people
+        if finds(" ".join((each.name, each.member_number, *each.former_names)))
+    ]
+    rows: list[tuple[str, ...]] = [
         (
             person.name,
             str(person.eyes),
             str(person.samples),
-            f"{person.enrolled.astimezone():%Y-%m-%d}",
+            f"{person.enrolled.astimezone(now.time.tzinfo):%Y-%m-%d}",
             ", ".join(person.groups) or "all",
+            person.member_number,
+            spelled(person.valid_from) or "",
+            spelled(person.valid_until) or "",
+            person.hours,
+            bar.kind.replace("_", " ") if bar else "",
         )
-        for person in roll.people
+        for person, bar in found
     ]
-    rows += [(name, "-", "-", "damaged", "none") for name in roll.damaged]
-    text = table([("Name", "Eyes", "Samples", "Enrolled", "Doors"), *rows]) if rows else "Nobody is enrolled."
-    facts: dict[str, object] = {"people": [person.as_dict() for person in roll.people]}
+    rows += [(name, "-", "-", "damaged", "none", *[""] * 5) for name in roll.damaged]
+    titles = (
+        "Name",
+        "Eyes",
+        "Samples",
+        "Enrolled",
+        "Doors",
+        "Number",
+        "From",
+        "Until",
+        "Hours",
+        "Refused now",
+    )
+    used = [column for column in zip(titles, *rows, strict=True) if any(column[1:])]
+    text = table(list(zip(*used, strict=True))) or (
+        "Nobody matches." if roll.people else "Nobody is enrolled."
+    )
+    facts: dict[str, object] = {
+        "people": [each.as_dict() | {"barred": bar and bar.kind} for each, bar in found]
+    }
     if roll.damaged:
         facts["damaged"] = roll.damaged
         warn(f"Damaged, and so never admitted: {', '.join(roll.damaged)}. {REMEDY}")
@@ -66,15 +103,26 @@ def remove(
 @people.command()
 def export(
     name: str,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The record to write.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The file to write: NAME.html, or NAME.iso for a record.")
+    ],
     sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
-    """Write a person's irises as one ISO/IEC 19794-6 record, and any ear or face beside it, unencrypted."""
+    """Write everything that is held about a person as one page to read, unencrypted.
+
+    If the file's name does not end in .html, write their irises as one ISO/IEC 19794-6 record instead, with
+    any ear or face beside it.
+    """
     from iriscap.formats.files import replacing
     from iriscap.formats.iso import Kind, write_record
     from iriscap.formats.iso_kinds import cut
 
+    if output.suffix.lower() in (".html", ".htm"):
+        with open_register(sim, must_exist=True) as register, replacing(output) as page:
+            page.write(register.dossier(name))
+        text = f"Wrote everything that is held about {name} to {output}, unencrypted."
+        report(text, {"name": name, "file": str(output)}, as_json)
     with open_register(sim, must_exist=True) as register, ExitStack() as outputs:
         record = outputs.enter_context(replacing(output))
         eyes = register.eyes(name)
@@ -93,7 +141,8 @@ def export(
         record.write(write_record(images, captured=register.person(name).enrolled))
     facts = {"name": name, "file": str(output), "images": len(eyes), "photos": list(map(str, photos))}
     report(
-        f"Wrote the samples of {name} to {', '.join(map(str, [output, *photos]))}, unencrypted.",
+        f"Wrote the samples of {name} to {', '.join(map(str, [output, *photos]))}, unencrypted. "
+        "For everything that is held about them, export to a file whose name ends in .html.",
         facts,
         as_json,
     )

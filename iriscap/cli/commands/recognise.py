@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,6 +11,7 @@ import typer
 from typer.core import TyperCommand
 
 from iriscap.cli.context import Simulated, ask, deciding_register, is_served, open_register, tell_site
+from iriscap.cli.details import Consent, Hours, MemberNumber, Note, ValidFrom, ValidUntil, given
 from iriscap.cli.output import AsJson, Status, report, report_decision, warn, where
 from iriscap.cli.watching import watching
 from iriscap.errors import BadInput
@@ -70,6 +72,16 @@ def enrol(
     ears: Ears = None,
     faces: Faces = None,
     groups: Groups = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Take new samples. The old ones stay until these are good.")
+    ] = False,
+    add: Annotated[bool, typer.Option("--add", help="Add the other eye of someone who has one.")] = False,
+    consent: Consent = None,
+    valid_from: ValidFrom = None,
+    valid_until: ValidUntil = None,
+    hours: Hours = None,
+    member_number: MemberNumber = None,
+    note: Note = None,
     sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
@@ -77,7 +89,9 @@ def enrol(
     from_files = files or left or right or camera is not None
     if (ears or faces) and not from_files:
         raise BadInput("An ear or a face is enrolled from files, along with the eyes: add --from.")
-    with _saying_what_an_interrupt_left(name, sim, at_reader=not from_files):
+    details = given(valid_from=valid_from, valid_until=valid_until, hours=hours)
+    details |= given(member_number=member_number, note=note, consent=consent)
+    with _saying_what_an_interrupt_left(name, sim, not from_files, is_new=not (replace or add)):
         if from_files:
             from iriscap.site.groups import warning_about
 
@@ -90,22 +104,35 @@ def enrol(
                     groups=groups or (),
                     ear=ears or None,
                     face=faces or None,
+                    replace=replace,
+                    add=add,
+                    **details,
                 )
                 facts: dict[str, Any] = enrolled.as_dict() | {"sources": list(map(asdict, enrolled.sources))}
                 if warning := warning_about(register.store, groups or ()):
                     facts["warning"] = warning
                 tell_site(register, name)
         else:
-            facts = ask("enrol", sim, _Coach(), name=name, groups=groups or ())
+            facts = ask(
+                "enrol",
+                sim,
+                _Coach(),
+                name=name,
+                groups=groups or (),
+                replace=replace,
+                add=add,
+                details=details,
+            )
     if "warning" in facts:
         warn(facts["warning"])
     eyes = "one eye" if facts["eyes"] == 1 else "two eyes" if from_files else "both eyes"
     samples = f"{facts['samples']} sample{'s' if facts['samples'] > 1 else ''}"
-    lines = [f"Enrolled {facts['name']}: {eyes}, {samples}.{where(facts)}"]
-    if from_files and facts["eyes"] == 2:
+    done = "Replaced the samples of" if replace else "Added an eye to" if add else "Enrolled"
+    lines = [f"{done} {facts['name']}: {eyes}, {samples}.{where(facts)}"]
+    if len(facts.get("sources", ())) == 2:
         lines += _which_is_which(facts["sources"])
     lines += [
-        f"{trait} images stored: {len(given)}." for trait, given in (("Ear", ears), ("Face", faces)) if given
+        f"{trait} images stored: {len(each)}." for trait, each in (("Ear", ears), ("Face", faces)) if each
     ]
     report("\n".join(lines + [f"Left out {reason}" for reason in facts["skipped"]]), facts, as_json)
 
@@ -153,7 +180,10 @@ def identify(
 
 
 @contextmanager
-def _saying_what_an_interrupt_left(name: str, simulated: bool, at_reader: bool) -> Iterator[None]:
+def _saying_what_an_interrupt_left(
+    name: str, simulated: bool, at_reader: bool, is_new: bool
+) -> Iterator[None]:
+    began = datetime.now(UTC)
     try:
         yield
     except KeyboardInterrupt as interrupt:
@@ -161,10 +191,9 @@ def _saying_what_an_interrupt_left(name: str, simulated: bool, at_reader: bool) 
             enrolled = client.call("cancel", name=name)["enrolled"]
         else:
             with open_register(simulated, create=False) as register:
-                enrolled = name in register
-        interrupt.__notes__ = [
-            f"It was too late to cancel: {name} is enrolled." if enrolled else "Nobody was enrolled."
-        ]
+                enrolled = register.log(name=name, since=began, event="enrol", outcome="done")
+        undone = "Nobody was enrolled." if is_new else "Their samples are as they were."
+        interrupt.__notes__ = [f"It was too late to cancel: {name} is enrolled." if enrolled else undone]
         raise
 
 
