@@ -1,6 +1,5 @@
 """How alike two small images are at each of some shifts, whatever their gain and offset."""
 
-from functools import cache
 from typing import TypeAlias
 
 import numpy as np
@@ -26,7 +25,6 @@ def correlations(fixed: Grey, moving: Grey, counted: Grey, margin: int, shift: P
     return _correlate(fixed, moving, counted, margin, *shift, reach)
 
 
-@cache
 def inside(shape: tuple[int, ...], margin: int) -> Grey:
     mask = np.zeros(shape, np.uint8)
     mask[margin:-margin, margin:-margin] = 255

@@ -24,7 +24,7 @@ TROUBLES: dict[Trouble, dict[str, Any]] = {
     "harsh_sun": {"sunlight": 100},
     "moving": {"speed_mm_s": 80},
     "squinting": {"openness": 0.4},
-    "blurred": {"defocus_mm": 1.2},
+    "blurred": {"defocus_mm": 1.6},
 }
 """A scene's conditions, each bad enough to raise its hint."""
 

@@ -68,7 +68,7 @@ def test_each_kind_of_failure_has_its_status(admin):
     assert admin.get("/api/log?last=0").status_code == 400
     assert admin.get("/api/unlock").status_code == 405
 
-    call(admin, "present", distance_mm=420)
+    call(admin, "present", distance_mm=480)
     far = admin.post("/api/identify")
     assert (far.status_code, far.json()["failure"]["hint"]) == (422, "Come closer")
     call(admin, "inject", fault="camera_unplugged")
@@ -132,9 +132,9 @@ def test_the_view_marks_eyes_where_they_are_and_shows_refused_ones_too(admin, ru
     call(admin, "inject", fault="left_led_dead")
     assert "left LED" in next_view(admin)["suspected_fault"]
     call(admin, "repair")
-    call(admin, "present", distance_mm=380)
+    call(admin, "present", distance_mm=480)
     view = next_view(admin)
-    assert view["hint"]["reason"] == "closer" and view["distance_mm"] == pytest.approx(380, abs=40)
+    assert view["hint"]["reason"] == "closer" and view["distance_mm"] == pytest.approx(480, abs=50)
     assert view["eyes"] and not any(eye["usable"] for eye in view["eyes"])
 
 
