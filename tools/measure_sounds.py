@@ -109,4 +109,3 @@ def main(folder: Path, conditions: list[str], scratch: Path) -> None:
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
         main(Path(sys.argv[1]), sys.argv[2:], Path(scratch))
-# mypy: disable-error-code=import-untyped

@@ -144,6 +144,8 @@ class Register:
         groups: Iterable[str] = (),
         ear: Photos | None = None,
         face: Photos | None = None,
+        method: str | None = None,
+        options: Mapping[str, object] | None = None,
         cancelled: Callable[[], bool] = lambda: False,
         replace: bool = False,
         add: bool = False,
@@ -161,9 +163,9 @@ class Register:
         enrolling.check(self.store)
         others = []
         if ear is not None or face is not None:
-            from iriscap.access.second_traits import samples_of
+            from iriscap.access.second_traits import Given, samples_of
 
-            others = samples_of({"ear": ear, "face": face})
+            others = samples_of(Given({"ear": ear, "face": face}, method, options))
         try:
             chosen = choose(sources, left=left, right=right)
             if confirm is not None:
@@ -181,6 +183,8 @@ class Register:
         bursts: int = 1,
         ear: Photos | None = None,
         face: Photos | None = None,
+        method: str | None = None,
+        options: Mapping[str, object] | None = None,
         false_match_rate: float = SECOND_TRAIT_RATE,
     ) -> Decision:
         """One attempt, 1:1. Logs and raises Retry if no source shows a usable eye.
@@ -190,7 +194,7 @@ class Register:
         """
         person, objection = self.person(name), ""
         if ear is not None or face is not None:
-            objection = self._likeness(person, ear, face, false_match_rate).reason
+            objection = self._likeness(person, ear, face, method, options, false_match_rate).reason
         return self._judge(person, sources, bursts, objection)
 
     def likeness(
@@ -199,10 +203,16 @@ class Register:
         *,
         ear: Photos | None = None,
         face: Photos | None = None,
+        method: str | None = None,
+        options: Mapping[str, object] | None = None,
         false_match_rate: float = SECOND_TRAIT_RATE,
     ) -> Likeness:
-        """Compare an ear or a face, or both, with a person's own. It admits nobody and clears no wait."""
-        likeness = self._likeness(self.person(name), ear, face, false_match_rate)
+        """Compare an ear or a face, or both, with a person's own. It admits nobody and clears no wait.
+
+        An ear may be a photograph, a scan or a sound. `method` and its `options` are as for `ear.encode`. By
+        default the method suits the file and what was enrolled.
+        """
+        likeness = self._likeness(self.person(name), ear, face, method, options, false_match_rate)
         outcome = "alike" if likeness else "unlike"
         with acting(source=Origin.FILE):
             note(self.store, "likeness", likeness.name, likeness.reason, outcome=outcome)
@@ -277,7 +287,7 @@ class Register:
         ]
 
     def photos(self, name: str) -> dict[str, list[bytes]]:
-        """A person's stored ears and faces as PNG files, by trait. The log records an export."""
+        """A person's stored ears and faces as PNG, PLY or WAV files, by kind. The log records an export."""
         person, photos = self.person(name), dict[str, list[bytes]]()
         for sample in self.store.people.samples(person.id):
             if sample.trait != IRIS:
@@ -408,10 +418,19 @@ class Register:
     def _attempt(self, name: str | None) -> Attempt:
         return Attempt(self.store, self.clock, None if name is None else self.person(name), self.veto)
 
-    def _likeness(self, person: Person, ear: Photos | None, face: Photos | None, rate: float) -> Likeness:
-        from iriscap.access.second_traits import compare
+    def _likeness(
+        self,
+        person: Person,
+        ear: Photos | None,
+        face: Photos | None,
+        method: str | None,
+        options: Mapping[str, object] | None,
+        rate: float,
+    ) -> Likeness:
+        from iriscap.access.second_traits import Given, compare
 
-        return compare(person.name, self.store.people.samples(person.id), {"ear": ear, "face": face}, rate)
+        given = Given({"ear": ear, "face": face}, method, options)
+        return compare(person.name, self.store.people.samples(person.id), given, rate)
 
 
 def _origin_of(given: Sequence[object]) -> Origin | None:

@@ -1,53 +1,93 @@
 """A person's ears and faces. Imported only when one is handed in."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from io import BytesIO
-from typing import cast
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast
 
 from iriscap.access.results import Likeness
 from iriscap.access.samples import Photos, listed
 from iriscap.errors import BadInput
-from iriscap.formats import pixels
 from iriscap.store import Sample
-from iriscap.traits.trait import trait_named
-from iriscap.values import Grey, ImageSource
+from iriscap.traits.methods import Method, SecondTrait
+from iriscap.traits.trait import second_trait
 
-MOST_PHOTOS = 5
-
-
-def samples_of(photos: Mapping[str, Photos | None]) -> list[Sample]:
-    """Only the aligned cut-outs are kept, never the photographs."""
-    return [
-        Sample(trait, pixels.encode(cut_out, "PNG"))
-        for trait, cut_outs in _found(photos).items()
-        for cut_out in cut_outs
-    ]
+MOST_SAMPLES = 5
+"""Of each kind."""
 
 
-def compare(
-    name: str, stored: Sequence[Sample], photos: Mapping[str, Photos | None], rate: float
-) -> Likeness:
-    """Each trait that is handed in must match at the rate."""
-    distances, limits = {}, {}
-    for kind, cut_outs in _found(photos).items():
-        trait = trait_named(kind)
-        references = [trait.describe(pixels.decode(BytesIO(s.content))) for s in stored if s.trait == kind]
-        if not references:
-            raise BadInput(f"{name} was enrolled with no {kind}.")
-        gaps = trait.distances([trait.describe(each) for each in cut_outs], references)
-        distances[kind], limits[kind] = float(gaps.min()), trait.threshold(rate, gaps.size)
-    if not distances:
+@dataclass(frozen=True)
+class Given:
+    """The sources of each trait, and the method, if one is named, for those traits that have it."""
+
+    sources: Mapping[str, Photos | None]
+    method: str | None = None
+    options: Mapping[str, object] | None = None
+
+
+@dataclass(frozen=True)
+class _Batch:
+    trait: str
+    method: Method
+    sources: list[Any]
+
+
+def samples_of(given: Given) -> list[Sample]:
+    """Only the ear or the face itself is kept, never the whole photograph, scan or recording."""
+    samples = []
+    for batch in _batches(given):
+        medium = batch.method.medium
+        samples += [Sample(medium.kind, medium.to_file(medium.find(source))) for source in batch.sources]
+    return samples
+
+
+def compare(name: str, stored: Sequence[Sample], given: Given, rate: float) -> Likeness:
+    """Each kind of source that is handed in must match at the rate."""
+    batches = _batches(given, {sample.trait for sample in stored})
+    if not batches:
         raise BadInput("Give an ear or a face to compare.")
+    distances, limits, kinds = {}, {}, Counter(batch.trait for batch in batches)
+    for batch in batches:
+        method, medium = batch.method, batch.method.medium
+        files = [sample.content for sample in stored if sample.trait == medium.kind]
+        if not files:
+            raise BadInput(f"{name} was enrolled with no {batch.trait} for the {method.name} method.")
+        label = batch.trait if kinds[batch.trait] == 1 else medium.kind
+        limits[label] = method.threshold(rate, len(batch.sources) * len(files))
+        probes = [method.describe(medium.find(source)) for source in batch.sources]
+        references = [method.describe(medium.from_file(file)) for file in files]
+        distances[label] = float(method.distances(probes, references).min())
     return Likeness(name, distances, limits, rate)
 
 
-def _found(photos: Mapping[str, Photos | None]) -> dict[str, list[Grey]]:
-    found = {}
-    for trait, given in photos.items():
-        if given is None:
-            continue
-        sources = list(cast(Iterable[ImageSource], listed(given)))
-        if not 1 <= len(sources) <= MOST_PHOTOS:
-            raise BadInput(f"Give from 1 to {MOST_PHOTOS} images of the {trait}, not {len(sources)}.")
-        found[trait] = [trait_named(trait).find(source) for source in sources]
-    return found
+def _batches(given: Given, stored: Collection[str] = ()) -> list[_Batch]:
+    traits = {name: second_trait(name) for name, sources in given.sources.items() if sources is not None}
+    chosen_for = [name for name, trait in traits.items() if given.method in trait.methods] or list(traits)
+    batches: dict[str, _Batch] = {}
+    for name, trait in traits.items():
+        most = MOST_SAMPLES * len(trait.methods)
+        sources = list(islice(listed(cast(Iterable[Any], given.sources[name])), most))
+        if not sources:
+            raise BadInput(f"Give from 1 to {MOST_SAMPLES} images of the {name}, not 0.")
+        named, options = (given.method, given.options) if name in chosen_for else (None, None)
+        for source in sources:
+            method = trait.using(named or _suited(trait, source, stored), options)
+            batch = batches.setdefault(method.medium.kind, _Batch(name, method, []))
+            batch.sources.append(source)
+            if len(batch.sources) > MOST_SAMPLES:
+                raise BadInput(f"Give from 1 to {MOST_SAMPLES} images, scans or sounds of the {name}.")
+    return list(batches.values())
+
+
+def _suited(trait: SecondTrait, source: object, stored: Collection[str]) -> str | None:
+    """The method that the file's name calls for, or else the first that the person was enrolled for."""
+    if (named := trait.method_for(source)) or not stored:
+        return named
+    path = Path(source) if isinstance(source, str | PathLike) else None
+    for method in map(trait.using, trait.installed()):
+        if method.limit and method.medium.kind in stored and (path is None or method.takes(path)):
+            return method.name
+    return None

@@ -76,6 +76,14 @@ def decode(file: IO[bytes], size: tuple[int, int] | None = None, *, colour: bool
         )
 
 
+def decode_values(file: IO[bytes]) -> NDArray[Any]:
+    """The numbers as they are stored, such as those of a depth image. Three equal channels come as one."""
+    with _refusing_damage(), Image.open(file, formats=("PNG", "TIFF", "PPM", "BMP", "JPEG")) as image:
+        check_size(*image.size)
+        values = np.asarray(image)
+    return values[..., 0] if values.ndim == 3 and (values[..., :3] == values[..., :1]).all() else values
+
+
 def size_of(file: IO[bytes]) -> tuple[int, int]:
     """Width and height, from the header alone."""
     with _refusing_damage(), Image.open(file) as image:

@@ -119,6 +119,3 @@ def _front_first(sofa: Any, count: int) -> NDArray[np.intp]:
     if places.attrs.get("Type") in ("cartesian", b"cartesian"):
         return np.argsort(np.arctan2(np.hypot(second, third), first), kind="stable")
     return np.argsort(-np.cos(np.radians(first)) * np.cos(np.radians(second)), kind="stable")
-
-
-# mypy: disable-error-code=import-untyped

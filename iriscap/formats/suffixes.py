@@ -1,6 +1,6 @@
 """How the names of scans and sounds end. Knowing that takes none of the libraries that read them."""
 
-SCANS = frozenset({".glb", ".gltf", ".obj", ".off", ".pcd", ".ply", ".stl", ".xyz"})
+SCANS = frozenset({".glb", ".obj", ".off", ".ply", ".stl", ".xyz"})
 SOUNDS = frozenset({".sofa", ".wav"})
 
 

@@ -81,6 +81,3 @@ class Earphone:
 def _amplitude(level_db: float) -> float:
     """Of a tone of this sound pressure level, as a share of the microphone's full scale."""
     return float(10 ** ((level_db - _MICROPHONE_FULL_SCALE_DB) / 20))
-
-
-# mypy: disable-error-code=import-untyped

@@ -4,9 +4,10 @@ import sys
 import numpy as np
 import pytest
 
+from iriscap import Register
 from iriscap.errors import BadInput
 from tests.access.visitors import eyes, fresh, on_disk, picture
-from tests.traits import drawn
+from tests.traits import drawn, heard
 
 
 @pytest.fixture
@@ -57,6 +58,28 @@ with iriscap.Register.open(sys.argv[1]) as register:
     eye = numpy.load(sys.argv[2])
     assert register.verify("visitor-1", eye) and register.identify(eye) and not register.check().problems
 parts = {f"iriscap.{part}" for part in ("ear", "face", "fusion", "traits")}
-assert not {"sklearn", *parts} & set(sys.modules)
+assert not {"sklearn", "h5py", "sounddevice", "trimesh", *parts} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script, folder, tmp_path / "eye.npy"], check=True)
+
+
+def test_a_sound_is_kept_beside_a_photograph_and_survives_a_backup(register, tmp_path):
+    for seed, seating in ((1, 0), (1, 1), (2, 0)):
+        (tmp_path / f"{seed}-{seating}.wav").write_bytes(heard.response(seed, seating).to_wav())
+    register.enrol("visitor-1", eyes(1), ear=[drawn.ear(1), tmp_path / "1-0.wav"])
+    register.backup(tmp_path / "backup", "a long enough passphrase")
+    with Register.open(tmp_path / "other") as restored:
+        restored.restore(tmp_path / "backup", "a long enough passphrase")
+        assert restored.photos("visitor-1") == register.photos("visitor-1")
+        both = restored.likeness("visitor-1", ear=[tmp_path / "1-1.wav", drawn.ear(1, 1)])
+        assert both and set(both.distances) == {"ear", "ear-sound"}
+        assert restored.verify("visitor-1", fresh(1), ear=heard.response(1, 2), method="acoustic")
+        assert not restored.verify("visitor-1", fresh(1), ear=tmp_path / "2-0.wav")
+        assert not restored.verify("visitor-1", fresh(2), ear=tmp_path / "1-0.wav")
+
+
+def test_a_method_without_a_threshold_decides_nothing(enrolled):
+    with pytest.raises(BadInput, match="no measured threshold"):
+        enrolled.likeness("visitor-1", ear=drawn.ear(1), method="gabor")
+    with pytest.raises(BadInput, match="no ear for the acoustic method"):
+        enrolled.likeness("visitor-1", ear=heard.response(1), method="acoustic")

@@ -117,6 +117,7 @@ def export(
     from iriscap.formats.files import replacing
     from iriscap.formats.iso import Kind, write_record
     from iriscap.formats.iso_kinds import cut
+    from iriscap.formats.suffixes import suffix_of_sample
 
     if output.suffix.lower() in (".html", ".htm"):
         with open_register(sim, must_exist=True) as register, replacing(output) as page:
@@ -127,16 +128,16 @@ def export(
         record = outputs.enter_context(replacing(output))
         eyes = register.eyes(name)
         photos = {
-            Path(f"{output}.{trait}-{number}.png"): png
-            for trait, pngs in register.photos(name).items()
-            for number, png in enumerate(pngs, 1)
+            Path(f"{output}.{trait}-{number}{suffix_of_sample(content)}"): content
+            for trait, contents in register.photos(name).items()
+            for number, content in enumerate(contents, 1)
         }
         if photos and output.exists() and not output.is_file():
             raise BadInput(
                 f"{name} has an ear or a face too, which go beside the record: give the name of a file."
             )
-        for path, png in photos.items():
-            outputs.enter_context(replacing(path)).write(png)
+        for path, content in photos.items():
+            outputs.enter_context(replacing(path)).write(content)
         images = [cut(eye, Kind.CROPPED) for eye in eyes]
         record.write(write_record(images, captured=register.person(name).enrolled))
     facts = {"name": name, "file": str(output), "images": len(eyes), "photos": list(map(str, photos))}

@@ -12,6 +12,7 @@ from typer.core import TyperCommand
 
 from iriscap.cli.context import Simulated, ask, deciding_register, is_served, open_register, tell_site
 from iriscap.cli.details import Consent, Hours, MemberNumber, Note, ValidFrom, ValidUntil, given
+from iriscap.cli.methods import MethodName, MethodOptions, by_name
 from iriscap.cli.output import AsJson, Status, report, report_decision, warn, where
 from iriscap.cli.watching import watching
 from iriscap.errors import BadInput
@@ -39,7 +40,8 @@ Groups = Annotated[
     typer.Option("--group", help="Admit them only at this group of a site's doors. Repeatable."),
 ]
 Ears = Annotated[
-    list[Path] | None, typer.Option("--ear", metavar="FILE", help="An ear, from the side. Repeatable.")
+    list[Path] | None,
+    typer.Option("--ear", metavar="FILE", help="An ear's photograph, scan or sound. Repeatable."),
 ]
 Faces = Annotated[
     list[Path] | None, typer.Option("--face", metavar="FILE", help="A face, from the front. Repeatable.")
@@ -71,6 +73,8 @@ def enrol(
     right: Right = None,
     ears: Ears = None,
     faces: Faces = None,
+    method: MethodName = None,
+    options: MethodOptions = None,
     groups: Groups = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Take new samples. The old ones stay until these are good.")
@@ -87,6 +91,7 @@ def enrol(
 ) -> None:
     """Store a person's irises under a name. For files of both eyes, use --left and --right."""
     from_files = files or left or right or camera is not None
+    second = _second_traits(ears, faces, method, options)
     if (ears or faces) and not from_files:
         raise BadInput("An ear or a face is enrolled from files, along with the eyes: add --from.")
     details = given(valid_from=valid_from, valid_until=valid_until, hours=hours)
@@ -102,8 +107,7 @@ def enrol(
                     left=left or (),
                     right=right or (),
                     groups=groups or (),
-                    ear=ears or None,
-                    face=faces or None,
+                    **second,
                     replace=replace,
                     add=add,
                     **details,
@@ -144,16 +148,15 @@ def verify(
     camera: Camera = None,
     ears: Ears = None,
     faces: Faces = None,
+    method: MethodName = None,
+    options: MethodOptions = None,
     false_match_rate: Annotated[float, typer.Option(help="For --ear and --face.")] = 0.01,
     sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
     """Check that an eye is this person's. With only --ear or --face, compare those and admit nobody."""
-    second: dict[str, Any] = {
-        "ear": ears or None,
-        "face": faces or None,
-        "false_match_rate": false_match_rate,
-    }
+    second = _second_traits(ears, faces, method, options)
+    second["false_match_rate"] = false_match_rate
     if files or camera is not None:
         with deciding_register(sim) as register, watching(files, camera) as sources:
             decision = register.verify(name, sources, **second)
@@ -177,6 +180,14 @@ def identify(
             decision = register.identify(sources)
         report_decision(decision.as_dict(), as_json)
     report_decision(ask("identify", sim), as_json)
+
+
+def _second_traits(
+    ears: list[Path] | None, faces: list[Path] | None, method: str | None, options: list[str] | None
+) -> dict[str, Any]:
+    if (method or options) and not (ears or faces):
+        raise BadInput("--method and --option go with --ear or --face.")
+    return {"ear": ears or None, "face": faces or None, "method": method, "options": by_name(options)}
 
 
 @contextmanager

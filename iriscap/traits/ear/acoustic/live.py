@@ -73,6 +73,3 @@ def _play_and_record(
     if (status := sounddevice.get_status()).input_overflow or status.output_underflow:
         raise DeviceFault("the sound card dropped samples", part="earphone", fix="try again")
     return heard
-
-
-# mypy: disable-error-code=import-untyped

@@ -58,6 +58,3 @@ def impulse_response(recording: SoundSource, probe: SoundSource | None = None) -
     # What comes before time 0 has wrapped round, and a recording that began late has its peak there.
     early = round(_FADE_S * heard.rate_hz)
     return Sound(np.roll(response, early, axis=0)[: len(heard.samples)], heard.rate_hz)
-
-
-# mypy: disable-error-code=import-untyped

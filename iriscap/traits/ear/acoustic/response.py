@@ -84,6 +84,3 @@ def _around_peak(channel: NDArray[np.float64], rate_hz: float) -> tuple[NDArray[
     noise = max(beside.sum() / max(len(beside), 1), _NO_NOISE * power[peak])
     clarity_db = 10 * np.log10(power[max(peak - near, 0) : peak + near].sum() / (2 * near) / noise)
     return kept / np.abs(kept).max(), float(clarity_db)
-
-
-# mypy: disable-error-code=import-untyped
