@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iriscap.iris.fixed import COS, GREY, LOG, SIN, TURN, UNIT, UNIT_BITS, Disc, Ints, Samples, median
+from iriscap.iris.fixed import COS, GREY, LOG, PIXEL, SIN, TURN, UNIT, UNIT_BITS, Disc, Ints, Samples, median
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.tone import pupil_black
 from iriscap.kernel import helper, kernel
@@ -41,8 +41,12 @@ _LIMBUS_PULL = (15, 30)  # towards the pupil's centre: more in height, which sid
 _PUPIL_FLOOR, _PUPIL_CAP = -100, 500
 _LIMBUS_FLOOR, _LIMBUS_CAP = -40, 170
 _BROKEN_RIM = (150, 440)  # the scores of a pupil that lashes partly hide
+_WHOLE_RIM = 480
+_TALL = 3  # stops by which a pupil departs from round at 38 degrees aside
+_OVAL_LEAD = 50  # that an oval needs over a circle
 _COLLARETTE = 10  # stops so near the pupil that an edge there is more often its frill than the limbus
 _EYELINER, _EYELINER_CAP = 400, 70  # how much darker than the iris it is, and the most that its edge counts
+_MIRRORED = 85  # per cent that an edge counts again, for the side of the iris that is out of the image
 _BRIGHTEST_IRIS = 145  # per cent of its median
 
 
@@ -66,7 +70,12 @@ def _fit_rim(pyramid: Pyramid, guess: Disc, black: int) -> Fit:
     tones = LOG.take(rays - np.int16(black), mode="clip")
     edges = rising_edges(tones, _PUPIL_WIDTH, _PUPIL_FLOOR, _PUPIL_CAP)
     ignore_outshining(edges, rays, median(rays[: len(rays) // 2, -6]), _PUPIL_WIDTH + 1)
-    score, *place = _best_circle(edges, _PUPIL_WEIGHTS, *_PUPIL_RADII, _PUPIL_REACH, 0, 0)
+    score, *place = _best_circle(edges, _PUPIL_WEIGHTS, *_PUPIL_RADII, _PUPIL_REACH, 0, 0, 0)
+    if score < _WHOLE_RIM:
+        # Seen from the side a pupil is a tall oval, and a circle fits only one end of it.
+        as_oval, *there = _best_circle(edges, _PUPIL_WEIGHTS, *_PUPIL_RADII, _PUPIL_REACH, 0, 0, _TALL)
+        if as_oval > score + _OVAL_LEAD:
+            score, place = as_oval, there
     return Fit(score, _disc_at(guess, _PUPIL_STOPS, _PUPIL_GROWTH, *place))
 
 
@@ -79,8 +88,9 @@ def fit_limbus(pyramid: Pyramid, pupil: Disc, least: int, greatest: int) -> Fit:
     rays = _evened(pyramid.rays(pupil, 2 * len(LIMBUS_WEIGHTS), stops, pupil.radius // 12))
     iris = median(rays[: len(rays) // 2 + 1 : 2, 2:_COLLARETTE])
     edges = _limbus_edges(rays, iris, max(_COLLARETTE - start, 0))
+    _mirror_past_sides(edges, stops, pupil.x, pupil.radius, pyramid.level(0).shape[1] * PIXEL)
     score, *at = _best_circle(
-        edges, LIMBUS_WEIGHTS, first - start, last - start, _LIMBUS_REACH, *_LIMBUS_PULL
+        edges, LIMBUS_WEIGHTS, first - start, last - start, _LIMBUS_REACH, *_LIMBUS_PULL, 0
     )
     return Fit(score, _disc_at(pupil, stops, _LIMBUS_GROWTH, *at))
 
@@ -146,23 +156,39 @@ def _limbus_edges(rays: Samples, iris: int, collarette: int) -> Samples:
 
 
 @kernel
+def _mirror_past_sides(edges: Samples, stops: Ints, x: int, radius: int, width: int) -> None:
+    """Where a ray has left the image, its mirror image stands in. Else a whole frill beats half a limbus."""
+    rays = len(edges)
+    for ray in range(rays):
+        across = radius * COS[ray * TURN // rays] >> UNIT_BITS
+        for stop in range(len(stops) - 1, -1, -1):
+            reach = across * stops[stop] >> UNIT_BITS
+            if 0 <= x + reach < width:
+                break
+            if 0 <= x - reach < width:
+                edges[ray, stop] = edges[(rays // 2 - ray) % rays, stop] * _MIRRORED // 100
+
+
+@kernel
 def _best_circle(
-    edges: Samples, weights: Ints, first: int, last: int, reach: int, pull_x: int, pull_y: int
+    edges: Samples, weights: Ints, first: int, last: int, reach: int, pull_x: int, pull_y: int, tall: int
 ) -> tuple[int, int, int, int]:
     """The mean edge, stop and offset of the best circle with a stop in range(first, last), or zeros.
 
     The stops of the rays grow by a constant ratio, so a circle that is off centre by (dx, dy) stops
     crosses each ray dx cos + dy sin stops from its radius, whatever that radius is. An offset is at most
-    `reach`, and costs its square times the pull, in sixteenths.
+    `reach`, and costs its square times the pull, in sixteenths. `tall` makes it an oval, so many
+    stops higher and so many narrower.
     """
     rays, stops = edges.shape
-    padded = np.zeros((rays, stops + 2 * reach), np.int32)
+    margin = reach + tall
+    padded = np.zeros((rays, stops + 2 * margin), np.int32)
     counted, count, weight = np.empty(rays, np.int32), 0, 0
     for ray in range(rays):
         counted[count] = ray
         count, weight = count + (weights[ray] > 0), weight + weights[ray]
         for stop in range(stops):
-            padded[ray, stop + reach] = edges[ray, stop] * weights[ray]
+            padded[ray, stop + margin] = edges[ray, stop] * weights[ray]
     starts, total = np.empty(count, np.int32), np.empty(max(last - first, 0), np.int32)
     most = at = x = y = 0
     # Every other offset first, then the neighbours of the best.
@@ -174,7 +200,8 @@ def _best_circle(
                     continue
                 for k in range(count):
                     angle = counted[k] * (TURN // rays)
-                    starts[k] = first + reach + (dx * COS[angle] + dy * SIN[angle] + UNIT // 2 >> UNIT_BITS)
+                    beyond = dx * COS[angle] + dy * SIN[angle] - tall * COS[2 * angle % TURN]
+                    starts[k] = first + margin + (beyond + UNIT // 2 >> UNIT_BITS)
                 score, place = strongest(padded, counted[:count], starts, total)
                 score -= (pull_x * dx * dx + pull_y * dy * dy) * weight // 16
                 if score > most:

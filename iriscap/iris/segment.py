@@ -4,7 +4,8 @@ An outline is not quite a circle, so its radius is a short Fourier series. The c
 CASIA and MMU sets.
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,8 @@ _ORDER = 6  # of the finest wave
 _PHASES = [k * np.arange(TURN) % TURN for k in range(1, _ORDER + 1)]
 _WAVES = np.array([np.full(TURN, UNIT), *(wave[at] for at in _PHASES for wave in (COS, SIN))], np.int32)
 _RAY_WAVES = _WAVES[:, :: TURN // RAYS].copy()
+_EVENLY = np.arange(TURN, dtype=np.int32)
+_RADIAN = round(TURN / math.tau)
 _STOP = 256  # a contour's place between two stops counts in 1/256
 
 
@@ -47,7 +50,8 @@ _PUPIL = _Search(ratios(0.7, 1.3, 41), stiffness=np.array([0, 0, 4, 40, 60, 100,
 _LIMBUS = _Search(ratios(0.8, 1.2, 41), stiffness=np.array([0, 4, 20], np.int32), slack=8)
 _PUPIL_WIDTH, _LIMBUS_WIDTH = 2, 4  # stops each side of an edge that are compared
 _LIMBUS_CAP = 110  # the most that an edge counts, on the log scale
-_TURNED_AWAY = UNIT * 9 // 100  # of its radius, by which a pupil departs from round at 33 degrees aside
+# Of its radius, by how much a pupil departs from round: at most by its own nature, and at 38 degrees aside.
+_OVAL_ITSELF, _TURNED_AWAY = UNIT * 8 // 100, UNIT * 12 // 100
 _UNDER_LASHES = slice(RAYS * 35 // 64, RAYS * 61 // 64)
 _HAZY = 500  # on the log scale: an iris that is less bright than this above its pupil needs more contrast
 _ROUNDS, _SWEEPS = 6, 3  # of finding edges, and of refitting the series to them in each
@@ -69,6 +73,8 @@ class Boundaries:
     pupil: Contour
     limbus: Contour
     lids: Lids
+    spokes: Ints = field(default_factory=lambda: _EVENLY)
+    """The angle in the image of each angle on the eye. They differ if it looks aside."""
 
 
 def segment(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Boundaries:
@@ -84,7 +90,8 @@ def segment(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Boundaries:
         upright = limbus._replace(radius=limbus.radius + int(oval[TURN // 4]))
         lids = find_lids(pyramid, inner.disc, upright, lower_iris(pyramid, inner.disc, upright))
     visible = lids.between(*rim(limbus, RAYS, limbus.radius * 21 // 20, oval).T)
-    return Boundaries(inner, trace_limbus(pyramid, limbus, visible, oval), lids)
+    outer = trace_limbus(pyramid, limbus, visible, oval)
+    return Boundaries(inner, outer, lids, _crowded(*_ovality(outer)) if oval.any() else _EVENLY)
 
 
 def trace_pupil(pyramid: Pyramid, pupil: Disc, black: int, visible: Flags) -> Contour:
@@ -112,15 +119,29 @@ def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags, oval: Ints = RO
 
 def _foreshortened(pupil: Contour, iris: Disc) -> tuple[Disc, Ints]:
     """The disc and the ripples that a limbus has, if the pupil is so oval that the eye must look aside."""
-    cos, sin = (
-        int(pupil.ripples @ wave.astype(np.int64)) * 2 // (TURN * pupil.disc.radius) for wave in _WAVES[3:5]
-    )
-    if cos * cos + sin * sin < _TURNED_AWAY**2:
+    cos, sin = _ovality(pupil)
+    size = math.isqrt(cos * cos + sin * sin)
+    if size <= _OVAL_ITSELF:
         return iris, ROUND
+    # No sudden change of mind, or two pictures on either side of it would not match.
+    share = min((size - _OVAL_ITSELF) * _TURNED_AWAY // (_TURNED_AWAY - _OVAL_ITSELF), size)
+    cos, sin = cos * share // size, sin * share // size
     # The circle was fitted to the sides of the iris, where the oval departs from it by `cos`.
     radius = iris.radius * UNIT // (UNIT + cos * 2 // 3)
     oval = radius * ((cos * _WAVES[3] + sin * _WAVES[4]) >> UNIT_BITS).astype(np.int64) >> UNIT_BITS
     return iris._replace(radius=radius), oval.astype(np.int32)
+
+
+def _ovality(contour: Contour) -> tuple[int, int]:
+    """The share of its radius by which an outline is longer from side to side, and along a diagonal."""
+    cos, sin = _WAVES[3:5].astype(np.int64) @ contour.ripples * 2 // (TURN * contour.disc.radius)
+    return int(cos), int(sin)
+
+
+def _crowded(cos: int, sin: int) -> Ints:
+    """The angles of the spokes on an oval: foreshortening crowds them towards its long axis."""
+    radians = (sin * _WAVES[3] - cos * _WAVES[4]) >> UNIT_BITS
+    return (_EVENLY + (radians * _RADIAN + UNIT // 2 >> UNIT_BITS)) % TURN
 
 
 def _trace(edges: Samples, visible: Flags, start: Disc, search: _Search) -> Contour:

@@ -20,7 +20,7 @@ _GROUPS, _SAMPLES = 9, 7
 # keenly only in the top of the opening, down to this percentage of the iris radius.
 _GLINT, _LASH, _STRAY_LASH = 7, 3, 8
 _LASH_LENGTH = 50
-_HALO = np.ones((5, 3), np.uint8)
+_HALO = np.ones((3, 1), np.uint8)
 _WILD = 10  # spreads past which a sample counts no further towards the shading
 
 

@@ -14,6 +14,7 @@ from iriscap.values import Grey
 DEPTH = 48
 """Samples on each spoke, from the pupil outwards."""
 
+_TEAR_LINE = 24  # The dark line along a lower lid takes this part of the radius, and strangers share it.
 _FROM_NOON = np.arange(TURN) - TURN // 4
 _STOPS = ratios(0.5 / DEPTH, 1 - 0.5 / DEPTH, DEPTH)
 
@@ -33,7 +34,7 @@ def unwrap(pyramid: Pyramid, boundaries: Boundaries) -> Strip:
     height, width = pyramid.level(0).shape
     columns = np.arange(width + 1, dtype=np.int32) * PIXEL
     top = np.maximum(boundaries.lids.upper.y_at(columns), 0)
-    bottom = np.minimum(boundaries.lids.lower.y_at(columns), (height - 1) * PIXEL)
+    bottom = np.minimum(boundaries.lids.lower.y_at(columns) - radius // _TEAR_LINE, (height - 1) * PIXEL)
     bottom[-1] = 0  # stands for all that is outside the image
     headroom = np.empty((TURN, DEPTH), np.int16)
     _measure_headroom(inner, outer, top, bottom, (100 << 24) // radius, headroom)
@@ -68,7 +69,8 @@ def wrapped(
 
 
 def _spokes(boundaries: Boundaries) -> tuple[Ints, Ints]:
-    inner, outer = (edge.points(TURN).take(_FROM_NOON, 0) for edge in (boundaries.pupil, boundaries.limbus))
+    angles = boundaries.spokes.take(_FROM_NOON)
+    inner, outer = (edge.points(TURN).take(angles, 0) for edge in (boundaries.pupil, boundaries.limbus))
     return inner, outer
 
 
