@@ -9,7 +9,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from iriscap.iris.fixed import COS, GREY, LOG, PIXEL, SIN, TURN, UNIT, UNIT_BITS, Disc, Ints, Samples, median
+from iriscap.iris.fixed import (
+    COS,
+    GREY,
+    LOG,
+    PIXEL,
+    SIN,
+    TURN,
+    UNIT,
+    UNIT_BITS,
+    Disc,
+    Ints,
+    Samples,
+    logarithms,
+    median,
+)
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.tone import pupil_black
 from iriscap.kernel import helper, kernel
@@ -67,7 +81,7 @@ def fit_pupil(pyramid: Pyramid, guess: Disc) -> Fit:
 
 def _fit_rim(pyramid: Pyramid, guess: Disc, black: int) -> Fit:
     rays = pyramid.rays(guess, len(_PUPIL_WEIGHTS), _PUPIL_STOPS, guess.radius // 10)
-    tones = LOG.take(rays - np.int16(black), mode="clip")
+    tones = logarithms(rays, black)
     edges = rising_edges(tones, _PUPIL_WIDTH, _PUPIL_FLOOR, _PUPIL_CAP)
     ignore_outshining(edges, rays, median(rays[: len(rays) // 2, -6]), _PUPIL_WIDTH + 1)
     score, *place = _best_circle(edges, _PUPIL_WEIGHTS, *_PUPIL_RADII, _PUPIL_REACH, 0, 0, 0)

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from iriscap.iris.fixed import GREY, PIXEL, Ints, Samples, median, ratios
+from iriscap.iris.fixed import GREY, Flags, Ints, Samples, median, sizes_where
+from iriscap.iris.morphology import dilated
 from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries
 from iriscap.kernel import kernel
@@ -20,14 +21,13 @@ from iriscap.values import Grey
 HIDDEN, PUPIL, IRIS = range(3)
 
 _POINTS = np.arange(-MAP_RADIUS, MAP_RADIUS, dtype=np.int32)
-_STOPS = ratios(0, 1, len(_POINTS))
-_WITHIN = np.s_[MAP_SIDE // 2 - MAP_RADIUS : MAP_SIDE // 2 + MAP_RADIUS]
+_RIM = MAP_SIDE // 2 - MAP_RADIUS  # empty points all round
 _NEARBY = 7  # points: detail is measured against the mean of this square, as wide as the long code's wave
 # Points given up along each boundary, whose edge every eye has.
 _LIMBUS_MARGIN, _LID_MARGIN = 5, 2
 _GLINT = 80 * GREY  # above the iris's grey: a mirrored room is fainter, or else the code masks it too
 _WHITE = 250 * GREY
-_HALO = np.ones((_NEARBY + 2,) * 2, np.uint8)
+_HALO = _NEARBY + 2
 _FAINT = 7  # tenths of the iris's median detail: anything less could not have marked the code
 _FINE = 16  # parts of a point
 
@@ -46,36 +46,34 @@ class DetailMap:
 
     def bitmaps(self) -> Words:
         """A template's BRIGHT and DARK rows."""
-        faint = _median_of_iris(np.abs(self.detail), self.zones) * _FAINT // 10
-        planes = np.zeros((2, MAP_SIDE, MAP_SIDE), np.bool_)
-        planes[:, _WITHIN, _WITHIN] = (self.zones != HIDDEN) & (self.detail >= -faint, self.detail <= faint)
+        planes = _planes(self.detail, self.zones, _median_of_iris(self.detail, self.zones) * _FAINT // 10)
         return np.packbits(planes, bitorder="little").view("<u8").reshape(2, -1)
 
 
 def map_detail(pyramid: Pyramid, boundaries: Boundaries) -> DetailMap:
-    iris, pupil, lids = boundaries.limbus.disc, boundaries.pupil.disc, boundaries.lids
+    iris, pupil = boundaries.limbus.disc, boundaries.pupil.disc
     step = iris.radius // MAP_RADIUS
-    xs, ys = iris.x + _POINTS * step, iris.y + _POINTS * step
-    starts, ends = np.empty((2, len(ys), 2), np.int32)
-    starts[:, 0], starts[:, 1], ends[:, 0], ends[:, 1] = xs[0], ys, xs[-1], ys
-    grey = pyramid.along(starts, ends, _STOPS, step * 4 // 3)
-    height, width = (PIXEL * (side - 1) for side in pyramid.level(0).shape)
-    tops = np.maximum(lids.upper.y_at(xs), 0)
-    bottoms = np.minimum(lids.lower.y_at(xs), height) * ((xs >= 0) & (xs <= width))
-    centre = ((pupil.x - iris.x) * _FINE // step, (pupil.y - iris.y) * _FINE // step)
-    zones = _zones(*centre, pupil.radius * _FINE // step, (tops - iris.y) // step, (bottoms - iris.y) // step)
+    grey, zones = pyramid.square(iris.x, iris.y, len(_POINTS), step), _zones(pyramid, boundaries, step)
     glints = (grey > min(_median_of_iris(grey, zones) + _GLINT, _WHITE)).view(np.uint8)
+    zones *= dilated(glints, _HALO) == 0
     nearby = cv2.boxFilter(grey, cv2.CV_32S, (_NEARBY, _NEARBY), normalize=False) // _NEARBY**2
-    zones[cv2.dilate(glints, _HALO) > 0] = HIDDEN
     return DetailMap(grey, (grey - nearby).astype(np.int16), zones, min(pupil.radius // step, MAP_RADIUS))
 
 
 def _median_of_iris(values: Samples, zones: Grey) -> int:
-    return median(values[::3, ::3][zones[::3, ::3] == IRIS])
+    """Of their sizes."""
+    return median(sizes_where(values, zones == IRIS, 0, len(zones), 3, 3))
+
+
+def _zones(pyramid: Pyramid, boundaries: Boundaries, step: int) -> Grey:
+    iris, pupil, lids = boundaries.limbus.disc, boundaries.pupil.disc, boundaries.lids
+    tops, bottoms = lids.opening(iris.x + _POINTS * step, pyramid.level(0).shape)
+    x, y, radius = (length * _FINE // step for length in (pupil.x - iris.x, pupil.y - iris.y, pupil.radius))
+    return _draw_zones(x, y, radius, (tops - iris.y) // step, (bottoms - iris.y) // step)
 
 
 @kernel
-def _zones(pupil_x: int, pupil_y: int, pupil_radius: int, tops: Ints, bottoms: Ints) -> Grey:
+def _draw_zones(pupil_x: int, pupil_y: int, pupil_radius: int, tops: Ints, bottoms: Ints) -> Grey:
     """From the iris's centre: the pupil in parts of a point, and the lids of each column in points."""
     zones = np.empty((len(_POINTS), len(_POINTS)), np.uint8)
     within, beyond = max(pupil_radius - _FINE * MAP_PUPIL_MARGIN, 0), pupil_radius + _FINE * MAP_PUPIL_MARGIN
@@ -86,3 +84,15 @@ def _zones(pupil_x: int, pupil_y: int, pupil_radius: int, tops: Ints, bottoms: I
             clear = (tops[column] + _LID_MARGIN < y) & (y < bottoms[column] - _LID_MARGIN)
             zones[row, column] = clear * (PUPIL * (from_pupil < within**2) + IRIS * iris)
     return zones
+
+
+@kernel
+def _planes(detail: Samples, zones: Grey, faint: int) -> Flags:
+    planes = np.zeros((2, MAP_SIDE, MAP_SIDE), np.bool_)
+    for row in range(len(zones)):
+        bright, dark = planes[0, _RIM + row, _RIM:], planes[1, _RIM + row, _RIM:]
+        for column in range(len(zones)):
+            seen = zones[row, column] != HIDDEN
+            bright[column] = seen & (detail[row, column] >= -faint)
+            dark[column] = seen & (detail[row, column] <= faint)
+    return planes

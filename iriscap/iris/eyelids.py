@@ -6,11 +6,10 @@ Brightness is on the log scale. The constants were chosen on the CASIA and MMU s
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from iriscap.iris.circles import strongest
-from iriscap.iris.fixed import LOG, Disc, Flags, Ints, Samples, median, ratios
+from iriscap.iris.fixed import LOG, PIXEL, Disc, Flags, Ints, Samples, logarithms, median, ratios
 from iriscap.iris.sampling import Pyramid
 from iriscap.kernel import kernel
 
@@ -28,7 +27,6 @@ _TILT_UNIT, _BEND_UNIT = 32, 2048
 _MOST_TILT, _MOST_BEND = 12, 24
 _SAG = 2 + _MOST_TILT * _HALF_WIDTH // _TILT_UNIT + _MOST_BEND * _HALF_WIDTH**2 // _BEND_UNIT
 
-_LASH = np.ones((3, 1), np.uint8)  # closing by this many columns wipes out single lashes
 _SMOOTHING = 5  # columns that are averaged
 _BLIND = 6  # cells at each end of a column, too near it for a step to be measured
 
@@ -101,16 +99,16 @@ class Lids:
     def between(self, x: Ints, y: Ints) -> Flags:
         return (y > self.upper.y_at(x)) & (y < self.lower.y_at(x))
 
+    def opening(self, x: Ints, shape: tuple[int, ...]) -> Ints:
+        """The top and the bottom of what shows in some columns of an image. Beside it, nothing does."""
+        return _within(x, self.upper.y_at(x), self.lower.y_at(x), *shape)
+
 
 def find_lids(pyramid: Pyramid, pupil: Disc, iris: Disc, ring: Samples) -> Lids:
     """The lids round two circles. `ring` holds samples of the iris between them."""
-    ends = np.empty((2, len(_XS), 2), np.int32)
-    ends[..., 0] = iris.x + _XS * iris.radius // _RADIUS
-    ends[..., 1] = iris.y + _YS[[0, -1], None] * iris.radius // _RADIUS
-    box = LOG.take(pyramid.along(ends[0], ends[1], _ROWS, iris.radius // _RADIUS))
-    closed = cv2.morphologyEx(box, cv2.MORPH_CLOSE, _LASH)
-    sums = cv2.boxFilter(closed, cv2.CV_32S, (1, _SMOOTHING), normalize=False)
-    smooth = np.asarray(sums, np.int32) // _SMOOTHING
+    tops, bottoms = _columns(*iris)
+    box = logarithms(pyramid.along(tops, bottoms, _ROWS, iris.radius // _RADIUS), 0)
+    smooth = _without_lashes(box)
     x, y, radius = (v * _RADIUS // iris.radius for v in (pupil.x - iris.x, pupil.y - iris.y, pupil.radius))
     level = int(LOG[median(ring)])
 
@@ -135,6 +133,49 @@ def _parabola(xs: Ints, x: int, y: int, radius: int, height: int, tilt: int, ben
         down = height * unit + across * (tilt * (unit // (_TILT_UNIT * fine)) + bend * across)
         ys[i] = y + down * radius // (_RADIUS * unit)
     return ys
+
+
+@kernel
+def _within(xs: Ints, tops: Ints, bottoms: Ints, height: int, width: int) -> Ints:
+    opening = np.empty((2, len(xs)), np.int32)
+    for i, x in enumerate(xs):
+        opening[0, i] = max(tops[i], 0)
+        opening[1, i] = min(bottoms[i], (height - 1) * PIXEL) * (0 <= x <= (width - 1) * PIXEL)
+    return opening
+
+
+@kernel
+def _columns(x: int, y: int, radius: int) -> Ints:
+    """The tops and the bottoms of the box's columns."""
+    ends = np.empty((2, len(_XS), 2), np.int32)
+    for end, way in enumerate((-1, 1)):
+        for column, across in enumerate(_XS):
+            ends[end, column, 0] = x + across * radius // _RADIUS
+            ends[end, column, 1] = y + way * _HALF_HEIGHT * radius // _RADIUS
+    return ends
+
+
+@kernel
+def _without_lashes(box: Samples) -> Ints:
+    """Closed by three columns, which wipes out single lashes, and then averaged along the rows."""
+    wide, closed, smooth = np.empty_like(box), np.empty_like(box), np.zeros(box.shape, np.int32)
+    last = len(box) - 1
+    for column in range(len(box)):
+        before, here, after = box[max(column - 1, 0)], box[column], box[min(column + 1, last)]
+        for row in range(len(here)):
+            wide[column, row] = max(before[row], here[row], after[row])
+    for column in range(len(box)):
+        before, here, after = wide[max(column - 1, 0)], wide[column], wide[min(column + 1, last)]
+        for row in range(len(here)):
+            closed[column, row] = min(before[row], here[row], after[row])
+    for column, total in enumerate(smooth):
+        for near in range(column - _SMOOTHING // 2, column + _SMOOTHING // 2 + 1):
+            mirrored = closed[last - abs(last - abs(near))]
+            for row in range(len(total)):
+                total[row] += mirrored[row]
+        for row in range(len(total)):
+            total[row] = np.uint32(total[row]) // np.uint32(_SMOOTHING)
+    return smooth
 
 
 @kernel

@@ -6,6 +6,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from iriscap.kernel import kernel
 from iriscap.values import Circle
 
 Ints: TypeAlias = NDArray[np.int32]
@@ -65,3 +66,23 @@ def percentiles(samples: Samples, *per_cents: int) -> list[int]:
     ordered = samples.flatten()
     ordered.sort()
     return [ordered.item(len(ordered) * per_cent // 100) for per_cent in per_cents]
+
+
+@kernel
+def sizes_where(values: Samples, chosen: Flags, first: int, last: int, down: int, across: int) -> Samples:
+    """The absolute values that are chosen, on a grid with the given steps, in a range of rows."""
+    sizes, count = np.empty(values.size + 1, np.int16), 0
+    for row in range(first, last, down):
+        for column in range(0, values.shape[1], across):
+            sizes[count] = abs(values[row, column])
+            count += chosen[row, column]
+    return sizes[:count]
+
+
+@kernel
+def logarithms(samples: Samples, black: int) -> Samples:
+    """Samples on the log scale, after taking off a level of black."""
+    logs = np.empty(samples.size, np.int16)
+    for i, sample in enumerate(samples.ravel()):
+        logs[i] = LOG[np.uint16(max(sample - black, 0))]
+    return logs.reshape(samples.shape)

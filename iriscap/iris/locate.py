@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -11,6 +12,7 @@ from iriscap.errors import Reason, Retry
 from iriscap.formats.images import read_image
 from iriscap.iris.candidates import dark_discs
 from iriscap.iris.circles import LIMBUS_WEIGHTS, fit_limbus, fit_pupil
+from iriscap.iris.deblur import blur_diameter, deblurred
 from iriscap.iris.fixed import PIXEL, Disc
 from iriscap.iris.likeness import LEAST_RIM, NO_PUPIL, Choice, measure_signs
 from iriscap.iris.refusal import require_iris
@@ -24,6 +26,11 @@ _Search: TypeAlias = Callable[[Pyramid], Iterable[Disc]]
 _MARGINS = (1.6, 1.4)  # iris radii kept beside and above the centre
 _ROUND_A_GLINT = (1.8, 1.5)  # iris radii searched beside and above it
 _IRIS_MM, _WIDEST_PUPIL_MM, _NARROWEST_PUPIL_MM = 12, 9, 2
+
+_SOFT_RIM = (
+    650  # of sharpness: under that of 19 focused eyes in 20, and over that of nearly all at 1 mm of blur
+)
+_BLUR_POINTS = 4  # across a blur circle: enough to find two circles
 
 # More contrast flatters anything at all, so the edges that are found with it must clear a higher bar.
 _STRETCHED_EDGES = 660  # ears and faces stay under it
@@ -40,9 +47,8 @@ def find_eye(source: ImageSource) -> Eye:
     return replace(crop_eye(image, *_traced(_anywhere(image))), frame=image)
 
 
-def rough_eye(source: ImageSource) -> Eye:
+def rough_eye(image: Grey) -> Eye:
     """As `find_eye`, but with circles good to a few per cent, for a caller who will trace them anyway."""
-    image = read_image(source)
     eye = _anywhere(image)
     iris = eye.limbus.circle()
     largest = replace(iris, radius=iris.radius * 1.0625)  # so that the margins hold for the traced limbus
@@ -77,8 +83,15 @@ def crop_eye(image: Grey, pupil: Circle, iris: Circle) -> Eye:
 
 
 def _anywhere(image: Grey) -> Choice:
-    pyramid = Pyramid(image)
-    return require_iris(pyramid, _choose(pyramid, dark_discs, 0, max(image.shape) * PIXEL))
+    pyramid, greatest = Pyramid(image), max(image.shape) * PIXEL
+    best = _best(pyramid, lambda each: islice(dark_discs(each), 1), 0, greatest)
+    if best is None or not best.signs.convincing:
+        # Heavy blur hides an eye, or makes a pupil's wide edge pass for an iris, so it is undone first.
+        soft = best is None or best.signs.shortfall or best.signs.sharpness < _SOFT_RIM
+        if soft and (blur := blur_diameter(pyramid, None)):
+            pyramid = Pyramid(deblurred(image, blur, shrink=max(int(blur / _BLUR_POINTS), 1)))
+        best = _choose(pyramid, dark_discs, 0, greatest)
+    return require_iris(pyramid, best)
 
 
 def _choose(pyramid: Pyramid, search: _Search, least: int, greatest: int) -> Choice | None:

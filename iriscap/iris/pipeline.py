@@ -10,7 +10,7 @@ from iriscap.errors import BadInput, Reason, Retry
 from iriscap.formats.images import read_image
 from iriscap.iris.deblur import blur_diameter, deblurred, has_soft_edge
 from iriscap.iris.detail import DetailMap, map_detail
-from iriscap.iris.fixed import TURN, Disc
+from iriscap.iris.fixed import PIXEL, Disc
 from iriscap.iris.gabor import phase_code
 from iriscap.iris.given import Mask, Outline, circle_of, contour_of, mask_of
 from iriscap.iris.locate import crop_eye, rough_eye
@@ -19,10 +19,10 @@ from iriscap.iris.sampling import Pyramid
 from iriscap.iris.segment import Boundaries, segment
 from iriscap.iris.texture import Texture, clean
 from iriscap.iris.unwrap import Strip, masked, unwrap, wrapped
-from iriscap.template import BRIGHT, DARK, FEWEST_BITS, OUTLINE_POINTS, Measures, Template
-from iriscap.values import Circle, Eye, Grey, Source
+from iriscap.template import BRIGHT, DARK, FEWEST_BITS, Measures, Template
+from iriscap.values import Circle, Eye, Source
 
-_HEAVY_BLUR = 0.15  # iris radii: 0.9 mm
+_RADIUS_TO_DEBLUR = 40 * PIXEL  # An iris of this size holds all the detail that a blur leaves.
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,8 @@ def analyse(
     eye, shape = _eye_of(source, pupil, iris)
     pyramid = Pyramid(without_stripes(eye.image, round(eye.iris.radius)))
     inner, outer = _discs(eye)
-    if blur := has_soft_edge(pyramid, inner, outer) and blur_diameter(pyramid.level(0), outer):
-        pyramid = Pyramid(deblurred(pyramid.level(0), blur))
+    if blur := has_soft_edge(pyramid, inner, outer) and blur_diameter(pyramid, outer):
+        pyramid = Pyramid(deblurred(pyramid.level(0), blur, shrink=max(outer.radius // _RADIUS_TO_DEBLUR, 1)))
     boundaries = segment(pyramid, inner, outer)
     if pupil is not None and iris is not None:
         boundaries = Boundaries(contour_of(pupil, eye.origin), contour_of(iris, eye.origin), boundaries.lids)
@@ -69,7 +69,7 @@ def analyse(
     code = phase_code(texture)
     code.words[[BRIGHT, DARK]] = detail.bitmaps()
     measures = Measures(
-        boundaries.limbus.disc.radius, detail.pupil, code.outer_contrast, _outline(boundaries)
+        boundaries.limbus.disc.radius, detail.pupil, code.outer_contrast, boundaries.pupil.outline()
     )
     template = Template(code.words, measures)
     if texture.spread == 0:
@@ -103,38 +103,15 @@ def _eye_of(source: Source, pupil: Outline | None, iris: Outline | None) -> tupl
         return eye, reach if eye.frame is None else eye.frame.shape
     image = read_image(source)
     if not circles:
-        return _located(image), image.shape
+        return rough_eye(image), image.shape
     _checked(Eye(image, (0, 0), *circles))
     return crop_eye(image, *circles), image.shape
-
-
-def _located(image: Grey) -> Eye:
-    """Heavy blur hides an eye, or makes a pupil's wide edge pass for an iris. It is then undone first."""
-    try:
-        eye = rough_eye(image)
-        if not has_soft_edge(Pyramid(eye.image), *_discs(eye)):
-            return eye
-        if (blur := blur_diameter(image, None)) < _HEAVY_BLUR * eye.iris.radius:
-            return eye
-    except Retry:
-        if not (blur := blur_diameter(image, None)):
-            raise
-    eye = rough_eye(deblurred(image, blur))
-    return crop_eye(image, eye.pupil, eye.iris)
 
 
 def _discs(eye: Eye) -> tuple[Disc, Disc]:
     """The pupil and the iris, in the eye's own image."""
     left, top = eye.origin
     return Disc.of(eye.pupil.moved(-left, -top)), Disc.of(eye.iris.moved(-left, -top))
-
-
-def _outline(boundaries: Boundaries) -> tuple[int, ...]:
-    """Where the pupil's edge bulges, clockwise from 3 o'clock. Its finer ripples count most."""
-    ripples, span = boundaries.pupil.ripples[:: TURN // OUTLINE_POINTS].tolist(), OUTLINE_POINTS // 12
-    return tuple(
-        2 * at - ripples[i - span] - ripples[i + span - OUTLINE_POINTS] for i, at in enumerate(ripples)
-    )
 
 
 def _checked(eye: Eye) -> Eye:

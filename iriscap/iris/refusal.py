@@ -13,7 +13,7 @@ import numpy as np
 from iriscap.errors import Reason, Retry
 from iriscap.iris.candidates import dark_discs
 from iriscap.iris.circles import Fit, fit_limbus
-from iriscap.iris.fixed import GREY, PIXEL, Disc, ratios
+from iriscap.iris.fixed import GREY, PIXEL, Disc
 from iriscap.iris.likeness import NO_PUPIL, Choice, Shortfall
 from iriscap.iris.sampling import Pyramid
 
@@ -74,9 +74,7 @@ def _irises(pyramid: Pyramid, best: Choice | None) -> Iterator[tuple[Fit, Reason
 def _is_eye(pyramid: Pyramid, iris: Disc) -> bool:
     """Whether lids and sclera lie round a disc, by OpenCV's detector, which learnt from visible light."""
     reach = _VIEW_RADII * iris.radius
-    rows = iris.y + np.linspace(-reach, reach, _VIEW_PX).astype(np.int32)
-    starts, ends = (np.stack([np.full_like(rows, x), rows], 1) for x in (iris.x - reach, iris.x + reach))
-    view = pyramid.along(starts, ends, ratios(0, 1, _VIEW_PX), 2 * reach // _VIEW_PX) // GREY
+    view = pyramid.square(iris.x, iris.y, _VIEW_PX, 2 * reach // _VIEW_PX) // GREY
     with _CASCADE_LOCK:
         boxes = _cascade().detectMultiScale(view.astype(np.uint8), minNeighbors=0)
     return any(

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from iriscap.iris.fixed import COS, GREY, PIXEL, SIN, TURN, UNIT_BITS, Disc, Ints, Samples
+from iriscap.iris.fixed import COS, GREY, PIXEL, SIN, TURN, UNIT, UNIT_BITS, Disc, Ints, Samples
 from iriscap.kernel import helper, kernel
 from iriscap.values import Grey
 
@@ -38,6 +38,11 @@ class Pyramid:
         halvings = _halvings(spacing)
         return _spokes(self.level(halvings), halvings, stops, *inner, *outer, count, rays.start, rays.stop)
 
+    def square(self, x: int, y: int, side: int, step: int) -> Samples:
+        """A picture of `side` points each way round a centre, `step` apart."""
+        ends, stops = _rows(x, y, side, step)
+        return self.along(ends[0], ends[1], stops, step * 4 // 3)
+
     def rays(self, disc: Disc, count: int, stops: Ints, spacing: int) -> Samples:
         """Samples on `count` rays from a disc's centre, at the given ratios of its radius."""
         return self.across(Disc(disc.x, disc.y, 0), disc, count, range(count), stops, spacing)
@@ -61,6 +66,17 @@ def _place(x: int, y: int, radius: int, ripples: Ints, count: int, first: int, l
         points[i, 0] = x + ((radius + ripples[angle]) * COS[angle] >> UNIT_BITS)
         points[i, 1] = y + ((radius + ripples[angle]) * SIN[angle] >> UNIT_BITS)
     return points
+
+
+@kernel
+def _rows(x: int, y: int, side: int, step: int) -> tuple[Ints, Ints]:
+    """The starts and the ends of a square's rows, and the stops along each."""
+    ends, stops = np.empty((2, side, 2), np.int32), np.empty(side, np.int32)
+    for i in range(side):
+        ends[0, i, 0], ends[1, i, 0] = x - side // 2 * step, x + (side - 1 - side // 2) * step
+        ends[0, i, 1] = ends[1, i, 1] = y + (i - side // 2) * step
+        stops[i] = (2 * UNIT * i + side - 1) // (2 * side - 2)
+    return ends, stops
 
 
 @helper

@@ -23,12 +23,14 @@ from iriscap.iris.fixed import (
     Flags,
     Ints,
     Samples,
+    logarithms,
     median,
     ratios,
 )
 from iriscap.iris.sampling import ROUND, Pyramid, rim
 from iriscap.iris.tone import lower_iris, pupil_black, stretched
 from iriscap.kernel import kernel
+from iriscap.template import OUTLINE_POINTS
 
 RAYS = 64
 _ORDER = 6  # of the finest wave
@@ -67,6 +69,10 @@ class Contour:
     def points(self, count: int) -> Ints:
         return rim(self.disc, count, self.disc.radius, self.ripples)
 
+    def outline(self) -> tuple[int, ...]:
+        """Where it bulges, clockwise from 3 o'clock. Its finer ripples count most."""
+        return tuple(_bulges(self.ripples).tolist())
+
 
 @dataclass(frozen=True)
 class Boundaries:
@@ -86,12 +92,13 @@ def segment(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Boundaries:
     lids = find_lids(pyramid, pupil, iris, ring)
     inner = trace_pupil(pyramid, pupil, black, lids.between(*rim(pupil, RAYS, pupil.radius * 22 // 20).T))
     limbus, oval = _foreshortened(inner, iris)
-    if oval.any():
+    if oval is not ROUND:
         upright = limbus._replace(radius=limbus.radius + int(oval[TURN // 4]))
         lids = find_lids(pyramid, inner.disc, upright, lower_iris(pyramid, inner.disc, upright))
     visible = lids.between(*rim(limbus, RAYS, limbus.radius * 21 // 20, oval).T)
     outer = trace_limbus(pyramid, limbus, visible, oval)
-    return Boundaries(inner, outer, lids, _crowded(*_ovality(outer)) if oval.any() else _EVENLY)
+    spokes = _EVENLY if oval is ROUND else _crowded(*_ovality(outer.ripples, outer.disc.radius))
+    return Boundaries(inner, outer, lids, spokes)
 
 
 def trace_pupil(pyramid: Pyramid, pupil: Disc, black: int, visible: Flags) -> Contour:
@@ -110,7 +117,7 @@ def trace_pupil(pyramid: Pyramid, pupil: Disc, black: int, visible: Flags) -> Co
 def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags, oval: Ints = ROUND) -> Contour:
     """`oval` holds the ripples that the outline is expected to have."""
     ends = rim(limbus, RAYS, limbus.radius, oval)
-    rays = LOG.take(pyramid.along(rim(limbus, RAYS, 0), ends, _LIMBUS.stops, limbus.radius // 40))
+    rays = logarithms(pyramid.along(rim(limbus, RAYS, 0), ends, _LIMBUS.stops, limbus.radius // 40), 0)
     edges = rising_edges(rays, _LIMBUS_WIDTH, 0, _LIMBUS_CAP)
     edges[_UNDER_LASHES] //= 2
     traced = _trace(edges, visible, limbus, _LIMBUS)
@@ -119,7 +126,7 @@ def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags, oval: Ints = RO
 
 def _foreshortened(pupil: Contour, iris: Disc) -> tuple[Disc, Ints]:
     """The disc and the ripples that a limbus has, if the pupil is so oval that the eye must look aside."""
-    cos, sin = _ovality(pupil)
+    cos, sin = _ovality(pupil.ripples, pupil.disc.radius)
     size = math.isqrt(cos * cos + sin * sin)
     if size <= _OVAL_ITSELF:
         return iris, ROUND
@@ -132,10 +139,22 @@ def _foreshortened(pupil: Contour, iris: Disc) -> tuple[Disc, Ints]:
     return iris._replace(radius=radius), oval.astype(np.int32)
 
 
-def _ovality(contour: Contour) -> tuple[int, int]:
+@kernel
+def _ovality(ripples: Ints, radius: int) -> tuple[int, int]:
     """The share of its radius by which an outline is longer from side to side, and along a diagonal."""
-    cos, sin = _WAVES[3:5].astype(np.int64) @ contour.ripples * 2 // (TURN * contour.disc.radius)
-    return int(cos), int(sin)
+    cos = sin = 0
+    for angle in range(TURN):
+        cos, sin = cos + ripples[angle] * _WAVES[3, angle], sin + ripples[angle] * _WAVES[4, angle]
+    return 2 * cos // (TURN * radius), 2 * sin // (TURN * radius)
+
+
+@kernel
+def _bulges(ripples: Ints) -> Ints:
+    bulges, span = np.empty(OUTLINE_POINTS, np.int32), OUTLINE_POINTS // 12 * (TURN // OUTLINE_POINTS)
+    for point in range(OUTLINE_POINTS):
+        at = point * TURN // OUTLINE_POINTS
+        bulges[point] = 2 * ripples[at] - ripples[at - span] - ripples[at + span - TURN]
+    return bulges
 
 
 def _crowded(cos: int, sin: int) -> Ints:

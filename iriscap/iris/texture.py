@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from iriscap.iris.fixed import LOG, TURN, Samples, median
+from iriscap.iris.fixed import LOG, TURN, Flags, Samples, median, sizes_where
 from iriscap.iris.unwrap import DEPTH, Strip
 from iriscap.kernel import kernel
 from iriscap.values import Grey
@@ -20,7 +19,6 @@ _GROUPS, _SAMPLES = 9, 7
 # keenly only in the top of the opening, down to this percentage of the iris radius.
 _GLINT, _LASH, _STRAY_LASH = 7, 3, 8
 _LASH_LENGTH = 50
-_HALO = np.ones((3, 1), np.uint8)
 _WILD = 10  # spreads past which a sample counts no further towards the shading
 
 
@@ -36,19 +34,16 @@ class Texture:
 
 def clean(strip: Strip, find_foreign: bool = True) -> Texture:
     """Without `find_foreign`, all that the strip shows is taken for iris."""
-    values = _levelled(strip.samples, strip.headroom)
-    shading = _shading(values, strip.headroom, _WILD * _spread(values, strip.headroom))
+    shown, values = strip.headroom >= 0, _levelled(strip.samples, strip.headroom)
+    shading = _shading(values, strip.headroom, _WILD * _spread(values, shown))
     detail = values - shading
-    spread = _spread(detail, strip.headroom)
-    usable = strip.headroom >= 0
-    if find_foreign:
-        usable &= cv2.dilate(_foreign(detail, strip.headroom, spread), _HALO) == 0
+    spread = _spread(detail, shown)
+    usable = shown & ~_foreign(detail, strip.headroom, spread) if find_foreign else shown
     return Texture(shading + detail * usable, usable.view(np.uint8), spread)
 
 
-def _spread(values: Samples, headroom: Samples) -> int:
-    some = np.s_[_BELOW_LASHES[0] : _BELOW_LASHES[1] : 3, ::2]
-    return median(np.abs(values[some][headroom[some] >= 0]))
+def _spread(values: Samples, shown: Flags) -> int:
+    return median(sizes_where(values, shown, *_BELOW_LASHES, 3, 2))
 
 
 @kernel
@@ -99,10 +94,13 @@ def _shading(values: Samples, headroom: Samples, wild: int) -> Samples:
 
 
 @kernel
-def _foreign(detail: Samples, headroom: Samples, spread: int) -> Grey:
-    foreign = np.empty((TURN, DEPTH), np.uint8)
+def _foreign(detail: Samples, headroom: Samples, spread: int) -> Flags:
+    """Lashes and glints, with the spoke on each side of them."""
+    foreign = np.zeros((TURN + 2, DEPTH), np.bool_)
     for spoke in range(TURN):
         for i in range(DEPTH):
             darkest = _LASH if headroom[spoke, i] < _LASH_LENGTH else _STRAY_LASH
-            foreign[spoke, i] = (detail[spoke, i] < -darkest * spread) | (detail[spoke, i] > _GLINT * spread)
-    return foreign
+            foreign[spoke + 1, i] = (detail[spoke, i] < -darkest * spread) | (
+                detail[spoke, i] > _GLINT * spread
+            )
+    return foreign[:-2] | foreign[1:-1] | foreign[2:]

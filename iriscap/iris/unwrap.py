@@ -31,11 +31,10 @@ class Strip:
 def unwrap(pyramid: Pyramid, boundaries: Boundaries) -> Strip:
     inner, outer = _spokes(boundaries)
     radius = boundaries.limbus.disc.radius
-    height, width = pyramid.level(0).shape
-    columns = np.arange(width + 1, dtype=np.int32) * PIXEL
-    top = np.maximum(boundaries.lids.upper.y_at(columns), 0)
-    bottom = np.minimum(boundaries.lids.lower.y_at(columns) - radius // _TEAR_LINE, (height - 1) * PIXEL)
-    bottom[-1] = 0  # stands for all that is outside the image
+    shape = pyramid.level(0).shape
+    # The last column stands for all that is outside the image.
+    top, bottom = boundaries.lids.opening(np.arange(0, (shape[1] + 1) * PIXEL, PIXEL, np.int32), shape)
+    bottom -= radius // _TEAR_LINE
     headroom = np.empty((TURN, DEPTH), np.int16)
     _measure_headroom(inner, outer, top, bottom, (100 << 24) // radius, headroom)
     return Strip(pyramid.along(inner, outer, _STOPS, radius // 80), headroom)

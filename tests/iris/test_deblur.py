@@ -8,6 +8,7 @@ from iriscap import compare, encode
 from iriscap.iris import analyse
 from iriscap.iris.deblur import blur_diameter, deblurred
 from iriscap.iris.fixed import Disc
+from iriscap.iris.sampling import Pyramid
 from iriscap.sim import Person
 
 
@@ -20,12 +21,14 @@ def out_of_focus(image, diameter):
 @pytest.mark.parametrize("diameter", [11, 18, 27])
 def test_the_blur_circle_is_measured(image, analysis, diameter):
     blurred = out_of_focus(image, diameter)
-    assert blur_diameter(blurred, Disc.of(analysis.eye.iris)) == pytest.approx(diameter, rel=0.06)
+    assert blur_diameter(Pyramid(blurred), Disc.of(analysis.eye.iris)) == pytest.approx(diameter, rel=0.06)
 
 
 def test_neither_a_sharp_picture_nor_a_blank_one_has_a_blur_circle(image, analysis):
-    assert blur_diameter(image, Disc.of(analysis.eye.iris)) == blur_diameter(image, None) == 0
-    assert blur_diameter(np.full((9, 400), 70, np.uint8), None) == 0
+    assert (
+        blur_diameter(Pyramid(image), Disc.of(analysis.eye.iris)) == blur_diameter(Pyramid(image), None) == 0
+    )
+    assert blur_diameter(Pyramid(np.full((9, 400), 70, np.uint8)), None) == 0
 
 
 def test_deblurring_keeps_the_brightness_and_comes_closer_to_the_sharp_picture(image):
