@@ -12,7 +12,7 @@ from iriscap.errors import BadInput
 
 Words: TypeAlias = NDArray[np.uint64]
 
-ENCODER_VERSION = 2
+ENCODER_VERSION = 3
 """Raised whenever the same image would give other bits."""
 
 SECTORS = 256
@@ -39,10 +39,8 @@ FEWEST_BITS = 3000
 _SHAPE = (len(ROWS), SECTORS)
 _MAGIC = b"IRISCAPT"
 _HEADER = struct.Struct("<8sII")  # magic, encoder version, CRC-32 of the rest
-_BODIES = {
-    1: np.dtype([("words", "<u8", (3, SECTORS))]),
-    2: np.dtype([("words", "<u8", _SHAPE), ("measures", "<i4", MEASURES)]),
-}
+_BODY = np.dtype([("words", "<u8", _SHAPE), ("measures", "<i4", MEASURES)])
+_BODIES = {1: np.dtype([("words", "<u8", (3, SECTORS))]), 2: _BODY, 3: _BODY}
 
 
 class Measures(NamedTuple):
@@ -93,7 +91,7 @@ class Template:
     @property
     def bits(self) -> int:
         """How many bits of its codes are usable."""
-        codes = len(CODES) - (not self.words[COARSE].any())
+        codes = len(CODES) - (not np.count_nonzero(self.words[COARSE]))
         return codes * int.from_bytes(self.words[MASK].tobytes()).bit_count()
 
     @property
@@ -110,7 +108,7 @@ class Template:
 
     def to_bytes(self) -> bytes:
         """The template with its encoder's version and a checksum, for `from_bytes`."""
-        body = np.array((self.words, self.measures.row()), _BODIES[ENCODER_VERSION]).tobytes()
+        body = np.array((self.words, self.measures.row()), _BODY).tobytes()
         return _HEADER.pack(_MAGIC, ENCODER_VERSION, zlib.crc32(body)) + body
 
     @staticmethod

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.iris.fixed import COS, GREY, LOG, PIXEL, SIN, TURN, UNIT, Disc, Ints, Samples
 from iriscap.iris.morphology import opened
 from iriscap.iris.sampling import Pyramid
-from iriscap.kernel import kernel
+from iriscap.kernel import helper, kernel
 from iriscap.values import Grey
 
 # Lengths are in a level's pixels, and edges in 16 units of the log scale. Chosen on the CASIA sets.
@@ -47,16 +46,15 @@ def dark_discs(pyramid: Pyramid, least: int = 0, greatest: float = np.inf) -> It
             peak
             for halvings in levels
             if least < _REACH * PIXEL << halvings and (_RADII[0] - 1) * PIXEL << halvings < greatest
-            for peak in _best_of_level(pyramid.level(halvings), halvings)
+            for peak in _best_of_level(opened(pyramid.level(halvings), _GLINT), halvings)
         ]
         yield from (Disc(*disc) for _, *disc in sorted(found, reverse=True)[:_KEPT])
 
 
+@kernel
 def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, int, int, int]]:
     """The score, x, y and radius of the best few discs that lie apart."""
-    matt = cv2.LUT(opened(level, _GLINT), _LOG_GREY)
-    padded = cv2.copyMakeBorder(matt, _REACH, _REACH, _REACH, _REACH, cv2.BORDER_REPLICATE)
-    scores = _score_rims(np.asarray(padded), _INSIDE, _OUTSIDE)
+    scores = _score_rims(_padded_logarithms(level), _INSIDE, _OUTSIDE)
     best = []
     for _ in range(_PER_LEVEL):
         packed, x, y = take_peak(scores, level.shape[0], level.shape[1], _APART, -(1 << 15))
@@ -64,6 +62,19 @@ def _best_of_level(level: Grey, halvings: int) -> list[tuple[int, int, int, int]
         x, y = ((2 * x + 1 << halvings) - 1) * PIXEL // 2, ((2 * y + 1 << halvings) - 1) * PIXEL // 2
         best.append((score, x, y, _RADII[size] * PIXEL << halvings))
     return best
+
+
+@helper
+def _padded_logarithms(level: Grey) -> Grey:
+    """With its border repeated as far as a rim can reach."""
+    height, width = level.shape
+    padded = np.empty((height + 2 * _REACH, width + 2 * _REACH), np.uint8)
+    for y, row in enumerate(padded):
+        line, middle = level[min(max(y - _REACH, 0), height - 1)], row[_REACH:]
+        for x in range(width):
+            middle[x] = _LOG_GREY[line[x]]
+        row[:_REACH], middle[width:] = middle[0], middle[width - 1]
+    return padded
 
 
 @kernel

@@ -7,7 +7,6 @@ comparison how much they owe to one (match/evidence.py).
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from iriscap.iris.fixed import GREY, Flags, Ints, Samples, median, sizes_where
@@ -56,8 +55,7 @@ def map_detail(pyramid: Pyramid, boundaries: Boundaries) -> DetailMap:
     grey, zones = pyramid.square(iris.x, iris.y, len(_POINTS), step), _zones(pyramid, boundaries, step)
     glints = (grey > min(_median_of_iris(grey, zones) + _GLINT, _WHITE)).view(np.uint8)
     zones *= dilated(glints, _HALO) == 0
-    nearby = cv2.boxFilter(grey, cv2.CV_32S, (_NEARBY, _NEARBY), normalize=False) // _NEARBY**2
-    return DetailMap(grey, (grey - nearby).astype(np.int16), zones, min(pupil.radius // step, MAP_RADIUS))
+    return DetailMap(grey, _against_nearby(grey), zones, min(pupil.radius // step, MAP_RADIUS))
 
 
 def _median_of_iris(values: Samples, zones: Grey) -> int:
@@ -84,6 +82,25 @@ def _draw_zones(pupil_x: int, pupil_y: int, pupil_radius: int, tops: Ints, botto
             clear = (tops[column] + _LID_MARGIN < y) & (y < bottoms[column] - _LID_MARGIN)
             zones[row, column] = clear * (PUPIL * (from_pupil < within**2) + IRIS * iris)
     return zones
+
+
+@kernel
+def _against_nearby(grey: Samples) -> Samples:
+    """Each point less the mean of the square round it. The rim, where no iris is, stays at 0."""
+    detail, reach = np.zeros_like(grey), _NEARBY // 2
+    columns = np.empty(len(grey), np.int32)
+    for row in range(reach, len(grey) - reach):
+        columns[:] = 0
+        for line in grey[row - reach : row + reach + 1]:
+            for x in range(len(columns)):
+                columns[x] += line[x]
+        own, difference = grey[row, reach:], detail[row, reach:]
+        for x in range(len(grey) - 2 * reach):
+            total = 0
+            for k in range(_NEARBY):
+                total += columns[x + k]
+            difference[x] = own[x] - np.uint32(total) // np.uint32(_NEARBY**2)
+    return detail
 
 
 @kernel

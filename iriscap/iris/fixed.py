@@ -58,14 +58,19 @@ def ratios(first: float, last: float, count: int) -> Ints:
 
 def median(samples: Samples) -> int:
     """The middle sample, or the upper of the two. 0 if there are none."""
-    return percentiles(samples, 50)[0] if samples.size else 0
+    return int(_ordered(samples).item(samples.size // 2)) if samples.size else 0
 
 
 def percentiles(samples: Samples, *per_cents: int) -> list[int]:
     """The samples that so many per cent of them lie below."""
+    ordered = _ordered(samples)
+    return [ordered.item(len(ordered) * per_cent // 100) for per_cent in per_cents]
+
+
+def _ordered(samples: Samples) -> Samples:
     ordered = samples.flatten()
     ordered.sort()
-    return [ordered.item(len(ordered) * per_cent // 100) for per_cent in per_cents]
+    return ordered
 
 
 @kernel

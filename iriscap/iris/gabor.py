@@ -80,15 +80,12 @@ class Code(NamedTuple):
 
 def phase_code(texture: Texture) -> Code:
     words = np.zeros((len(ROWS), SECTORS), np.uint64)
-    energy = np.zeros((len(_FILTERS), TRACKS, SECTORS), np.int32)
     sectors = _by_sector(texture.values)
-    for code, taps in enumerate(_FILTERS):
-        _quantise(_respond(sectors, *taps), words[code], energy[code])
+    energy = [_quantise(_respond(sectors, *taps), words[code]) for code, taps in enumerate(_FILTERS)]
     cover = _respond(_by_sector(texture.usable * np.int16(64)), *_FOOTPRINT)[0]
     _mask(energy[LONG] + energy[SHORT], cover, words)
-    return Code(
-        words, _contrast(energy[LONG], words[QUIET], *_INNER), _contrast(energy[LONG], words[QUIET], *_OUTER)
-    )
+    quiet = words[QUIET]
+    return Code(words, _contrast(energy[LONG], quiet, *_INNER), _contrast(energy[LONG], quiet, *_OUTER))
 
 
 @kernel
@@ -128,7 +125,9 @@ def _respond(sectors: Ints, radial: Ints, angular: Ints) -> Ints:
 
 
 @kernel
-def _quantise(responses: Ints, code: Words, energy: Ints) -> None:
+def _quantise(responses: Ints, code: Words) -> Ints:
+    """Set the bits of a code, and give the energy of each cell."""
+    energy = np.empty((TRACKS, SECTORS), np.int32)
     for track in range(TRACKS):
         for sector in range(SECTORS):
             # Products of even and odd parts combine into the real and imaginary parts of both leanings.
@@ -137,6 +136,7 @@ def _quantise(responses: Ints, code: Words, energy: Ints) -> None:
             cell = (ee > oo) | (oe > -eo) << 1 | (ee > -oo) << 2 | (oe > eo) << 3
             code[sector] |= np.uint64(cell) << np.uint64(CELL_BITS * track)
             energy[track, sector] = abs(ee) + abs(eo) + abs(oe) + abs(oo)
+    return energy
 
 
 @kernel

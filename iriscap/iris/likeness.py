@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from iriscap.iris.circles import Fit
-from iriscap.iris.fixed import LOG, PIXEL, Disc, Samples, median, percentiles, ratios
+from iriscap.iris.fixed import LOG, PIXEL, Disc, Samples, logarithms, median, percentiles, ratios
 from iriscap.iris.sampling import Pyramid, rim
 from iriscap.kernel import kernel
 
@@ -128,7 +128,7 @@ def measure_signs(pyramid: Pyramid, pupil: Fit, limbus: Fit) -> Signs:
     ring, beyond = _ring(pyramid, pupil.disc, limbus.disc)
     darkest, iris, bright = percentiles(ring, 5, 50, 75)
     sides = [(*percentiles(ring[side], 10, 50, 90), median(beyond[side])) for side in _SIDES]
-    disc = LOG.take(pyramid.rays(pupil.disc, 32, _ACROSS_PUPIL, pupil.disc.radius // 20))
+    disc = logarithms(pyramid.rays(pupil.disc, 32, _ACROSS_PUPIL, pupil.disc.radius // 20), 0)
     blackest, black = percentiles(disc[:, :_WITHIN], 5, 50)
     (margin,) = percentiles(disc[: len(disc) // 2 + 1, _MARGIN:_WITHIN], 35)
     outside = median(pyramid.rays(pupil.disc, 32, _JUST_OUTSIDE, pupil.disc.radius // 16).max(1))
@@ -148,7 +148,9 @@ def measure_signs(pyramid: Pyramid, pupil: Fit, limbus: Fit) -> Signs:
 
 def _ring(pyramid: Pyramid, pupil: Disc, limbus: Disc) -> tuple[Samples, Samples]:
     """The lower half of the ring between two circles, and of what lies just beyond it."""
-    spokes = LOG.take(pyramid.across(pupil, limbus, _RAYS, _RING_RAYS, _ACROSS_RING, limbus.radius // 32))
+    spokes = logarithms(
+        pyramid.across(pupil, limbus, _RAYS, _RING_RAYS, _ACROSS_RING, limbus.radius // 32), 0
+    )
     width = pyramid.level(0).shape[1] * PIXEL
     if not limbus.radius <= limbus.x < width - limbus.radius:
         # Past its side the image repeats its last pixel, which may be the pupil's black.

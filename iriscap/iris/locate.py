@@ -51,8 +51,7 @@ def rough_eye(image: Grey) -> Eye:
     """As `find_eye`, but with circles good to a few per cent, for a caller who will trace them anyway."""
     eye = _anywhere(image)
     iris = eye.limbus.circle()
-    largest = replace(iris, radius=iris.radius * 1.0625)  # so that the margins hold for the traced limbus
-    return replace(crop_eye(image, eye.pupil.circle(), largest), iris=iris)
+    return crop_eye(image, eye.pupil.circle(), iris, slack=1.0625)  # The margins hold for the traced limbus.
 
 
 def locate_near(
@@ -76,9 +75,9 @@ def locate_near(
     return pupil.moved(left, top), iris.moved(left, top)
 
 
-def crop_eye(image: Grey, pupil: Circle, iris: Circle) -> Eye:
+def crop_eye(image: Grey, pupil: Circle, iris: Circle, slack: float = 1) -> Eye:
     """An eye with as much of the image round it as encoding it again will need, and no face."""
-    crop, origin = _cut(image, iris.x, iris.y, _MARGINS[0] * iris.radius, _MARGINS[1] * iris.radius)
+    crop, origin = _cut(image, iris.x, iris.y, *(margin * (iris.radius * slack) for margin in _MARGINS))
     return Eye(crop.copy(), origin, pupil, iris)
 
 

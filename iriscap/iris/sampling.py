@@ -1,6 +1,5 @@
 """Reading an image along straight lines: rays from a centre, spokes across the iris, columns of a box."""
 
-import cv2
 import numpy as np
 
 from iriscap.iris.fixed import COS, GREY, PIXEL, SIN, TURN, UNIT, UNIT_BITS, Disc, Ints, Samples
@@ -19,10 +18,7 @@ class Pyramid:
 
     def level(self, halvings: int) -> Grey:
         while len(self._levels) <= halvings:
-            finer = self._levels[-1]
-            height, width = (max(side // 2, 1) for side in finer.shape)
-            even = finer[: 2 * height, : 2 * width]
-            self._levels.append(np.asarray(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA)))
+            self._levels.append(_halved(self._levels[-1]))
         return self._levels[halvings]
 
     def along(self, starts: Ints, ends: Ints, stops: Ints, spacing: int) -> Samples:
@@ -55,6 +51,19 @@ def rim(disc: Disc, count: int, radius: int, ripples: Ints = ROUND) -> Ints:
 
 def _halvings(spacing: int) -> int:
     return (spacing // PIXEL or 1).bit_length() - 1
+
+
+@kernel
+def _halved(image: Grey) -> Grey:
+    """Each pixel is the mean of four. An odd row or column is left out, unless it is the only one."""
+    height, width = image.shape
+    half = np.empty((max(height // 2, 1), max(width // 2, 1)), np.uint8)
+    for y, line in enumerate(half):
+        upper, lower = image[2 * y], image[min(2 * y + 1, height - 1)]
+        line[0] = upper[0] + lower[0] + 1 >> 1
+        for x in range(width // 2):
+            line[x] = upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1] + 2 >> 2
+    return half
 
 
 @kernel

@@ -104,14 +104,21 @@ def segment(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Boundaries:
 def trace_pupil(pyramid: Pyramid, pupil: Disc, black: int, visible: Flags) -> Contour:
     """`visible` tells for each of RAYS directions whether the edge is clear of the lids."""
     rays = pyramid.rays(pupil, RAYS, _PUPIL.stops, pupil.radius // 40)
-    iris, span = median(rays[: RAYS // 2, -6]), 2 * _PUPIL_WIDTH
+    edges = _pupil_edges(rays, black, median(rays[: RAYS // 2, -6]))
+    return _trace(edges, visible, pupil, _PUPIL)
+
+
+@kernel
+def _pupil_edges(rays: Samples, black: int, iris: int) -> Samples:
     # An edge counts for half the contrast at most, so that a rim in the lashes' shadow pulls as hard as any.
-    halfway = (black + iris) // 2
+    halfway, span = (black + iris) // 2, 2 * _PUPIL_WIDTH
     edges = rising_edges(np.minimum(rays, np.int16(iris)), _PUPIL_WIDTH, 0, max(halfway - black, 1))
     ignore_outshining(edges, rays, iris, span)
     # An edge that does not rise from the pupil's black belongs to a lash or to the iris.
-    edges[:, span:] *= rays[:, :-span] <= halfway
-    return _trace(edges, visible, pupil, _PUPIL)
+    for ray in range(RAYS):
+        for stop in range(span, rays.shape[1]):
+            edges[ray, stop] *= rays[ray, stop - span] <= halfway
+    return edges
 
 
 def trace_limbus(pyramid: Pyramid, limbus: Disc, visible: Flags, oval: Ints = ROUND) -> Contour:
