@@ -89,5 +89,5 @@ def logarithms(samples: Samples, black: int) -> Samples:
     """Samples on the log scale, after taking off a level of black."""
     logs = np.empty(samples.size, np.int16)
     for i, sample in enumerate(samples.ravel()):
-        logs[i] = LOG[np.uint16(max(sample - black, 0))]
+        logs[i] = LOG[np.uint16(max(int(sample) - black, 0))]
     return logs.reshape(samples.shape)

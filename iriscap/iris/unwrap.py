@@ -33,7 +33,7 @@ def unwrap(pyramid: Pyramid, boundaries: Boundaries) -> Strip:
     radius = boundaries.limbus.disc.radius
     shape = pyramid.level(0).shape
     # The last column stands for all that is outside the image.
-    top, bottom = boundaries.lids.opening(np.arange(0, (shape[1] + 1) * PIXEL, PIXEL, np.int32), shape)
+    top, bottom = boundaries.lids.opening(np.arange(0, (shape[1] + 1) * PIXEL, PIXEL, dtype=np.int32), shape)
     bottom -= radius // _TEAR_LINE
     headroom = np.empty((TURN, DEPTH), np.int16)
     _measure_headroom(inner, outer, top, bottom, (100 << 24) // radius, headroom)

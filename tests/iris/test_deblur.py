@@ -55,3 +55,10 @@ def test_a_small_or_foreshortened_iris_matches(image, across, down):
     width, height = np.ptp(probe.boundaries.limbus.points(64), axis=0)
     assert width / height == pytest.approx(across / down, abs=0.06)
     assert compare(probe.template, encode(Person(3).eye_image(shot=1)))
+
+
+@pytest.mark.parametrize("seed", range(3, 7))
+def test_an_eye_that_looks_aside_is_unwrapped_by_its_own_angles(seed):
+    ahead = Person(seed).eye_image()
+    aside = cv2.resize(ahead, None, fx=0.77, fy=1, interpolation=cv2.INTER_AREA)
+    assert compare(encode(ahead), encode(aside)).distance < 0.2

@@ -1,6 +1,6 @@
 """Stored codes are trusted for as long as ENCODER_VERSION stays the same, so the bits must too.
 
-The fixtures are of simulated people. Each folder holds templates that a released encoder made of other shots.
+The fixtures are of simulated people. Each folder holds templates that an earlier encoder made of other pictures.
 """
 
 from hashlib import sha256
@@ -13,7 +13,7 @@ from iriscap.template import ENCODER_VERSION
 
 FIXTURES = Path(__file__).parent / "fixtures"
 IMAGES = [FIXTURES / "eye-1.png", FIXTURES / "eye-2.png"]
-PINNED = (2, ["9922de7db101060c", "df27fa6e90394327"])
+PINNED = (3, ["1c4d9608ebd82c7c", "a0c4808528b499c8"])
 
 
 def test_the_bits_change_only_with_the_version():

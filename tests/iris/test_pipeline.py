@@ -7,7 +7,9 @@ import pytest
 
 from iriscap import BadInput, Circle, Eye, Retry, compare, encode
 from iriscap.iris import analyse, draw, outline
-from iriscap.iris.fixed import PIXEL
+from iriscap.iris.circles import fit_limbus
+from iriscap.iris.fixed import PIXEL, Disc
+from iriscap.iris.sampling import Pyramid
 from iriscap.sim import Person
 
 
@@ -124,3 +126,10 @@ def test_the_picture_shows_the_outlined_eye_and_the_stages_under_it(analysis):
     assert eye.shape[1:] == stages.shape[1:] == (512, 3)
     assert np.array_equal(stages[24 : 24 + len(eye)], eye)
     assert (eye[..., 1] != eye[..., 2]).sum() > 1000
+
+
+def test_half_a_limbus_counts_for_nearly_as_much_as_a_whole_one(image, analysis):
+    pupil, iris = Disc.of(analysis.eye.pupil), Disc.of(analysis.eye.iris)
+    cut = image[:, : round(analysis.eye.iris.x + 0.55 * analysis.eye.iris.radius)].copy()
+    whole, half = (fit_limbus(Pyramid(each), pupil, pupil.radius, 2 * iris.radius) for each in (image, cut))
+    assert half.score > 0.75 * whole.score
