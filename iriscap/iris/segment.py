@@ -167,7 +167,7 @@ def _bulges(ripples: Ints) -> Ints:
 def _crowded(cos: int, sin: int) -> Ints:
     """The angles of the spokes on an oval: foreshortening crowds them towards its long axis."""
     radians = (sin * _WAVES[3] - cos * _WAVES[4]) >> UNIT_BITS
-    return np.asarray(_EVENLY + (radians * _RADIAN + UNIT // 2 >> UNIT_BITS)) % TURN
+    return np.asarray((_EVENLY + (radians * _RADIAN + UNIT // 2 >> UNIT_BITS)) % TURN)
 
 
 def _trace(edges: Samples, visible: Flags, start: Disc, search: _Search) -> Contour:

@@ -1,6 +1,6 @@
 """Stored codes are trusted for as long as ENCODER_VERSION stays the same, so the bits must too.
 
-The fixtures are of simulated people. Each folder holds templates that an earlier encoder made of other pictures.
+The fixtures are of simulated people. Each folder holds templates that an earlier encoder made of them.
 """
 
 from hashlib import sha256
