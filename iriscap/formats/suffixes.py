@@ -1,6 +1,7 @@
 """How the names of scans and sounds end. Knowing that takes none of the libraries that read them."""
 
 SCANS = frozenset({".glb", ".obj", ".off", ".ply", ".stl", ".xyz"})
+DEPTH_IMAGES = frozenset({".npy", ".pfm", ".pgm", ".png", ".tif", ".tiff"})
 SOUNDS = frozenset({".sofa", ".wav"})
 
 

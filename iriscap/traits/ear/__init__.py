@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from iriscap.formats.suffixes import SOUNDS
+from iriscap.formats.suffixes import SCANS, SOUNDS
 from iriscap.traits import elastic
-from iriscap.traits.ear import acoustic, force_field, gabor, geometry, pca
+from iriscap.traits.ear import acoustic, force_field, gabor, geometry, pca, shape
 from iriscap.traits.ear.locate import FRAME, STRIP, find_ear
 from iriscap.traits.elastic import Elastic
 from iriscap.traits.methods import Features, Limit, Method, SecondTrait, euclidean, photo_medium
@@ -44,13 +44,17 @@ _METHODS: dict[str, Method | Callable[..., Method]] = {
     "gabor": Method(_PHOTO, gabor.describe, euclidean),
     "gabor-svm": Method(_PHOTO, gabor.describe, classify=gabor.classify, fitted=True),
     "geometry": Method(_PHOTO, geometry.describe, geometry.compare),
+    "icp": shape.by_closest_points,
+    "surface-patch": shape.by_surface_patches,
     "acoustic": acoustic.by_correlation,
     "acoustic-lda": acoustic.by_discriminant,
 }
 _EXTRAS = {
     "pca": "traits",
     "gabor-svm": "traits",
+    "icp": "shapes",
+    "surface-patch": "shapes",
     "acoustic": "acoustic",
     "acoustic-lda": "acoustic",
 }
-EAR = SecondTrait("ear", _METHODS, _EXTRAS, by_suffix=dict.fromkeys(SOUNDS, "acoustic"))
+EAR = SecondTrait("ear", _METHODS, _EXTRAS, dict.fromkeys(SCANS, "icp") | dict.fromkeys(SOUNDS, "acoustic"))

@@ -1,10 +1,10 @@
 """A picture of an ear's response, its transfer function and its signature."""
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
+from iriscap.traits.charts import pixels_of
 from iriscap.traits.ear.acoustic.response import BEFORE_S, Response
 from iriscap.traits.ear.acoustic.signature import BANDS_HZ, describe, spectrum_db
 
@@ -32,5 +32,4 @@ def draw(response: Response) -> NDArray[np.uint8]:
         axes.set_xticks(_TICKS_KHZ, [f"{each:g}" for each in _TICKS_KHZ])
         axes.minorticks_off()
         axes.grid(alpha=0.3)
-    pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
-    return np.frombuffer(pixels, np.uint8).reshape(*size[::-1], 4)[..., :3].copy()
+    return pixels_of(figure)
