@@ -36,7 +36,7 @@ def direct_sound(sound: Sound, _: int) -> Sound:
     response = cut_out(sound).sound
     times_s = np.arange(len(response.samples)) / response.rate_hz - BEFORE_S
     fade = np.cos(np.pi / 2 * np.clip(times_s / 0.001 - 1, 0, 1)) ** 2
-    return Sound(np.resize(response.samples.T * fade, (2, len(fade))), response.rate_hz)
+    return Sound(response.samples * fade[:, None], response.rate_hz)
 
 
 def through_earphone(room_db: float) -> Callable[[Sound, int], Sound | None]:
@@ -66,10 +66,12 @@ CONDITIONS: dict[str, Callable[[Sound, int], Sound | None]] = {
 def encoded(sounds: Sequence[Sound | None], ears: list[int], **options: Path) -> dict[int, TraitTemplate]:
     templates = {}
     for index, sound in enumerate(sounds):
-        with suppress(BadInput):
+        with suppress(BadInput, IndexError):  # The second is for an ear that gave no clear response.
             if sound:
                 templates[index] = ear.encode(
-                    Sound(sound.samples[:, ears], sound.rate_hz), "acoustic", **options
+                    Sound(sound.samples[:, ears if len(ears) == 1 else slice(None)], sound.rate_hz),
+                    "acoustic",
+                    **options,
                 )
     return templates
 
@@ -96,6 +98,8 @@ def main(folder: Path, conditions: list[str], scratch: Path) -> None:
         ear.adapt([*templates.values()], [others[index].subject for index in templates], scratch / name)
     for condition in conditions or CONDITIONS:
         for name, samples in halves.items():
+            if name == "tuned" and condition.startswith("room"):  # The simulated earphone is slow.
+                continue
             sounds = [CONDITIONS[condition](read_sound(each.path), seed) for seed, each in enumerate(samples)]
             print(f"{condition}, {name}: {len(sounds)} sounds")
             for fitted, options in (("nothing fitted", {}), ("adapted", {"adaptation": scratch / name})):

@@ -51,7 +51,8 @@ def find_samples(
     if not 2 <= len(identities) < len(samples):
         raise BadInput(
             f"{folder}: found {len(samples)} labelled images of {len(identities)} identities. "
-            "Give a folder per identity: two at least, and one of them with two images."
+            "Give a folder per identity: two at least, and one of them with two images. "
+            "For scans or sounds, name the method."
         )
     return samples
 

@@ -3,7 +3,7 @@
 import warnings
 from dataclasses import dataclass, field
 from io import BytesIO
-from typing import IO, Any, TypeAlias
+from typing import IO, Any, ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -27,6 +27,8 @@ class Sound:
     samples: NDArray[np.float64] = field(repr=False)
     """A column for each ear, the left first. It may be given as any array of one or two channels."""
     rate_hz: float
+    suffix: ClassVar[str] = ".wav"
+    """It chooses the same method as such a file does."""
 
     def __post_init__(self) -> None:
         if not RATES_HZ[0] <= self.rate_hz <= RATES_HZ[1]:

@@ -147,7 +147,8 @@ class SecondTrait:
 
     def method_for(self, source: object) -> str | None:
         """The method that a file's name calls for, if any."""
-        return self.by_suffix.get(Path(source).suffix.lower()) if isinstance(source, str | PathLike) else None
+        named = Path(source) if isinstance(source, str | PathLike) else source
+        return self.by_suffix.get(str(getattr(named, "suffix", "")).lower())
 
     def using(self, method: str | None = None, options: Mapping[str, object] | None = None) -> Method:
         name = next(iter(self.methods)) if method is None else method

@@ -54,7 +54,7 @@ def test_a_low_rate_and_one_ear_match_on_what_they_have():
 @pytest.mark.parametrize("other", [0, 0.5])
 def test_a_dead_or_copied_channel_is_no_second_ear(other):
     sound = ear.Sound(response(1).samples[:, :1] * [1, other], RATE)
-    assert len(ear.encode(sound, "acoustic").features) == 1
+    assert len(ear.encode(sound).features) == 1
 
 
 def write_sofa(path, responses, places=None):
@@ -92,6 +92,7 @@ def test_a_recording_of_our_probe_or_of_another_gives_the_response():
         (ear.Sound(np.sin(np.arange(RATE) / 5), RATE), "no impulse response"),
         (response(1).to_wav()[:30], "damaged"),
         (b"\x89HDF and no more", "damaged"),
+        (ear.Sound(np.eye(2000)[100], RATE), "no ear has shaped it"),
         (b"ID3", "neither a WAV nor a SOFA"),
         (np.ones(100), "rate_hz"),
     ],

@@ -3,21 +3,24 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import InstanceOf, PositiveFloat, PositiveInt
 
-from iriscap.formats.sounds import Sound
+from iriscap.formats.sounds import Sound, SoundSource
 from iriscap.formats.suffixes import SOUNDS
 from iriscap.traits.adaptation import read_adaptation
 from iriscap.traits.ear.acoustic import matching
 from iriscap.traits.ear.acoustic.response import Response, find_response
 from iriscap.traits.ear.acoustic.signature import BANDS_HZ, describe, spectrum_db
 from iriscap.traits.methods import Limit, Medium, Method
+from iriscap.traits.photos import not_found
 
 # On half of the people of the ARI set (tools/measure_sounds.py).
 _LIMIT, _ADAPTED_LIMIT = Limit(0.42, 0.06), Limit(0.49, 0.08)
+_FLAT_DB = 0.5
 
 
 def by_correlation(
@@ -29,7 +32,7 @@ def by_correlation(
     medium = Medium(
         "ear-sound",
         takes=lambda path: path.suffix.lower() in SOUNDS,
-        find=partial(find_response, probe=probe, rate_hz=rate_hz, measurement=measurement),
+        find=partial(_find, probe=probe, rate_hz=rate_hz, measurement=measurement),
         draw=_draw,
         to_file=lambda response: response.sound.to_wav(),
         from_file=find_response,
@@ -47,6 +50,13 @@ def by_correlation(
 def by_discriminant() -> Method:
     """Always fitted on the references, so that an evaluation can measure that."""
     return replace(by_correlation(), compare=None, fitted=True, limit=None, adapt=None)
+
+
+def _find(source: SoundSource, **reading: Any) -> Response:
+    response = find_response(source, **reading)
+    if np.ptp(spectrum_db(response), axis=1).min() < _FLAT_DB:
+        raise not_found(source, "the response is flat, as that of a cable is: no ear has shaped it")
+    return response
 
 
 def _draw(response: Response) -> NDArray[np.uint8]:

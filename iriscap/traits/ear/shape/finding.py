@@ -46,7 +46,7 @@ class Hints:
     side: Side | None = None
 
 
-def find_ear(source: Any, hints: Hints = Hints()) -> Ear:  # noqa: B008
+def find_ear(source: Any, hints: Hints = Hints()) -> Ear:
     scan = read_scan(source)
     if isinstance(scan, DepthImage) and not (hints.pixel_mm or hints.focal_px):
         readings, measured, (least, sure) = _unscaled(scan), False, _FITS_UNSCALED

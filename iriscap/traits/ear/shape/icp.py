@@ -39,7 +39,7 @@ def closest_points(surface: Oriented) -> Voxels:
 
 
 @helper
-def _moved(pose: Pose, row: Oriented, start: int, shift: float) -> tuple[float, float, float]:
+def _moved(pose: NDArray[np.floating], row: Oriented, start: int, shift: float) -> tuple[float, float, float]:
     x, y, z = row[start], row[start + 1], row[start + 2]
     return (
         pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + shift * pose[0, 3],
