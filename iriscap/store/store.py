@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from iriscap.errors import DeviceFault
+from iriscap.paging import pages
 from iriscap.store import head, schema
 from iriscap.store.audit import Audit
 from iriscap.store.creation import DATABASE_FILE, KEY_CHECK, create_if_absent, leave_trace
@@ -26,6 +27,8 @@ _PROOFS_OF_KEY = (
     "SELECT sealed, 'key ' || slot FROM keys",
 )
 """Sealed bytes with their place. Any one will do, so that no damaged row passes for a wrong key."""
+_RECORDS_AT_ONCE = 100
+"""A transaction of a few milliseconds, for which a press may have to wait."""
 _LOST_STATE = "its waits, or its site's policy"
 
 
@@ -78,7 +81,10 @@ class Store(Database):
         takes one short transaction after another, so that it holds up no door.
         """
         try:
-            yield from filter(None, (self.people.read(id, deep) for id in self.people.changed_since(since)))
+            for ids in pages(self.people.changed_since(since), 1 if deep else _RECORDS_AT_ONCE):
+                with self.reading():
+                    page = [self.people.read(id, deep) for id in ids]
+                yield from filter(None, page)
             if deep:
                 yield from self.audit.scan()
                 yield from (Damage(self.path, flaw) for flaw in self._flaws())
