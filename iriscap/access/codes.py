@@ -14,6 +14,7 @@ from iriscap.paging import pages
 from iriscap.store import Damage, Sample, Store
 from iriscap.store.records import Codes
 from iriscap.template import ENCODER_VERSION, Template
+from iriscap.threads import in_threads
 
 ENCODER = f"{ENCODER_VERSION}.{SCREENING_VERSION}"
 """Codes with any other label are made again."""
@@ -43,15 +44,17 @@ class CodeCache:
             self.catch_up()
             yield self._gallery
 
-    def templates(self, person_id: str) -> list[Template]:
+    def of(self, person_id: str) -> Codes:
         """Raises Damage if neither the person's codes nor their samples can be read."""
-        if (templates := templates_in(self._store.people.codes(person_id))) is None:
-            templates = self.encode_samples(self._store.people.samples(person_id))
-            self._keep_all({person_id: codes_of(templates)})
-        return templates
+        codes = self._store.people.codes(person_id)
+        return codes if codes and codes.encoder == ENCODER else self._remade(person_id)
 
-    def encode_samples(self, samples: Sequence[Sample]) -> list[Template]:
-        return from_stored(samples, encode)
+    def templates(self, person_id: str, wanted: slice = slice(None)) -> list[Template]:
+        """Raises Damage as `of` does."""
+        try:
+            return templates_in(self.of(person_id), wanted)
+        except BadInput:
+            return templates_in(self._remade(person_id), wanted)
 
     def keep(self, person_id: str, templates: list[Template]) -> None:
         self._store.people.put_codes(person_id, codes_of(templates))
@@ -78,21 +81,30 @@ class CodeCache:
         """Each batch survives a power cut."""
         for number, ids in enumerate(pages(stale, _REBUILD_BATCH)):
             self._progress(number * _REBUILD_BATCH, len(stale))
-            rebuilt = {}
+            samples = {}
             for id in ids:
                 with self._noting_damage(id):
-                    rebuilt[id] = codes_of(self.encode_samples(self._store.people.samples(id)))
+                    samples[id] = self._store.people.samples(id)
+            made = zip(
+                samples, in_threads(_if_readable, list(samples.values()), lambda *_: None), strict=True
+            )
+            rebuilt = {id: codes for id, codes in made if codes}
+            self.unreadable |= samples.keys() - rebuilt.keys()
             self._gallery.extend({id: codes.screening for id, codes in rebuilt.items()})
-            self._keep_all(rebuilt)
+            self._keep_all(rebuilt, samples)
         if stale:
             self._progress(len(stale), len(stale))
+
+    def _remade(self, person_id: str) -> Codes:
+        samples = self._store.people.samples(person_id)
+        codes = codes_of(encode_samples(samples))
+        self._keep_all({person_id: codes}, {person_id: samples})
+        return codes
 
     def _fetch(self, person_id: str, number: int) -> Template | None:
         """Another process may have removed the person, or changed their samples, since the last catch-up."""
         with self._noting_damage(person_id):
-            wanted = slice(number, number + 1)
-            codes = self._store.people.codes(person_id)
-            return next(iter(templates_in(codes, wanted) or self.templates(person_id)[wanted]), None)
+            return next(iter(self.templates(person_id, slice(number, number + 1))), None)
         return None
 
     @contextmanager
@@ -103,10 +115,27 @@ class CodeCache:
         except (Damage, BadInput):
             self.unreadable.add(person_id)
 
-    def _keep_all(self, rebuilt: dict[str, Codes]) -> None:
+    def _keep_all(self, rebuilt: dict[str, Codes], made_from: dict[str, list[Sample]]) -> None:
+        people = self._store.people
         with suppress(Damage), self._store.writing():  # A ruined cache only costs time.
             for id, codes in rebuilt.items():
-                self._store.people.put_codes(id, codes)
+                if people.samples(id) == made_from[id]:  # Or the eye that was just replaced would be let in.
+                    people.put_codes(id, codes)
+
+
+def encode_samples(samples: Sequence[Sample]) -> list[Template]:
+    return from_stored(samples, encode)
+
+
+def up_to_date(codes: Codes | None, samples: Sequence[Sample]) -> Codes:
+    """Codes that came with their samples, under one seal, are taken as they are if this encoder made them."""
+    return codes if codes and codes.encoder == ENCODER else codes_of(encode_samples(samples))
+
+
+def _if_readable(samples: list[Sample]) -> Codes | None:
+    with suppress(BadInput):
+        return codes_of(encode_samples(samples))
+    return None
 
 
 def codes_of(templates: list[Template]) -> Codes:
@@ -114,12 +143,12 @@ def codes_of(templates: list[Template]) -> Codes:
     return Codes(ENCODER, screening_bytes(templates), [zlib.compress(each.to_bytes()) for each in templates])
 
 
-def templates_in(codes: Codes | None, wanted: slice = slice(None)) -> list[Template] | None:
-    """None unless this encoder made them."""
-    if codes and codes.encoder == ENCODER:
-        with suppress(zlib.error, BadInput):
-            return [
-                Template.from_bytes(zlib.decompressobj().decompress(each, _MOST_TEMPLATE_BYTES))
-                for each in codes.templates[wanted]
-            ]
-    return None
+def templates_in(codes: Codes, wanted: slice = slice(None)) -> list[Template]:
+    """Raises BadInput if they are malformed."""
+    try:
+        saved = [
+            zlib.decompressobj().decompress(each, _MOST_TEMPLATE_BYTES) for each in codes.templates[wanted]
+        ]
+    except zlib.error as error:
+        raise BadInput("a template is damaged") from error
+    return list(map(Template.from_bytes, saved))

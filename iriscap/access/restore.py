@@ -1,13 +1,13 @@
 """Restoring a backup: read all of it and plan, then carry the plan out in one transaction."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from iriscap.access.audit import note
+from iriscap.access.audit import new_line
 from iriscap.access.backup import OWN_GROUPS, SETTINGS
 from iriscap.access.changes import OUTDATED, differ_in_access, erase, suspend, suspend_outdated
-from iriscap.access.codes import CodeCache
+from iriscap.access.codes import CodeCache, templates_in, up_to_date
 from iriscap.access.health import roll
 from iriscap.access.matcher import Matcher
 from iriscap.access.names import clean_name
@@ -16,13 +16,15 @@ from iriscap.access.samples import from_stored
 from iriscap.access.settings import Settings
 from iriscap.access.site_policy import MEMBERSHIP_FILE, SitePolicy, in_site
 from iriscap.errors import BadInput, DeviceFault
-from iriscap.store import Line, Person, Removal, Sample, Store
+from iriscap.paging import pages
+from iriscap.store import Line, Person, PersonRecord, Removal, Store
 from iriscap.store.amended import listed_as_amended
 from iriscap.store.archive import Archive, Part
 from iriscap.store.files import make_folder, write_private
 from iriscap.store.records import load, load_enrolment, name_digest, new_id, unpack
 from iriscap.store.removed import listed_as_removed
 
+_LINES_AT_ONCE = 10_000
 _SUSPENDED_THERE = "The backup records a suspension that this register had not heard of."
 _KNOWS_NO_MORE = (
     "The backup's log ends on {:%Y-%m-%d at %H:%M} UTC. If you removed or suspended anyone after that, or "
@@ -40,6 +42,10 @@ class _Plan:
     """The ids that this folder lists as removed, which a new database in it does not know."""
     people: dict[str, Person] = field(default_factory=dict)
     """Who is to be added or mended, by their id in the backup."""
+    damaged: set[str] = field(default_factory=set)
+    """Those of the backup's people who are damaged here."""
+    owners: dict[str, set[str]] = field(default_factory=dict)
+    """Who has their eyes here, for those who might be added or mended."""
     already_here: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
     removals: dict[str, Removal] = field(default_factory=dict)
@@ -89,9 +95,11 @@ class Restoration:
         # The roll raises if a removal may have been lost, since its person would come back.
         change, here = self.store.people.last_change, {each.id: each for each in roll(self.store).people}
         plan = _Plan(change, here, listed_as_removed(self.store.folder))
-        last_line = None
+        last_line, people = None, []
         for part, content in self.archive:
-            if part is Part.LINE:
+            if part is Part.PERSON:
+                people.append(self._examined(plan, load_enrolment(content)))
+            elif part is Part.LINE:
                 last_line = content
             elif part is Part.REMOVAL:
                 removal = load(Removal, content)
@@ -109,24 +117,32 @@ class Restoration:
                 plan.loses_limits = MEMBERSHIP_FILE in plan.files or OWN_GROUPS in plan.files
         staying = (each for each in plan.here.values() if each.id not in plan.removals)
         plan.taken_cards, names = {each.card for each in staying if each.card is not None}, set()
-        for record in self.archive.people():
-            person, samples = record.person, record.samples
+        for person in people:
             if person.id in plan.removals:
                 continue
             if clean_name(person.name) != person.name or person.name in names or person.id in plan.people:
                 raise BadInput(f"the record of {person.name} is malformed")
             names.add(person.name)
-            if not record.codes:  # They would show that every picture can be read.
-                from_stored(samples, lambda eye: eye)
-            self._plan_person(plan, person, samples)
+            self._plan_person(plan, person)
         if unknown := self.bring_back - names:
             raise BadInput(f"it holds nobody named {min(unknown)}")
         if plan.people and last_line:
             plan.notices.append(_KNOWS_NO_MORE.format(load(Line, last_line).time))
         return plan
 
-    def _plan_person(self, plan: _Plan, person: Person, samples: list[Sample]) -> None:
-        people, id, damaged = self.store.people, person.id, self.store.people.is_damaged(person.id)
+    def _examined(self, plan: _Plan, record: PersonRecord) -> Person:
+        """Learn all that the plan needs of someone's samples, which are too large to keep."""
+        id, codes = record.person.id, record.codes
+        if not codes:  # They would show that every picture can be read.
+            from_stored(record.samples, lambda eye: eye)
+        if plan.change and self.store.people.is_damaged(id):
+            plan.damaged.add(id)
+        if plan.change and (id in plan.damaged or id not in plan.here):
+            plan.owners[id] = self.matcher.owners_of_stored(templates_in(up_to_date(codes, record.samples)))
+        return record.person
+
+    def _plan_person(self, plan: _Plan, person: Person) -> None:
+        people, id, damaged = self.store.people, person.id, person.id in plan.damaged
         if id in plan.here and not damaged:
             _plan_known(plan, plan.here[id], person)
             return
@@ -134,7 +150,7 @@ class Restoration:
             plan.removed_since.append(
                 Removal(id, name_digest(person.name), plan.listed[id] and not plan.change)
             )
-        if objection := self._objection(plan, person, samples, damaged):
+        if objection := self._objection(plan, person, damaged):
             plan.skipped[person.name] = objection
             return
         if self._was_removed(plan, person) and not damaged:
@@ -149,7 +165,7 @@ class Restoration:
             plan.without_card.append(person.name)
         plan.people[id] = person
 
-    def _objection(self, plan: _Plan, person: Person, samples: list[Sample], damaged: bool) -> str:
+    def _objection(self, plan: _Plan, person: Person, damaged: bool) -> str:
         people = self.store.people
         if damaged:
             if in_site(self.store):  # The site's copy may be newer.
@@ -164,7 +180,7 @@ class Restoration:
             return "removed from this register"
         elif person.groups and plan.loses_limits:
             return "limited to some doors of a site that this reader is not in"
-        owners = self.matcher.owners_of_stored(self.codes.encode_samples(samples)) if plan.change else set()
+        owners = plan.owners.get(person.id, set())
         return "the eye is enrolled under another name" if owners - {person.id} - plan.removals.keys() else ""
 
     def _was_removed(self, plan: _Plan, person: Person) -> bool:
@@ -181,20 +197,27 @@ class Restoration:
                 name = store.people.name_of(removal.id)
                 erase(store, removal, name, "Recorded in a backup.")
                 removed += [name] if name else []
+        self._log(self._storing_people(plan))
+        for removal in plan.removed_since:  # After the log, which may have their name to forget.
+            erase(store, removal)
+        self._log(new_line(store, "restore", person.name) for person in plan.people.values())
+        return tuple(removed)
+
+    def _storing_people(self, plan: _Plan) -> Iterator[Line]:
+        """Gives the lines that are to be taken, from the same pass through the file."""
         for part, content in self.archive:
             if part is Part.PERSON:
                 record = load_enrolment(content)
                 if person := plan.people.get(record.person.id):
-                    store.people.mend(person, record.samples)
+                    self.store.people.mend(person, record.samples)
                     if record.codes:
-                        store.people.put_codes(person.id, record.codes)
+                        self.store.people.put_codes(person.id, record.codes)
             elif part is Part.LINE and not plan.change:  # A register with a past keeps to its own log.
-                store.audit.add(load(Line, content))
-        for removal in plan.removed_since:  # After the log, which may have their name to forget.
-            erase(store, removal)
-        for person in plan.people.values():
-            note(store, "restore", person.name)
-        return tuple(removed)
+                yield load(Line, content)
+
+    def _log(self, lines: Iterable[Line]) -> None:
+        for page in pages(lines, _LINES_AT_ONCE):
+            self.store.audit.add(*page)
 
     def _take_settings(self, plan: _Plan) -> None:
         """What is set here stays. The backup's hours were meant in its own time zone, though."""

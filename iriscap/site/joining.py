@@ -5,6 +5,7 @@ from pathlib import Path
 
 from iriscap.access import Register
 from iriscap.access.audit import note
+from iriscap.access.codes import encode_samples
 from iriscap.access.results import Progress
 from iriscap.access.settings import Settings
 from iriscap.access.site_policy import SUSPENDED, in_site
@@ -94,7 +95,8 @@ def _refuse_namesakes(register: Register, link: Link, names: dict[str, str]) -> 
         rows = records.select(link.connection, "true")
         for id, header in records.signed_headers(link.membership, rows):
             if header.person and header.person.name in ids:
-                theirs = register.codes.encode_samples(records.read_body(link.connection, id, header).samples)
+                body = records.open_body(id, header, records.sealed_bodies(link.connection, [id])[id])
+                theirs = encode_samples(body.samples)
                 if ids[header.person.name] not in register.matcher.owners_of_stored(theirs):
                     clashes.append(header.person.name)
     if clashes:

@@ -1,11 +1,12 @@
 """Taking in the server's records, a page at a time."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import TypeAlias
 
 from iriscap.access import Register
-from iriscap.access.codes import ENCODER, codes_of, templates_in
+from iriscap.access.codes import up_to_date
 from iriscap.access.matcher import DUPLICATE_RATE
 from iriscap.access.results import Progress
 from iriscap.match import Gallery
@@ -92,8 +93,20 @@ class Inbox:
                 self._progress(min(self._read, head) - first, head - first)
 
     def _fetch(self, rows: list[records.Row]) -> list[News]:
+        """The bodies of a page come in one answer, which matters most on a slow link."""
+        headers = list(self._headers(rows))
+        wanted = [record.id for record, header in headers if self._needs_body(record.id, header)]
+        sealed, news = records.sealed_bodies(self._link.connection, wanted), list[News]()
+        for record, header in headers:
+            self.seen[record.id] = record
+            try:
+                news.append((record, self._body(record.id, header, sealed.get(record.id))))
+            except Broken as error:
+                self.refused[record.id] = str(error)
+        return news
+
+    def _headers(self, rows: list[records.Row]) -> Iterator[tuple[Person | Removal, records.Header]]:
         """Whoever has one of the names here comes first, since the server may have renamed them since."""
-        news: list[News] = []
         waiting, met = rows[::-1], set[str]()
         while waiting:
             row = waiting.pop()
@@ -106,27 +119,27 @@ class Inbox:
                         others = (each for each in waiting if each.id != holder)
                         waiting = [*others, row, *records.select(self._link.connection, "id = %s", holder)]
                         continue
-                    self.seen[row.id] = record
-                    news.append((record, self._body_if_needed(row.id, header)))
+                    yield record, header
             except Broken as error:
                 self.refused[row.id] = str(error)
-        return news
 
     def _holder_of_name(self, record: Person | Removal) -> str | None:
         digest = name_digest(record.name) if isinstance(record, Person) else record.name_digest
         return self._store.people.id_of_digest(digest)
 
-    def _body_if_needed(self, id: str, header: records.Header) -> Body | None:
+    def _needs_body(self, id: str, header: records.Header) -> bool:
         if not header.person or self._store.people.removal(id):
-            return None
+            return False
         here = None if id in self._damaged else merging.whole_person(self._store, id)
-        if here and not merging.needs_samples(here, header.person):
-            if self._thorough and self._station:
+        return not here or merging.needs_samples(here, header.person)
+
+    def _body(self, id: str, header: records.Header, sealed: bytes | None) -> Body | None:
+        if sealed is None:
+            if self._thorough and self._station and header.person and not self._store.people.removal(id):
                 records.check_body(self._link.connection, id, header)
             return None
-        if (body := records.read_body(self._link.connection, id, header)).codes.encoder == ENCODER:
-            return body
-        return Body(body.samples, codes_of(self._codes.encode_samples(body.samples)))
+        body = records.open_body(id, header, sealed)
+        return Body(body.samples, up_to_date(body.codes, body.samples))
 
     def _take(self, news: list[News]) -> None:
         while news:
@@ -156,12 +169,16 @@ class Inbox:
             self._store, record, body.samples, self._edited_here
         ):
             people.put_codes(record.id, body.codes)
-            for template in (len(self._unsent_eyes) and templates_in(body.codes)) or ():
-                found = self._unsent_eyes.identify(
-                    template, false_accept_rate=DUPLICATE_RATE, probes=len(body.codes.templates)
-                )
-                if found and found.name != record.id and (rival := self._store.people.get(found.name)):
-                    merging.withdraw(self._store, rival, "Another station enrolled this eye first.")
+            if len(self._unsent_eyes):
+                self._withdraw_rivals(record.id)
+
+    def _withdraw_rivals(self, id: str) -> None:
+        for template in (templates := self._codes.templates(id)):
+            found = self._unsent_eyes.identify(
+                template, false_accept_rate=DUPLICATE_RATE, probes=len(templates)
+            )
+            if found and found.name != id and (rival := self._store.people.get(found.name)):
+                merging.withdraw(self._store, rival, "Another station enrolled this eye first.")
 
     def _follow_unsent_eyes(self) -> None:
         """Of a station's enrolments that the server has yet to get, which another may have enrolled first."""

@@ -5,7 +5,6 @@ from itertools import islice
 
 from iriscap.access import Register
 from iriscap.access.changes import names_to_forget
-from iriscap.access.codes import codes_of
 from iriscap.access.results import Progress
 from iriscap.site import audit, merging, records
 from iriscap.site.link import Link
@@ -84,7 +83,7 @@ def _send_person(register: Register, link: Link, person: Person) -> None:
     if there.person and merged.sample_set == there.person.sample_set:
         records.write(link.connection, link.membership.keys, person.id, replace(there, person=merged))
         return
-    codes = codes_of(register.codes.templates(person.id))
+    codes = register.codes.of(person.id)
     with link.store.reading():
         now, samples = link.store.people.get(person.id), link.store.people.samples(person.id)
     if now and now.sample_set == person.sample_set:  # Or else a later change takes this one's place.

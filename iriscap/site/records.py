@@ -16,8 +16,8 @@ from iriscap.store import Person, Removal, Sample
 from iriscap.store.records import Codes, dump, dump_samples, load, load_samples, pack, unpack
 from iriscap.store.sealing import Broken, Seal
 
-PAGE = 8
-"""People at a time. It bounds memory, and how long either database is locked."""
+PAGE = 32
+"""People at a time, which is about 5 MB. It bounds memory, and how long either database is locked."""
 NO_DOOR = ("(needs a newer iriscap)",)
 """The groups of a stand-in. An older station that edits the person sends it back as their record."""
 
@@ -84,15 +84,20 @@ def read_header(connection: Connection, membership: Membership, id: str) -> Head
     return dict(signed_headers(membership, select(connection, "id = %s", id))).get(id, Header())
 
 
-def read_body(connection: Connection, id: str, header: Header) -> Body:
-    sealed = one(connection, "SELECT body FROM iriscap.records WHERE id = %s", id) or b""
+def sealed_bodies(connection: Connection, ids: list[str]) -> dict[str, bytes]:
+    """Empty for an id that has none."""
+    statement = "SELECT id, body FROM iriscap.records WHERE id = ANY(%s) AND body IS NOT NULL"
+    return dict.fromkeys(ids, b"") | dict(connection.execute(statement, [ids], binary=True) if ids else ())
+
+
+def open_body(id: str, header: Header, sealed: bytes) -> Body:
     _require_signed_body(hashlib.sha256(sealed).digest(), header)
     samples, *codes = unpack(Seal(bytes.fromhex(header.body_key)).open(sealed, f"body {id}"))
     return Body(load_samples(samples), Codes.of_pieces(*codes))
 
 
 def check_body(connection: Connection, id: str, header: Header) -> None:
-    """Raises Broken as `read_body` would, but moves no samples."""
+    """Raises Broken as `open_body` would, but moves no samples."""
     _require_signed_body(
         one(connection, "SELECT sha256(body) FROM iriscap.records WHERE id = %s", id), header
     )

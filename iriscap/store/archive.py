@@ -15,7 +15,6 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from iriscap.errors import BadInput
 from iriscap.formats.ours import BACKUP_MAGIC as MAGIC
-from iriscap.store.records import PersonRecord, load_enrolment
 from iriscap.store.sealing import KEY_BYTES, Broken, Seal
 
 FORMAT = 2
@@ -77,6 +76,7 @@ class Archive:
 
     def __iter__(self) -> Iterator[tuple[Part, bytes]]:
         self._file.seek(self._start)
+        shown = -1
         for number in count():
             size = int.from_bytes(self._read(4), "big")
             try:
@@ -84,15 +84,12 @@ class Archive:
             except Broken:
                 cause = "the passphrase is wrong" if number == 0 else "the backup is damaged"
                 raise BadInput(cause) from None
-            if self._progress and self._megabytes >= 10:
-                self._progress(self._file.tell() >> 20, self._megabytes)
+            if self._progress and self._megabytes >= 10 and (read := self._file.tell() >> 20) > shown:
+                self._progress(shown := read, self._megabytes)
             part = Part(frame[:1])
             if part is Part.END:
                 return
             yield part, frame[1:]
-
-    def people(self) -> Iterator[PersonRecord]:
-        return (load_enrolment(content) for part, content in self if part is Part.PERSON)
 
     def _read(self, size: int) -> bytes:
         if len(data := self._file.read(size)) < size:

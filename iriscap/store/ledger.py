@@ -6,7 +6,6 @@ Every look-up is answered from memory, so that no answer depends on an index of 
 """
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -46,24 +45,29 @@ class Ledger:
     @property
     def lost(self) -> int:
         """How many entries are gone along with their second copy."""
-        with self._following():
+        with self._db.reading():
+            self._follow()
             return max(self._heads.get().entries - len(self._entries), 0)
 
     def get(self, id: str) -> Entry | None:
-        with self._following():
+        with self._db.reading():
+            self._follow()
             return self._entries.get(id)
 
     def among(self, ids: Iterable[str]) -> list[Entry]:
-        with self._following():
+        with self._db.reading():
+            self._follow()
             return [self._entries[id] for id in ids if id in self._entries]
 
     def tagged(self, tag: str) -> list[Entry]:
-        with self._following():
+        with self._db.reading():
+            self._follow()
             return [self._entries[id] for id in self._ids_by_tag.get(tag, ())]
 
     def since(self, change: int) -> list[Entry]:
         """Oldest first."""
-        with self._following():
+        with self._db.reading():
+            self._follow()
             newest_first = reversed(self._entries.values())
             return list(takewhile(lambda entry: entry.change > change, newest_first))[::-1]
 
@@ -72,7 +76,8 @@ class Ledger:
 
     def add(self, entry: Entry) -> None:
         """In the place of any earlier entry for its id."""
-        with self._db.writing(), self._following():
+        with self._db.writing():
+            self._follow()
             if earlier := self._entries.get(entry.id):
                 self._db.rows("DELETE FROM ledger WHERE change = ?", earlier.change)
             if entry.removal:
@@ -88,7 +93,8 @@ class Ledger:
 
     def is_whole(self) -> bool:
         """Whether every entry is on the disk twice, with both copies alike."""
-        with self._following():
+        with self._db.reading():
+            self._follow()
             entries = set(self._entries.values())
             return set(self._stored()) == entries and set(self._from_rows()) == entries
 
@@ -106,18 +112,15 @@ class Ledger:
                 row = (entry.id, entry.tag, entry.change, entry.slot)
                 self._db.rows("UPDATE OR REPLACE people SET id = ?, tag = ?, change = ? WHERE slot = ?", *row)
 
-    @contextmanager
-    def _following(self) -> Iterator[None]:
-        """Bring the entries in memory up to the head."""
-        with self._db.reading():
-            if (checksum := self._heads.get().checksum) != self._followed:
-                self._followed = None
-                for entry in self._stored(after=self._change):
-                    self._take(entry)
-                if self._checksum != checksum:  # After damage, a repair or a change that was undone.
-                    self._reset(self._recovered())
-                self._followed = checksum
-            yield
+    def _follow(self) -> None:
+        """Bring the entries in memory up to the head, inside the caller's transaction."""
+        if (checksum := self._heads.get().checksum) != self._followed:
+            self._followed = None
+            for entry in self._stored(after=self._change):
+                self._take(entry)
+            if self._checksum != checksum:  # After damage, a repair or a change that was undone.
+                self._reset(self._recovered())
+            self._followed = checksum
 
     def _recovered(self) -> list[Entry]:
         """The stored entries, and if any is missing, what the other copy has for it."""

@@ -59,7 +59,7 @@ def test_a_very_noisy_picture_takes_more_room_rather_than_lose_its_iris():
 def test_a_rebuild_gives_the_bits_of_the_enrolment(register):
     enrol(register, 1)
     id = register.person("visitor-1").id
-    assert register.codes.templates(id) == register.codes.encode_samples(register.store.people.samples(id))
+    assert register.codes.templates(id) == codes.encode_samples(register.store.people.samples(id))
 
 
 def test_a_stored_gallery_finds_what_one_in_memory_does_and_fetches_few():
@@ -107,8 +107,27 @@ def test_malformed_codes_are_made_again(register, folder, part):
         assert reopened.identify(fresh(1)).name == "visitor-1"
 
 
+def test_codes_of_samples_that_were_replaced_meanwhile_are_not_kept(register, folder, monkeypatch):
+    def replaced_meanwhile(samples):
+        monkeypatch.undo()
+        with Register.open(folder) as other:
+            other.remove("visitor-2")
+            other.store.people.put(person, others)
+        return codes.encode_samples(samples)
+
+    enrol(register, 1, 2)
+    person, others = (
+        register.person("visitor-1"),
+        register.store.people.samples(register.person("visitor-2").id),
+    )
+    register.store.rows("DELETE FROM codes")
+    monkeypatch.setattr(codes, "encode_samples", replaced_meanwhile)
+    register.codes.templates(person.id)
+    assert not register.verify("visitor-1", fresh(1)) and register.verify("visitor-1", fresh(2))
+
+
 def test_a_picture_that_cannot_be_read_keeps_nobody_else_out(register):
-    enrol(register, 1), enrol(register, 2)
+    enrol(register, 1, 2)
     people, person = register.store.people, register.person("visitor-2")
     people.put(person, [replace(each, content=b"odd") for each in people.samples(person.id)])
     assert register.identify(fresh(1)).name == "visitor-1"

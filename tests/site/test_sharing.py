@@ -9,10 +9,10 @@ from iriscap.outputs.cards import set_card
 from tests.access.visitors import PASSPHRASE, ManualClock, enrol, eyes, fresh, names
 
 pytest.importorskip("psycopg", reason="a site needs the `site` extra")
-from iriscap.access import codes
 from iriscap.site import admin, audit, records
 from iriscap.site.joining import join
 from iriscap.site.link import CURSOR
+from iriscap.store.records import Codes
 
 pytestmark = pytest.mark.long
 HOUR = 3600
@@ -184,8 +184,7 @@ def test_a_slow_commit_is_not_overtaken_and_missed(site, monkeypatch):
 def test_pages_and_another_encoder(site, monkeypatch):
     monkeypatch.setattr(records, "PAGE", 2)
     with monkeypatch.context() as older:
-        older.setattr(codes, "ENCODER", "older")
-        older.setattr(site.station.codes, "templates", lambda _: [])
+        older.setattr(site.station.codes, "of", lambda _: Codes("older", b"", []))
         enrol(site.station, 1, 2, 3, 4)
         site.sync(site.station)
     assert site.add("door-1").identify(fresh(4)).name == "visitor-4"
