@@ -34,6 +34,8 @@ _AROUND = np.exp(2j * np.pi * np.arange(32) / 32)
 # Lids leave the limbus clear on both sides, from just above the horizontal to well below it.
 _RIGHT = np.exp(1j * np.radians(range(-10, 50, 4)))
 _LEFT = -_RIGHT.conj()
+_ROLLS = np.exp(1j * np.radians([0, -25, 25]))
+"""Those sides tilt with the head."""
 _JUST = np.array([0.04, 0.07, 0.1, 0.13])
 """Steps to either side of an edge, as shares of its radius."""
 _IN_PUPIL, _IN_IRIS = np.array([0.3, 0.55, 0.75]), 1.3 + _JUST
@@ -115,7 +117,10 @@ def weighed(image: Grey, pupil: Circle, iris: Circle) -> EyeCircles:
     ring = sorted(_either_side(image, *_placed(iris), _AROUND, _JUST)[1].tolist())
     # The pupil is set against the near half of the iris, so that one edge cannot serve as both boundaries.
     depths = _JUST * min(2, (iris.radius / pupil.radius - 1) / (2 * _JUST[-1]))
-    limbus = step(iris, _RIGHT, _JUST), step(iris, _LEFT, _JUST)
+    limbus = (-math.inf, -math.inf)
+    for roll in _ROLLS:
+        if min(limbus) < CLEAR_LIMBUS:
+            limbus = max(limbus, (step(iris, _RIGHT * roll, _JUST), step(iris, _LEFT * roll, _JUST)), key=sum)
     return EyeCircles(pupil, iris, step(pupil, _AROUND, depths), limbus, 1 - ring[2] / ring[-3])
 
 

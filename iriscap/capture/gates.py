@@ -6,7 +6,7 @@ from iriscap.capture.footage import Footage
 from iriscap.capture.frames import FIRST, LAST, LEFT, RIGHT, WHITE, Frames, Point, around, clipped_share
 from iriscap.capture.limits import FASTEST_MM_S, limits_of
 from iriscap.capture.registration import LEAST_LIKENESS, Shift, Track
-from iriscap.capture.relief import Relief, check_relief
+from iriscap.capture.relief import LEAST_RELIEF, Relief, check_relief
 from iriscap.capture.restoration import HARMLESS_BLUR_MM, Blur
 from iriscap.errors import Reason, Retry
 from iriscap.iris.morphology import dilated
@@ -18,7 +18,8 @@ MOST_CLIPPED_BAND, MOST_CLIPPED_EYE = 0.9, 0.4
 """Shares of their pixels."""
 LEAST_IRIS_IN_FRAME = 0.8
 """Of its radius, on every side."""
-ROOM_FOR_RELIEF_MM = 10
+ROOM_FOR_RELIEF_MM = (10, 20)
+"""Around an eye that shows no relief, and around one that shows some, but too faintly to be sure."""
 WIDE_FACE_MM = 70
 """Between the eyes."""
 IRIS_SIZE_ERROR = 1.08
@@ -94,7 +95,7 @@ def check_relief_in_frame(relief: Relief, centre: Point, distance_mm: float, rig
         check_relief(relief)
     except Retry as retry:
         if retry.reason is not Reason.TOO_BRIGHT:
-            check_place(centre, ROOM_FOR_RELIEF_MM, distance_mm, rig)
+            check_place(centre, ROOM_FOR_RELIEF_MM[relief.strength >= LEAST_RELIEF], distance_mm, rig)
         raise
 
 
