@@ -33,6 +33,8 @@ REACH = (2.0, 1.6)
 """Across and down, in iris radii: room for a larger iris than expected, off the glints, and its margin."""
 GLARE_THAT_MATTERS = 0.002
 """The left LED's frames are used if they have this much less of the iris clipped than the right LED's."""
+GLINT_ALONE = 0.015
+"""No more of the iris is clipped by the widest glint."""
 
 _DETAIL_MM = 0.12
 """The size of the pixels on which the dark frame is registered."""
@@ -54,13 +56,16 @@ def composite(
     tone: ToneCurve,
     *,
     less_ambient: bool,
+    both_leds: bool = False,
 ) -> tuple[Grey, Pixel]:
-    """The mean of one LED's two frames, aligned with the second frame, and where its top left pixel lies."""
+    """The mean of one LED's two frames, aligned with the second frame, and where its top left pixel lies.
+
+    With `both_leds` it is the mean of all four, which has less noise, unless there is glare.
+    """
     right, left = (
         clipped_share(around(frames[index], shifts[index].of(centre), round(iris_radius))[::2])
         for index in (RIGHT, LEFT)
     )
-    lit = (LEFT, LAST) if left < right - GLARE_THAT_MATTERS else (RIGHT, FIRST)
     (x, x_end), (y, y_end) = (
         (max(round(at - reach * iris_radius), 0), min(round(at + reach * iris_radius), size))
         for at, reach, size in zip(centre, REACH, frames.right.shape[::-1], strict=True)
@@ -70,17 +75,29 @@ def composite(
         left, top = x + round(shifts[index].x), y + round(shifts[index].y)
         return cut(frames[index], left, top, x_end - x, y_end - y).copy()
 
-    image, other = map(aligned, lit)
-    dark, shift = np.zeros((y_end - y + 1, x_end - x + 1), np.uint8), (0.0, 0.0)
-    if less_ambient:
-        shift = _shift_to_dark(frames, shifts, lit, centre, iris_radius)
-        dark = cut(frames.dark, x + math.floor(shift[0]), y + math.floor(shift[1]), *dark.shape[::-1]).copy()
-    _blend(image, other, dark, _subtraction(tone), *(round(at % 1 * _PARTS) for at in shift))
+    def of_one_led(*lit: int) -> Grey:
+        image, other = map(aligned, lit)
+        dark, shift = np.zeros((y_end - y + 1, x_end - x + 1), np.uint8), (0.0, 0.0)
+        if less_ambient:
+            shift = _shift_to_dark(frames, shifts, lit, centre, iris_radius)
+            dark = cut(
+                frames.dark, x + math.floor(shift[0]), y + math.floor(shift[1]), *dark.shape[::-1]
+            ).copy()
+        _blend(image, other, dark, _subtraction(tone), *(round(at % 1 * _PARTS) for at in shift))
+        return image
+
+    if left < right - GLARE_THAT_MATTERS:
+        return of_one_led(LEFT, LAST), (x, y)
+    image = of_one_led(RIGHT, FIRST)
+    if both_leds and max(left, right) < GLINT_ALONE:
+        other = of_one_led(LEFT, LAST)
+        brighter = np.maximum(image, other)
+        image = np.where(brighter >= WHITE, brighter, cv2.addWeighted(image, 0.5, other, 0.5, 0))
     return image, (x, y)
 
 
 def _shift_to_dark(
-    frames: Frames, shifts: Sequence[Shift], lit: tuple[int, int], centre: Point, iris_radius: float
+    frames: Frames, shifts: Sequence[Shift], lit: Sequence[int], centre: Point, iris_radius: float
 ) -> Point:
     """From the mean of two lit frames to the dark one, by the fine detail that they share on the cornea.
 

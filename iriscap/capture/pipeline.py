@@ -101,6 +101,7 @@ def _inspect(footage: Footage, track: Track, pair: Pair, *, doubtful: bool) -> S
     scale = rig.pixels_per_mm(distance_mm)
     radius = scale * IRIS_RADIUS_MM
     blur, edge_mm = _blur(footage, track, pair, distance_mm)
+    flaw = gates.flaw(blur, distance_mm, rig)
     seen = Sighting(
         pair.middle, track.to_left, patch.level, pair, distance_mm, track.speed_mm_s(scale), edge_mm
     )
@@ -115,7 +116,9 @@ def _inspect(footage: Footage, track: Track, pair: Pair, *, doubtful: bool) -> S
         share = liveness.led_share(frames, Circle(*pair.middle, radius), rig.tone)
         # With the dark frame off, nothing would be left of a screen, and it could not be named as one.
         lit_by_leds = share >= liveness.LEAST_USEFUL_LED_SHARE
-        image, (x, y) = composite(frames, shifts, pair.middle, radius, rig.tone, less_ambient=lit_by_leds)
+        image, (x, y) = composite(
+            frames, shifts, pair.middle, radius, rig.tone, less_ambient=lit_by_leds, both_leds=bool(flaw)
+        )
         watch.lap("composite")
 
         found = find_circles(image, (pair.middle[0] - x, pair.middle[1] - y), radius)
@@ -139,7 +142,7 @@ def _inspect(footage: Footage, track: Track, pair: Pair, *, doubtful: bool) -> S
         watch.lap("gates")
         return seen.refused(retry)
 
-    eye, flaw = crop_eye(image, found.pupil, found.iris), gates.flaw(blur, distance_mm, rig)
+    eye = crop_eye(image, found.pupil, found.iris)
     eye = replace(
         eye,
         image=sharpened(eye.image, blur, pair) if flaw else eye.image,

@@ -51,7 +51,7 @@ def blur_of(pair: Pair, smear: complex, sharp_glint_px: float) -> Blur:
 def sharpened(image: Grey, blur: Blur, pair: Pair) -> Grey:
     """Glints sit out the deconvolution. They are clipped, so they would ring across the iris."""
     matt = opened(image, pair.diameter + math.ceil(abs(blur.smear)) + 4)
-    glints = dilated((cv2.subtract(image, matt) > pair.contrast // 2).astype(np.uint8), 7) > 0
+    glints = dilated((cv2.subtract(image, matt) > pair.contrast // 4).astype(np.uint8), 7) > 0
     return np.where(glints, image, deblurred(np.where(glints, matt, image), *blur))
 
 
