@@ -18,8 +18,8 @@ MOST_CLIPPED_BAND, MOST_CLIPPED_EYE = 0.9, 0.4
 """Shares of their pixels."""
 LEAST_IRIS_IN_FRAME = 0.8
 """Of its radius, on every side."""
-ROOM_FOR_RELIEF_MM = (10, 20)
-"""Around an eye that shows no relief, and around one that shows some, but too faintly to be sure."""
+ROOM_FOR_RELIEF_MM = 20
+"""How far above and below an eye relief is measured."""
 WIDE_FACE_MM = 70
 """Between the eyes."""
 IRIS_SIZE_ERROR = 1.08
@@ -94,8 +94,10 @@ def check_relief_in_frame(relief: Relief, centre: Point, distance_mm: float, rig
     try:
         check_relief(relief)
     except Retry as retry:
-        if retry.reason is not Reason.TOO_BRIGHT:
-            check_place(centre, ROOM_FOR_RELIEF_MM[relief.strength >= LEAST_RELIEF], distance_mm, rig)
+        if retry.reason in (Reason.NOT_LIVE, Reason.OFF_CENTRE):
+            # The flatter the surface, the less that explains: plain paper is a forgery anywhere.
+            explained = min(relief.strength / LEAST_RELIEF, 1) if retry.reason is Reason.NOT_LIVE else 1
+            check_place(centre, explained * ROOM_FOR_RELIEF_MM, distance_mm, rig)
         raise
 
 

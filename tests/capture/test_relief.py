@@ -6,6 +6,7 @@ import pytest
 
 from iriscap import Reason, Retry, Rig
 from iriscap.capture import examine
+from iriscap.capture.gates import check_relief_in_frame
 from iriscap.capture.relief import LEAST_RELIEF, check_relief
 from iriscap.device.exposure import TOLERANCE
 from iriscap.optics import PRESETS
@@ -60,6 +61,14 @@ def test_no_bend_gives_paper_relief(radius, axis):
 def test_nor_does_a_tight_bend_that_is_steeply_tilted(seed):
     scene = visit(behind_lenses(Person(seed // 20), seed, bent=True), RIG, seed)
     assert not examine(scene.burst(RIG), RIG).eyes
+
+
+def test_paper_by_the_frames_edge_is_a_forgery_and_a_faint_face_there_is_guided():
+    top = (31, -RIG.height / 2 / RIG.pixels_per_mm(300) + 9)
+    assert refusal(replace(FORGED, offset_mm=top).burst(RIG)) == BY_RELIEF
+    seen = examine(replace(SCENE, offset_mm=top).burst(RIG), RIG).sightings[0]
+    with pytest.raises(Retry, match="Move down"):
+        check_relief_in_frame(replace(seen.relief, strength=0.04), seen.centre, 300, RIG)
 
 
 def test_nor_does_a_fold():
