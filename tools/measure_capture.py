@@ -170,15 +170,15 @@ def second_burst(scene: Scene, rig: Rig) -> list[Grey]:
 
 def hints(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:
     near, far = rig.working_range_mm
+    edge_mm = rig.height / 2 / rig.pixels_per_mm(rig.ideal_distance_mm)
     for name, distance, offset in (
-        ("50 mm too near", near - 50, (0, 0)),
-        ("50 mm too far", far + 50, (0, 0)),
-        ("25 mm too high", None, (0, -25)),
-        ("50 mm too low", None, (0, 50)),
-        ("50 mm to one side", None, (50, 0)),
+        ("a quarter too near", 0.75 * near, (0, 0)),
+        ("a quarter too far", 1.25 * far, (0, 0)),
+        ("cut by the top of the frame", None, (0, 4 - edge_mm)),
     ):
         scenes = (
-            replace(visit(Person(seed), rig, seed), distance_mm=distance, offset_mm=offset) for seed in seeds
+            replace(visit(Person(seed), rig, seed), distance_mm=distance, offset_mm=offset, roll_deg=0)
+            for seed in seeds
         )
         yield name, dict(refusals((second_burst(scene, rig) for scene in scenes), rig))
 

@@ -4,12 +4,14 @@ import pytest
 from pytest import approx
 
 from iriscap import Rig
+from iriscap.capture.blocks import block_means
 from iriscap.capture.candidates import reduce_blocks
 from iriscap.capture.focus import edge_width_mm
 from iriscap.capture.frames import cut
 from iriscap.capture.limits import limits_of
 from iriscap.capture.registration import Patch
 from iriscap.capture.spots import find_spots
+from iriscap.gamma import TONE_CURVES
 from iriscap.iris.morphology import dilated, eroded, opened
 from iriscap.sim import Person
 
@@ -24,6 +26,14 @@ def test_reducing_keeps_each_blocks_peak_and_mean(cell):
     peak, mean, *_ = reduce_blocks(image, cell)
     assert np.array_equal(peak, blocks.max((1, 3)))
     assert np.abs(mean - blocks.mean((1, 3))).max() <= 0.51
+
+
+@pytest.mark.parametrize("levels", [(120, 121), (40, 200), (10, 90)])
+def test_a_blocks_light_is_that_of_its_pixels_and_not_of_their_mean_grey(levels):
+    image = np.random.default_rng(0).choice(np.array(levels, np.uint8), (40, 60))
+    lights, means = np.array([each.light_table for each in TONE_CURVES.values()], float), np.empty((2, 4, 6))
+    block_means(image, 0, 0, 10, lights, means)
+    assert means.mean((1, 2)) == approx(lights[:, image].mean((1, 2)), rel=0.02)
 
 
 @pytest.mark.parametrize(("left", "top"), [(2, 3), (-4, 8), (9, -2), (-30, 40)])
