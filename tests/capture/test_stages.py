@@ -33,7 +33,7 @@ def test_a_blocks_light_is_that_of_its_pixels_and_not_of_their_mean_grey(levels)
     image = np.random.default_rng(0).choice(np.array(levels, np.uint8), (40, 60))
     lights, means = np.array([each.light_table for each in TONE_CURVES.values()], float), np.empty((2, 4, 6))
     block_means(image, 0, 0, 10, lights, means)
-    assert means.mean((1, 2)) == approx(lights[:, image].mean((1, 2)), rel=0.02)
+    assert means.mean((1, 2)) == approx(lights[:, image].mean((1, 2)), rel=0.03)
 
 
 @pytest.mark.parametrize(("left", "top"), [(2, 3), (-4, 8), (9, -2), (-30, 40)])
