@@ -94,7 +94,7 @@ def _cells(cells: Iterable[str]) -> str:
 
 def _figure(sample: Sample) -> str:
     """A picture is shown. Any sample can be saved, just as it is stored."""
-    suffix = ".jpg" if sample.content.startswith(b"\xff\xd8") else suffix_of_sample(sample.content)
+    suffix = suffix_of_sample(sample.content)
     kind = mimetypes.guess_type(f"sample{suffix}")[0] or "application/octet-stream"
     label = escape(f"{sample.trait} {sample.part + 1}")
     data = f"data:{kind};base64,{b64encode(sample.content).decode()}"

@@ -28,7 +28,7 @@ _DESCRIPTION = struct.Struct(">HBBBBHHBHHH6HI")
 _TIME = struct.Struct(">H5BH")  # In UTC, from the year down to the millisecond.
 _UNKNOWN_ANGLE = 0xFFFF
 _FLIPPED = 2
-_LOSSLESS = 1 << 6
+_LOSSLESS, _LOSSY = 1 << 6, 2 << 6
 
 
 class Side(IntEnum):
@@ -64,6 +64,8 @@ class IrisImage:
     side: Side = Side.UNKNOWN
     kind: Kind = Kind.UNCROPPED
     iris: Circle | None = None
+    lossy: bool = False
+    """Whether a record that is written must say that the image was once compressed with loss."""
 
 
 class Packed(NamedTuple):
@@ -185,7 +187,7 @@ def _pack(each: IrisImage, number: int, encoding: Encoding, time: bytes) -> byte
     iris = each.iris or Circle(0, 0, 0)
     x, y, diameter = (min(max(round(value), 0), 0xFFFF) for value in (iris.x, iris.y, 2 * iris.radius))
     description = _DESCRIPTION.pack(
-        *(number, each.side, each.kind, encoding, _LOSSLESS, width, height, 8),
+        *(number, each.side, each.kind, encoding, _LOSSY if each.lossy else _LOSSLESS, width, height, 8),
         *(0, _UNKNOWN_ANGLE, _UNKNOWN_ANGLE, x, x, y, y, diameter, diameter, len(payload)),
     )
     length = _CAPTURE.size + len(description) + len(payload)

@@ -3,8 +3,9 @@
 SCANS = frozenset({".glb", ".obj", ".off", ".ply", ".stl", ".xyz"})
 DEPTH_IMAGES = frozenset({".npy", ".pfm", ".pgm", ".png", ".tif", ".tiff"})
 SOUNDS = frozenset({".sofa", ".wav"})
+_STARTS = {b"ply": ".ply", b"RIFF": ".wav", b"\xff\xd8": ".jpg"}
 
 
 def suffix_of_sample(content: bytes) -> str:
-    """For the file that a register keeps of an ear or a face."""
-    return ".ply" if content.startswith(b"ply") else ".wav" if content.startswith(b"RIFF") else ".png"
+    """For a file that a register keeps of someone."""
+    return next((suffix for start, suffix in _STARTS.items() if content.startswith(start)), ".png")

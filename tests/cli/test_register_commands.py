@@ -9,6 +9,7 @@ from iriscap import BadInput, Register
 from iriscap.access.site_policy import SitePolicy
 from iriscap.cli.main import app
 from iriscap.formats import pixels
+from iriscap.formats.iso import packed_images
 from iriscap.store import Sample
 from tests.access.visitors import PASSPHRASE, enrol, fresh
 
@@ -48,6 +49,8 @@ def test_the_simulator_has_its_own_people():
 def test_an_exported_record_enrols_elsewhere(home, tmp_path):
     assert run("people", "export", "visitor-1", "-o", tmp_path / "record", "--json")["images"] == 3
     assert run("log", "--last", 1, "--json")["lines"][0]["event"] == "export"
+    lossy = 2
+    assert {each.properties >> 6 for each in packed_images((tmp_path / "record").read_bytes())} == {lossy}
     with Register.open(tmp_path / "elsewhere") as register:
         assert register.enrol("visitor-1", tmp_path / "record").samples == 3
         assert register.verify("visitor-1", fresh(1))

@@ -90,3 +90,19 @@ def test_damage_in_format_1_is_still_reported_after_the_migration(first, table):
         register.repair()
         register.restore(first / "backup", "the fixture's passphrase")
         assert len(register.people()) == 2 and register.check().problems == ()
+
+
+def test_stored_samples_keep_every_bit(folder, tmp_path):
+    def samples(register):
+        return [register.store.people.samples(each.id) for each in register.people()]
+
+    with Register.open(folder) as register, Register.open(tmp_path / "blank") as blank:
+        before = samples(register)
+        register.warm()
+        register.repair()
+        register.backup(tmp_path / "again", "a passphrase")
+        blank.restore(tmp_path / "again", "a passphrase")
+        assert samples(register) == samples(blank) == before
+    with Register.open(tmp_path / "from the old backup") as old:
+        old.restore(folder / "backup", "the fixture's passphrase")
+        assert samples(old) == before

@@ -1,6 +1,7 @@
 """`iriscap people`: the register."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -138,8 +139,12 @@ def export(
             )
         for path, content in photos.items():
             outputs.enter_context(replacing(path)).write(content)
-        images = [cut(eye, Kind.CROPPED) for eye in eyes]
-        record.write(write_record(images, captured=register.person(name).enrolled))
+        person = register.person(name)
+        lossy = any(
+            suffix_of_sample(each.content) == ".jpg" for each in register.store.people.samples(person.id)
+        )
+        images = [replace(cut(eye, Kind.CROPPED), lossy=lossy) for eye in eyes]
+        record.write(write_record(images, captured=person.enrolled))
     facts = {"name": name, "file": str(output), "images": len(eyes), "photos": list(map(str, photos))}
     report(
         f"Wrote the samples of {name} to {', '.join(map(str, [output, *photos]))}, unencrypted. "
