@@ -4,7 +4,9 @@ import re
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import cast
 
+from iriscap.access.details import Details
 from iriscap.access.samples import MOST_SOURCES
 from iriscap.errors import BadInput
 from iriscap.formats.folders import SIDE, files_in, is_hidden
@@ -29,6 +31,15 @@ _NAME_COLUMNS = (
 _FILE_WORD = r"(?:image|file|photo|picture|path|folder|record|video|clip|eye|iris|name)s?"
 _FILE_COLUMN = re.compile(rf"(?!name$)(?:(?:{_FILE_WORD}|left|right) ?)+\d*")
 _GROUP_COLUMNS = ("group", "groups")
+_DETAIL_COLUMNS = {
+    "valid_from": "valid ?from|start date|first day",
+    "valid_until": "valid ?(until|to)|expires|(expiry|expiration)( date)?|end date|last day",
+    "hours": "(access )?hours",
+    "member_number": "member(ship)? ?(number|no|id)",
+    "note": "notes?",
+    "consent": "consent",
+}
+_NO_CONSENT = ("no", "n", "false", "0", "-", "none", "refused", "withdrawn")
 
 
 @dataclass
@@ -39,6 +50,19 @@ class Applicant:
     paths: list[tuple[Path, Side]] = field(default_factory=list)
     """Files or folders."""
     groups: list[str] = field(default_factory=list)
+    cells: dict[str, set[str]] = field(default_factory=dict)
+    """All that their rows say for each of the details."""
+
+    def details(self) -> Details:
+        for name, texts in self.cells.items():
+            if len(texts) > 1:
+                raise BadInput(
+                    f"Their rows differ in {name.replace('_', ' ')}: {' and '.join(sorted(texts))}."
+                )
+        details = {name: text for name, (text,) in self.cells.items()}
+        if details.get("consent", "").lower() in _NO_CONSENT:
+            raise BadInput("The table says that they have not given consent.")
+        return cast(Details, details)
 
     def files(self) -> dict[Side, list[Path]]:
         files: dict[Side, list[Path]] = {side: [] for side in Side}
@@ -74,6 +98,12 @@ def _from_table(path: Path, encoding: str | None) -> tuple[list[Applicant], str]
     table = read_table(path, lambda header: _name_columns(header) and _file_columns(header), wanted, encoding)
     names, files = _name_columns(table.header), _file_columns(table.header)
     groups = [column for column, title in enumerate(table.header) if title in _GROUP_COLUMNS]
+    details = {
+        column: name
+        for column, title in enumerate(table.header)
+        for name, pattern in _DETAIL_COLUMNS.items()
+        if re.fullmatch(pattern, title)
+    }
     applicants: dict[str | int, Applicant] = {}
     for line, cells in table.rows:
         name = " ".join(" ".join(cells[column] for column in names).split())
@@ -86,6 +116,9 @@ def _from_table(path: Path, encoding: str | None) -> tuple[list[Applicant], str]
         applicant.groups += [
             each for column in groups for each in re.split("[,;]", cells[column]) if each.strip()
         ]
+        for column, detail in details.items():
+            if cells[column]:
+                applicant.cells.setdefault(detail, set()).add(cells[column])
         if len(applicants) > MOST_PEOPLE:
             break
     return [each for each in applicants.values() if each.name or each.paths], table.encoding

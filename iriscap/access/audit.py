@@ -5,7 +5,7 @@ import io
 import logging
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import fields
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Any, TypedDict
@@ -50,7 +50,7 @@ def note(store: Store, event: str, name: str | None = None, reason: str = "", **
 
 def new_line(store: Store, event: str, name: str | None = None, reason: str = "", **facts: Any) -> Line:
     line = Line(new_id(), wall_time(), time_is_known(store), event, "done", name, reason)
-    return replace(line, source=origin().value, by=actor(), **facts)
+    return line.changed(source=origin().value, by=actor(), **facts)
 
 
 def find_lines(store: Store, name: str | None, last: int | None, filters: Filters) -> list[Line]:
@@ -81,7 +81,7 @@ def _lines(store: Store, query: Query, last: int | None) -> list[Line]:
     if damage := [each for each in found if isinstance(each, Damage)]:
         log.warning("Left out as damaged: %s. Run `iriscap repair`.", Damage.of_all(damage).record)
     zone = SiteTime.for_display(store).time.tzinfo
-    return [replace(each, time=each.time.astimezone(zone)) for each in found if isinstance(each, Line)]
+    return [each.changed(time=each.time.astimezone(zone)) for each in found if isinstance(each, Line)]
 
 
 def _query(name: str | None, filters: Filters, now: datetime) -> Query:
@@ -114,11 +114,11 @@ def _words(given: str | Iterable[str] | None, what: str, known: tuple[str, ...] 
 def to_csv(lines: Iterable[Line]) -> str:
     text = io.StringIO()
     columns = [field.name for field in fields(Line) if field.name != "id"]
-    writer = csv.DictWriter(text, columns, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writeheader()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(columns)
     for line in lines:
-        typed = {"name": line.name or "", "reason": line.reason, "by": line.by}
-        writer.writerow(line.as_dict() | {column: _as_text(cell) for column, cell in typed.items()})
+        typed = {"name": _as_text(line.name or ""), "reason": _as_text(line.reason), "by": _as_text(line.by)}
+        writer.writerow((line.as_dict() | typed).values())
     return text.getvalue()
 
 

@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 
 from iriscap.access.dates import When, end_of, read_when, start_of
 from iriscap.access.hours import read_hours
-from iriscap.access.names import clean_text, plain
+from iriscap.access.names import clean_text
 from iriscap.access.terms import SiteTime
 from iriscap.actors import actor
 from iriscap.errors import BadInput
@@ -93,7 +93,7 @@ def _lines(text: object, what: str) -> str:
 
 
 def _require_free(store: Store, person: Person) -> None:
-    number = plain(person.member_number)
-    for other in store.people.whole():
-        if other.member_number and other.id != person.id and plain(other.member_number) == number:
-            raise BadInput(f"Member number {other.member_number} belongs to {other.name}.")
+    wanted = person.member_number.casefold()
+    for id, number in store.people.member_numbers().items():
+        if number.casefold() == wanted and id != person.id:
+            raise BadInput(f"Member number {number} belongs to {store.people.name_of(id)}.")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from iriscap.access.applicants import Applicant, applicants_in
 from iriscap.access.enrol import Chosen, check_enrolment, choose
-from iriscap.access.enrolling import duplicate_of
+from iriscap.access.enrolling import Enrolling, duplicate_of
 from iriscap.access.names import clean_name, clean_names
 from iriscap.access.register import Register
 from iriscap.access.results import Progress
@@ -66,9 +66,14 @@ def import_people(
                 imported.already_here.append(name)
                 continue
             if dry_run:
-                _rehearse(register, rehearsed, name, applicant.groups, chosen)
+                _rehearse(
+                    register,
+                    rehearsed,
+                    Enrolling(name, clean_names(applicant.groups), applicant.details()),
+                    chosen,
+                )
             else:
-                register.enrol(name, chosen, groups=applicant.groups)
+                register.enrol(name, chosen, groups=applicant.groups, **applicant.details())
         except Duplicate as duplicate:
             imported.duplicates[name] = duplicate.name
         except (BadInput, Retry) as error:
@@ -89,12 +94,11 @@ def _prepared(applicant: Applicant) -> Chosen | BadInput | Retry:
         return error
 
 
-def _rehearse(register: Register, rehearsed: Gallery, name: str, groups: list[str], chosen: Chosen) -> None:
+def _rehearse(register: Register, rehearsed: Gallery, enrolling: Enrolling, chosen: Chosen) -> None:
     """Raise what enrolment would, if those who are in `rehearsed` had been enrolled too."""
-    register.require_enrolable(name)
+    name = enrolling.check(register.store).name
     if name in rehearsed:
         raise BadInput(f"{name} is listed twice.")
-    SitePolicy.of(register.store).require_groups(clean_names(groups))
     if owners := register.matcher.owners(chosen.templates):
         raise duplicate_of(register.store, owners)
     check_enrolment(chosen, gallery=rehearsed, false_accept_rate=register.false_accept_rate)

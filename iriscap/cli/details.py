@@ -29,7 +29,7 @@ def given(**options: str | None) -> "Details":
 def show(name: str, sim: Simulated = False, as_json: AsJson = False) -> None:
     """Show a person's record, and whether their terms admit them now."""
     with open_register(sim, must_exist=True) as register:
-        _report(register, register.person(name), "", as_json)
+        _report(register, _named(register, name), "", as_json)
 
 
 def set_details(
@@ -47,17 +47,17 @@ def set_details(
     terms = given(valid_from=valid_from, valid_until=valid_until, hours=hours)
     if not (details := terms | given(member_number=member_number, note=note, consent=consent)):
         raise BadInput("Say what to set, such as --valid-until 2027-12-31. `people show` changes nothing.")
-    _change(lambda register: register.amend(name, **details), "Saved.", sim, as_json)
+    _change(name, lambda register: register.amend(name, **details), "Saved.", sim, as_json)
 
 
 def suspend(name: str, sim: Simulated = False, as_json: AsJson = False) -> None:
     """Refuse a person at every door, and keep their record."""
-    _change(lambda register: register.suspend(name), f"Suspended {name}.", sim, as_json)
+    _change(name, lambda register: register.suspend(name), f"Suspended {name}.", sim, as_json)
 
 
 def resume(name: str, sim: Simulated = False, as_json: AsJson = False) -> None:
     """End a person's suspension."""
-    _change(lambda register: register.resume(name), f"{name} is not suspended now.", sim, as_json)
+    _change(name, lambda register: register.resume(name), f"{name} is not suspended now.", sim, as_json)
 
 
 def rename(old: str, new: str, sim: Simulated = False, as_json: AsJson = False) -> None:
@@ -68,14 +68,29 @@ def rename(old: str, new: str, sim: Simulated = False, as_json: AsJson = False) 
     done, owner = f"Renamed {old} to {new}.", Config.load().access.owner
     if owner and clean_name(owner) == clean_name(old):
         done += " Now change access.owner in config.toml too, and restart the service, or presses will fail."
-    _change(lambda register: register.rename(old, new), done, sim, as_json)
+    _change(old, lambda register: register.rename(old, new), done, sim, as_json)
 
 
-def _change(change: Callable[["Register"], "Person"], done: str, simulated: bool, as_json: bool) -> NoReturn:
+def _change(
+    name: str, change: Callable[["Register"], "Person"], done: str, simulated: bool, as_json: bool
+) -> NoReturn:
     with open_register(simulated, must_exist=True) as register:
+        _named(register, name)
         name = change(register).name
         tell_site(register, name)
         _report(register, register.person(name), done, as_json)
+
+
+def _named(register: "Register", name: str) -> "Person":
+    """A change needs the whole name, which may have letters that the keyboard lacks, so it is offered."""
+    from iriscap.access.names import finder
+
+    try:
+        return register.person(name)
+    except BadInput as error:
+        if alike := list(filter(finder(name), (person.name for person in register.people())))[:5]:
+            raise BadInput(f"{error} Did you mean {' or '.join(alike)}?") from None
+        raise
 
 
 def _report(register: "Register", person: "Person", done: str, as_json: bool) -> NoReturn:

@@ -78,7 +78,12 @@ def needs_samples(here: Person, there: Person) -> bool:
 
 def take_edit(store: Store, there: Person, samples: list[Sample] | None, edited_here: Container[str]) -> bool:
     """Returns whether the samples were stored. `edited_here` has the ids of those with unsent changes."""
-    if (here := store.people.get(there.id)) is None or (merged := joined_edits(here, there)) == here:
+    if (here := store.people.get(there.id)) is None or here == there:
+        return False
+    is_station = SitePolicy.of(store).may_enrol
+    # A door's copy from before an upgrade may count every edit as one of the card, and so must not be joined.
+    is_outdone = not (is_station or here.edits) and there.version >= here.version
+    if (merged := there if is_outdone else joined_edits(here, there)) == here:
         return False
     resampled = merged.sample_set != here.sample_set
     _clear_name(store, merged, edited_here)
@@ -91,7 +96,7 @@ def take_edit(store: Store, there: Person, samples: list[Sample] | None, edited_
         and part_of(merged, part) != part_of(here, part)
     ]
     lost += ["card"] if merged.card != here.card and here.id in edited_here else []
-    for part in lost if SitePolicy.of(store).may_enrol else ():
+    for part in lost if is_station else ():
         event = {"name": "rename", "samples": "enrol", "groups": "groups", "card": "card"}.get(part, "set")
         note(store, event, merged.name, _OVERTAKEN.format(part.replace("_", " ")), outcome="withdrawn")
     return resampled

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime
 from functools import cache
 from itertools import islice
@@ -43,7 +42,7 @@ class Audit:
                 slot, attempt = None if line.name is None else slots[line.name], line.is_attempt
                 number += 1
                 turns[attempt] += 1
-                sealed = self._seal.close(dump(replace(line, name=None)), f"log line {number} {slot}")
+                sealed = self._seal.close(dump(line.changed(name=None)), f"log line {number} {slot}")
                 self._db.put("log", number, attempt, turns[attempt], slot, sealed, None)
                 if (too_old := turns[attempt] - KEPT_LINES) > 0:
                     statement = "DELETE FROM log WHERE attempt = ? AND turn = ? RETURNING number"
@@ -197,7 +196,7 @@ class Audit:
                 yield row, Damage(self._db.path, "a line of the log")
             elif query.takes(line):
                 try:
-                    line = line if row[2] is None else replace(line, name=name_in(row[2]))
+                    line = line if row[2] is None else line.changed(name=name_in(row[2]))
                 except (Broken, Damage):
                     yield row, Damage(self._db.path, A_NAME)
                 yield row, line

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from iriscap.store import records
 from iriscap.store.audit import Audit
@@ -28,6 +28,8 @@ class People:
     _keyring: Keyring
     _ledger: Ledger
     _audit: Audit
+    _numbers: dict[int, tuple[str, str]] = field(default_factory=dict)
+    """Each person's id and member number, by the mark of their record."""
 
     def __len__(self) -> int:
         return len(self.changed_since(0))
@@ -36,11 +38,16 @@ class People:
         """In short transactions, so that a long walk holds up no other process."""
         return (person for id in self.changed_since(0) if (person := self.get(id)))
 
-    def whole(self) -> Iterator[Person]:
-        """Everyone whose record opens."""
-        for id in self.changed_since(0):
-            if isinstance(found := self.read(id, with_samples=False), PersonRecord):
-                yield found.person
+    def member_numbers(self) -> dict[str, str]:
+        """By id. Only records that have changed since the last call are opened, which keeps imports quick."""
+        with self._db.reading():
+            known, self._numbers = self._numbers, {}
+            for entry in self._ledger.since(0):
+                if entry.mark in known:
+                    self._numbers[entry.mark] = known[entry.mark]
+                elif isinstance(found := self.read(entry.id, with_samples=False), PersonRecord):
+                    self._numbers[entry.mark] = entry.id, found.person.member_number
+            return dict(self._numbers.values())
 
     @property
     def last_change(self) -> int:

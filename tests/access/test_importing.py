@@ -96,3 +96,21 @@ def test_the_manuals_example(staff, folder, monkeypatch, capsys):
     monkeypatch.chdir(staff.parent)
     exec(example("importing.md"), {})
     assert capsys.readouterr().out.startswith("['a', 'b', 'f'] {'c again b': 'b'}")
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_a_table_gives_terms_and_nobody_is_enrolled_without_theirs(register, tmp_path, dry_run):
+    for seed in range(1, 5):
+        Image.fromarray(picture(seed)).save(tmp_path / f"{seed}.png")
+    (tmp_path / "members.csv").write_text(
+        "Name;Photo;Member no.;Expiry date;Hours;Consent\n"
+        "clear;1.png;007;31.12.2099;Mo-Fr 8-18;yes\n"
+        "two days;2.png;;01/02/2099;;\n"
+        "unwilling;3.png;;;;No\n"
+        "twice;4.png;;2099-01-01;;\n"
+        "twice;;;2098-01-01;;\n"
+    )
+    imported = import_people(register, tmp_path / "members.csv", dry_run=dry_run)
+    assert imported.enrolled == ["clear"] and list(imported.refused) == ["two days", "unwilling", "twice"]
+    stored = [(each.member_number, str(each.valid_until), each.hours) for each in register.people()]
+    assert stored == [("007", "2099-12-31", "Mon-Fri 08:00-18:00")] * (not dry_run)

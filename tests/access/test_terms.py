@@ -3,10 +3,11 @@ import threading
 from datetime import UTC, datetime
 
 import pytest
+from PIL import Image
 
 from iriscap import BadInput, Register
 from iriscap.access import acting, timekeeping, veto
-from tests.access.visitors import PASSPHRASE, enrol, fresh, names
+from tests.access.visitors import PASSPHRASE, enrol, example, fresh, names, picture
 
 
 @pytest.fixture
@@ -202,3 +203,11 @@ def test_hours_that_were_meant_for_another_time_zone_are_not_simply_taken(regist
         done = far.restore(tmp_path / "backup", PASSPHRASE)
         assert list(done.suspended) == ["visitor-1"] and "Europe/Oslo" in done.suspended["visitor-1"]
         assert len(names(far)) == 2 and far.now().zone == "Asia/Tokyo"
+
+
+def test_the_manuals_example(tmp_path, monkeypatch, capsys, wall):
+    monkeypatch.chdir(tmp_path)
+    for shot, name in enumerate(("first", "second", "fourth")):
+        Image.fromarray(picture(1, shot)).save(f"{name}.png")
+    exec(example("people.md"), {})
+    assert capsys.readouterr().out == "Unpaid fees.\n"

@@ -33,6 +33,7 @@ def test_a_membership_lapses_and_is_renewed():
     assert "could be" in run("people", "set", "Søren", "--valid-until", "01/02/2099", status=2)
     assert "Say what to set" in run("people", "set", "Søren", status=2)
     assert run("people", "set", "Søren", "--valid-until", "", "--json")["valid_until"] is None
+    assert "Did you mean Søren?" in run("people", "suspend", "soren", status=2)
     run("people", "suspend", "Søren")
     assert "suspended" in run("identify", "--from", "left.png", status=1)
     run("people", "resume", "Søren")

@@ -3,6 +3,7 @@
 import json
 import random
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -204,13 +205,14 @@ def test_an_older_reader_admits_nobody_whom_it_might_judge_wrongly(site, readers
     assert as_an_older_reader_sees(site, "visitor-2").groups == ()
 
 
-def test_a_door_that_is_upgraded_reads_what_it_had_passed_over(site, readers):
+@pytest.mark.parametrize("dropped", [{}, {"groups_version": 0}])
+def test_a_door_that_is_upgraded_reads_what_it_had_passed_over(site, readers, dropped):
     station, _, door = readers
     station.amend("visitor-1", valid_from="2020-01-01")
     settle(site, readers)
-    door.store.people.put(as_an_older_reader_sees(site, "visitor-1"))
+    door.store.people.put(replace(as_an_older_reader_sees(site, "visitor-1"), **dropped))
     cursor = door.store.recall(CURSOR, Cursor)
-    door.store.keep(CURSOR, Cursor(**vars(cursor) | {"server": cursor.server.partition(" read")[0]}))
+    door.store.keep(CURSOR, replace(cursor, server=cursor.server.partition(" read")[0]))
     assert not door.identify(fresh(1))
     settle(site, readers)
     assert door.identify(fresh(1))
@@ -221,7 +223,7 @@ def test_an_older_station_that_edits_a_person_lifts_no_suspension(site, readers)
     station.suspend("visitor-1")
     site.sync(station)
     stand_in, link = as_an_older_reader_sees(site, "visitor-1"), site.link()
-    carded = Person(**vars(stand_in) | {"card": 7, "version": stand_in.version + 1})
+    carded = replace(stand_in, card=7, version=stand_in.version + 1)
     with link.turn(), link.writing():
         header = records.read_header(link.connection, link.membership, carded.id)
         header = records.Header(carded, None, header.body_key, header.body_digest)

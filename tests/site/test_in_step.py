@@ -116,12 +116,14 @@ def test_a_station_that_stops_half_way_through_sending_holds_up_the_doors(site, 
         raise KeyboardInterrupt
 
     monkeypatch.setattr(records, "PAGE", 1)
+    enrol(site.station, 3, 4)
     for name in ("visitor-1", "visitor-2"):
         site.station.set_groups(name, ["lab"])
     with pytest.raises(KeyboardInterrupt):
         publish(site.station, progress=interrupt)
     assert "has not finished sending" in site.sync(door).hold_up
-    assert not site.sync(site.station, door).hold_up and not door.identify(fresh(2))
+    assert not door.identify(fresh(2))  # Edits wait for no page.
+    assert not site.sync(site.station, door).hold_up and door.identify(fresh(4))
 
 
 def test_mending_undoes_no_narrowing_that_damage_kept_from_being_sent(site, door):
