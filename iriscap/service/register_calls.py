@@ -105,16 +105,16 @@ class RegisterCalls:
         since: str | None = None,
         until: str | None = None,
         outcome: tuple[str, ...] = (),
+        source: str | None = None,
     ) -> results.Log:
         """The newest lines that fit, oldest first. `name` is one person's, and `search` any part of one."""
-        filters = if_any(search=search, since=since, until=until, outcome=outcome)
+        filters = if_any(search=search, since=since, until=until, outcome=outcome, source=source)
         lines = self._register.log(name=name, last=last, **filters)
         return results.Log.model_validate({"lines": [line.as_dict() for line in lines]})
 
     def today(self) -> results.Today:
-        """Who has been let in since midnight, and how many attempts failed. Tests do not count."""
-        lines = self._register.log(since="today", outcome=("accepted", "fault", *TURNED_AWAY))
-        lines = [line for line in lines if line.source != Origin.TEST]
+        """Who has been let in since midnight, and how many were not. Only presses of the button count."""
+        lines = self._register.log(since="today", source=Origin.BUTTON)
         counts = Counter(line.outcome for line in lines)
         arrivals: dict[str, Line] = {}
         for line in lines:

@@ -11,7 +11,7 @@ from iriscap.device.checks import SelfTest
 from iriscap.device.controller import State
 from iriscap.sim.faults import Fault
 
-Trouble = Literal["glare", "harsh_sun", "moving", "squinting", "blurred"]
+Trouble = Literal["glare", "harsh_sun", "moving", "squinting", "blurred", "wide_pupils"]
 
 
 def if_any(**optional: object) -> dict[str, Any]:
@@ -21,6 +21,7 @@ def if_any(**optional: object) -> dict[str, Any]:
 class Presented(BaseModel):
     """Who or what stands before the simulator."""
 
+    visit: int = Field(description="It rises with each `present`.")
     person: int | None
     artefact: Literal["print", "screen"] | None
     glasses: bool

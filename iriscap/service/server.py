@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from socketserver import StreamRequestHandler, ThreadingUnixStreamServer
 
 from iriscap.access import Origin, acting, actor
+from iriscap.access.names import MAX_LENGTH, clean_text
 from iriscap.errors import BadInput, DeviceFault
 from iriscap.home import home
 from iriscap.service.api import Api
@@ -62,7 +63,8 @@ class _Handler(StreamRequestHandler):
 def _parse(request: bytes) -> tuple[str, Facts, str]:
     try:
         message = json.loads(request)
-        return str(message["call"]), dict(message.get("arguments", {})), str(message.get("by", ""))
+        by = clean_text(dict(message).get("by", ""), "name", MAX_LENGTH)
+        return str(message["call"]), dict(message.get("arguments", {})), by
     except (ValueError, KeyError, TypeError, RecursionError) as error:
         raise BadInput(
             'a request is one line of JSON, such as {"call": "status", "arguments": {}}'

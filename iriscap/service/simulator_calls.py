@@ -20,13 +20,16 @@ from iriscap.sim.faults import Fault
 PRESS_TIMEOUT_S = 300.0
 
 TROUBLES: dict[Trouble, dict[str, Any]] = {
-    "glare": {"glasses": True, "glare_mm": (0, 0)},
-    "harsh_sun": {"sunlight": 100},
+    "glare": {"glasses": True, "glare_mm": (-0.5, 0), "speed_mm_s": 0},
+    "harsh_sun": {"sunlight": 30},
     "moving": {"speed_mm_s": 80},
-    "squinting": {"openness": 0.4},
+    "squinting": {"openness": 0.44, "pupil_mm": 6.5},
     "blurred": {"defocus_mm": 1.6},
+    "wide_pupils": {"pupil_mm": 9},
 }
-"""A scene's conditions, each bad enough to raise its hint."""
+"""A scene's conditions, each of which raises its hint. That of wide pupils comes only in an enrolment."""
+TROUBLED_SEED = 1
+"""It settles the gaze and the lids, and with other ones a trouble may hide the eye or leave it usable."""
 
 _BUSY = {
     State.ENROLLING: "Someone is being enrolled",
@@ -45,6 +48,7 @@ class SimulatorCalls:
         self.reader = reader
         self._visits = itertools.count(1)
         self._scene = results.Presented(
+            visit=0,
             person=0,
             artefact=None,
             glasses=False,
@@ -74,9 +78,12 @@ class SimulatorCalls:
             "distance_mm": distance_mm,
             "offset_mm": offset_mm,
         }
-        conditions = given | TROUBLES[trouble] if trouble else given
-        self._simulator().present(subject, seed=next(self._visits), **conditions)
-        self._scene = results.Presented(person=person, artefact=artefact, trouble=trouble, **given)
+        visit = next(self._visits)
+        conditions = given | (TROUBLES[trouble] | {"seed": TROUBLED_SEED} if trouble else {"seed": visit})
+        self._simulator().present(subject, **conditions)
+        self._scene = results.Presented(
+            visit=visit, person=person, artefact=artefact, trouble=trouble, **given
+        )
         return self._scene
 
     def press(self) -> results.Decided:

@@ -74,6 +74,7 @@ class LiveView(BaseModel):
     picture: Picture
     eyes: list[EyeView]
     hint: Failure | None
+    flaw: Failure | None = Field(description="Why eyes that would do at the door would not do to enrol.")
     suspected_fault: str | None = Field(description="An LED that looks dead, stuck or swapped in this burst.")
     distance_mm: float | None
     offset_mm: tuple[float, float] | None
@@ -86,11 +87,13 @@ class LiveView(BaseModel):
     def of(cls, capture: Capture, fault: DeviceFault | None) -> Self:
         findings = capture.findings
         sightings = sorted(findings.sightings[:2], key=lambda sighting: sighting.centre)
+        flaw = next((eye.flaw for eye in findings.eyes if eye.flaw), None)
         return cls(
             ready=True,
             picture=Picture.of(findings.frames.right),
             eyes=[EyeView.of(sighting, findings) for sighting in sightings],
             hint=Failure.of(findings.retry) if findings.retry else None,
+            flaw=Failure.of(flaw) if flaw else None,
             suspected_fault=str(fault) if fault else None,
             distance_mm=findings.distance_mm,
             offset_mm=findings.offset_mm,

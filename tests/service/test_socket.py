@@ -78,6 +78,20 @@ def test_beside_a_running_simulator_each_command_says_which_register_it_used(rea
         assert simulated.exit_code == 0 and "add --sim" not in simulated.stderr
 
 
+def test_tests_lock_no_visitor_out_and_the_log_names_whoever_asked(reader, monkeypatch):
+    monkeypatch.setenv("SUDO_USER", "keeper-1")
+    client.call("present", artefact="print")
+    assert "locked_out" in [client.call("identify")["outcome"] for _ in range(6)]
+    assert client.call("status")["problems"] == [] and not reader.register.wait_s()
+    client.call("inject", fault="camera_unplugged")
+    with pytest.raises(DeviceFault):
+        client.call("press")
+    *tests, press = client.call("log")["lines"]
+    assert {(line["source"], line["by"]) for line in tests} == {("test", "keeper-1")}
+    assert (press["source"], press["outcome"]) == ("button", "fault") and "camera" in press["reason"]
+    assert client.call("today") == {"let_in": 0, "turned_away": 0, "faults": 1, "arrivals": []}
+
+
 def test_doctor_and_record_use_the_camera_that_the_service_holds(reader, service_home, tmp_path):
     assert iriscap("doctor")[0] == 0
     for bursts in (2, 1):  # A recording may replace an earlier one.
@@ -181,6 +195,7 @@ def test_an_interrupted_command_says_whether_it_enrolled(reader, monkeypatch, to
 
 def test_bad_requests_are_refused_and_the_service_goes_on(reader):
     requests = [b"\xff\n", b"[]\n", b"{}\n", b"[" * 65_536, line({"call": "_simulator"})]
+    requests += [line({"call": "unlock", "by": by}) for by in (1, "\ud800", "x" * 999)]
     requests += [
         line({"call": "verify", "arguments": given}) for given in ({}, {"name": 1}, {"name": "a", "x": 1}, 3)
     ]
@@ -199,6 +214,15 @@ def test_nothing_can_press_a_real_readers_button(reader, monkeypatch):
     monkeypatch.setattr(reader, "simulator", None)
     with pytest.raises(BadInput, match="real reader"):
         client.call("press")
+
+
+def test_a_command_gives_up_on_a_hung_service(service_home, monkeypatch):
+    monkeypatch.setattr(client, "STATUS_PATIENCE_S", 0.05)
+    with socket.socket(socket.AF_UNIX) as hung:
+        hung.bind(str(socket_path()))
+        hung.listen()
+        status, said = iriscap("identify")
+    assert status == 4 and "no answer" in said["message"]
 
 
 def test_a_second_service_is_refused(service_home):

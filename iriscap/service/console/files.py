@@ -42,9 +42,11 @@ def file_routes(register: Register, transfers: Transfers) -> APIRouter:
         since: Text = "",
         until: Text = "",
         outcome: Annotated[tuple[str, ...], Body()] = (),
+        source: Text = "",
     ) -> Response:
         """Every line that fits, as CSV. The filters are those of `log`."""
-        lines = register.log(**if_any(name=name, search=search, since=since, until=until, outcome=outcome))
+        filters = if_any(name=name, search=search, since=since, until=until, outcome=outcome, source=source)
+        lines = register.log(**filters)
         with signed(request):
             note(register.store, "export", reason=f"Lines of the log: {len(lines)}.")
         return Response(to_csv(lines).encode("utf-8-sig"), media_type="text/csv")

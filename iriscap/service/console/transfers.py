@@ -69,6 +69,8 @@ class Transfers:
                 raise BadInput(f"The reader's card has {lacking / 1e6:.0f} MB too little room for this.")
             self.share_done = 0
             yield self._folder / "backup"
+        except OSError as error:
+            raise DeviceFault(f"{self._folder}: {error.strerror or error}") from error
         finally:
             shutil.rmtree(self._folder, ignore_errors=True)
             self.share_done = None

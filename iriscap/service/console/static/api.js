@@ -38,12 +38,19 @@ export const call = (method, json = {}) => send("POST", `/api/${method}`, { json
 export const preview = () => send("POST", "/api/preview", { limitMs: QUICK_MS }, asJson);
 
 export function read(method, query = {}) {
-  const pairs = Object.entries(query).flatMap(([key, values]) => [values].flat().filter(Boolean).map((value) => [key, value]));
+  const pairs = Object.entries(query).flatMap(([key, values]) =>
+    [values]
+      .flat()
+      .filter(Boolean)
+      .map((value) => [key, value]),
+  );
   return send("GET", `/api/${method}?${new URLSearchParams(pairs)}`, { limitMs: QUICK_MS }, asJson);
 }
 
 export async function signIn(name, password) {
-  sessionStorage.token = (await send("POST", "/session", { json: { name, password }, limitMs: QUICK_MS }, asJson)).token;
+  sessionStorage.token = (
+    await send("POST", "/session", { json: { name, password }, limitMs: QUICK_MS }, asJson)
+  ).token;
 }
 
 export function signOut() {
@@ -53,7 +60,9 @@ export function signOut() {
 }
 
 export async function download(kind, json, fileName) {
-  const file = await send("POST", `/files/${kind}`, { json, limitMs: TRANSFER_MS }, (response, lost) => response.blob().catch(lost));
+  const file = await send("POST", `/files/${kind}`, { json, limitMs: TRANSFER_MS }, (response, lost) =>
+    response.blob().catch(lost),
+  );
   const href = URL.createObjectURL(file);
   Object.assign(document.createElement("a"), { href, download: fileName }).click();
   setTimeout(() => URL.revokeObjectURL(href), QUICK_MS);
@@ -67,7 +76,7 @@ export function restore(body, passphrase) {
 // An answer in lines: any progress, and then a result or a failure.
 const inLines = (onProgress) => async (response, lost) => {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let unfinished = ""; ; ) {
+  for (let unfinished = ""; ;) {
     const { value, done } = await reader.read().catch(lost);
     if (done) lost();
     const lines = (unfinished + value).split("\n");
@@ -80,6 +89,7 @@ const inLines = (onProgress) => async (response, lost) => {
   }
 };
 
-export const enrol = (json, onProgress) => send("POST", "/api/enrol", { json, limitMs: 2 * SLOW_MS }, inLines(onProgress));
+export const enrol = (json, onProgress) =>
+  send("POST", "/api/enrol", { json, limitMs: 2 * SLOW_MS }, inLines(onProgress));
 // It has no limit of its own: state.js gives up on it when it falls silent.
 export const watch = (onState, signal) => send("GET", "/state", { signal }, inLines(onState));

@@ -16,7 +16,8 @@ export function start() {
   });
   onSubmit(restoring, async (notice) => {
     tell(notice, "", "Restoring.");
-    const { people, already_here, skipped, removed, without_card, suspended, notices } = await restore(restoring.file.files[0], restoring.passphrase.value);
+    const restored = await restore(restoring.file.files[0], restoring.passphrase.value);
+    const { people, already_here, skipped, removed, without_card, suspended, notices } = restored;
     restoring.reset();
     const remarks = [
       ...Object.entries(skipped).map(([name, why]) => `Left out ${name}: ${why}.`),
@@ -26,7 +27,12 @@ export function start() {
       ...notices,
     ];
     const here = already_here.length ? [`${count(already_here.length, "was", "were")} here already.`] : [];
-    tell(notice, remarks.length ? "warn" : "good", `Restored ${count(people.length, "person", "people")}.`, [...here, ...remarks].join(" "));
+    tell(
+      notice,
+      remarks.length ? "warn" : "good",
+      `Restored ${count(people.length, "person", "people")}.`,
+      [...here, ...remarks].join(" "),
+    );
   });
   show(state);
   follow(show);
@@ -34,8 +40,10 @@ export function start() {
 
 function show({ status: { records, people, transfer = null } }) {
   const { last_backup, changed_since_backup } = records ?? {};
-  if (!last_backup) tell($("#last-backup"), people ? "warn" : "", "No backup has been made.");
-  else tell($("#last-backup"), changed_since_backup ? "warn" : "good", `The last was made on ${moment(last_backup)}.`, changed_since_backup ? "People have changed since." : "");
+  const headline = last_backup ? `The last was made on ${moment(last_backup)}.` : "No backup has been made.";
+  if (!last_backup) tell($("#last-backup"), people ? "warn" : "", headline);
+  else if (changed_since_backup) tell($("#last-backup"), "warn", headline, "People have changed since.");
+  else tell($("#last-backup"), "good", headline);
   for (const bar of document.querySelectorAll("progress")) {
     bar.hidden = transfer === null || !bar.closest("form").ariaBusy;
     bar.value = transfer ?? 0;

@@ -23,7 +23,8 @@ export const muted = (...children) => html("td", { class: "muted" }, ...children
 // Isolated, so that a name in a right-to-left script leaves its neighbours in order.
 export const named = (name) => html("bdi", {}, name);
 export const withCommands = (text) => text.split("`").map((part, index) => (index % 2 ? html("code", {}, part) : part));
-export const details = (figures) => figures && html("details", {}, html("summary", {}, "Details"), ...withCommands(figures));
+export const details = (figures) =>
+  figures && html("details", {}, html("summary", {}, "Details"), ...withCommands(figures));
 
 export function table(headings, rows) {
   const head = html("tr", {}, ...headings.map((heading) => html("th", { scope: "col" }, heading)));
@@ -52,7 +53,9 @@ export function tell(notice, tone, headline = "", message = "", figures = "") {
   notice.dataset.tone = tone;
   const plain = plainly(message);
   draw(notice, [headline, message, figures], () =>
-    headline || message ? [html("strong", {}, headline), " ", ...withCommands(plain.words), details(figures || plain.figures)] : [],
+    headline || message
+      ? [html("strong", {}, headline), " ", ...withCommands(plain.words), details(figures || plain.figures)]
+      : [],
   );
 }
 
@@ -85,10 +88,9 @@ export function onSubmit(form, work, notice = $(".notice", form)) {
 
 // A form's fields follow the reader, but for those that have been edited. `edits` gives these by name.
 export function followInto(form, values) {
-  for (const [name, value] of Object.entries(values)) {
-    const field = form.elements[name];
+  for (const field of form.querySelectorAll("input")) {
     const edited = field.value !== field.defaultValue;
-    field.defaultValue = value ?? "";
+    field.defaultValue = values[field.name] ?? "";
     if (!edited && field.value !== field.defaultValue) field.value = field.defaultValue;
   }
 }

@@ -7,9 +7,15 @@ import { list, plainly } from "./words.js";
 
 const SLOTS = 3;
 const CONSENT = "Given in person, at enrolment";
+const ONE_EYE = "The other eye would be turned away, so add it now if you can.";
 const AGAIN = { undone: "Nothing was changed.", late: "has the new samples." };
 const MODES = {
-  new: { title: "Enrol someone", about: "", undone: "Nobody was enrolled.", late: "is enrolled. To undo that, remove them under People." },
+  new: {
+    title: "Enrol someone",
+    about: "",
+    undone: "Nobody was enrolled.",
+    late: "is enrolled. To undo that, remove them under People.",
+  },
   replace: { title: "Enrol again", about: "Their old samples stay until the new ones are good.", ...AGAIN },
   add: { title: "Add the other eye", about: "Have them show the eye that is not yet enrolled.", ...AGAIN },
 };
@@ -34,10 +40,11 @@ export function start() {
 // Takes the keeper to the form, ready for a newcomer or for more samples of someone who is enrolled.
 export function offer(chosen, name) {
   if (!running) prepare(chosen, name);
-  addEventListener("hashchange", () => {
+  const arrive = () => {
     form.scrollIntoView({ block: "center" });
     (mode === "new" ? form.person : form.go).focus({ preventScroll: true });
-  }, { once: true });
+  };
+  addEventListener("hashchange", arrive, { once: true });
   location.hash = "live";
 }
 
@@ -77,7 +84,10 @@ async function run() {
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     const { undone } = MODES[mode];
-    if (error instanceof Silence) tell(notice, "bad", "The reader stopped answering.", `When it is back, look for ${name} under People.`);
+    if (error instanceof Silence)
+      tell(notice, "bad", "The reader stopped answering.", `When it is back, look for ${name} under People.`);
+    // Such as a site's server that is away, when the person has been stored here. Its message says so.
+    else if (error.cause?.kind === "device_fault" && !error.cause.part) tell(notice, "bad", "", error.message);
     else if (running.cancelled) tell(notice, "", "Cancelled.", undone);
     else tell(notice, "bad", undone, error.message.replace(error.cause?.advice, ""));
     showSamples([]);
@@ -88,7 +98,7 @@ async function run() {
 
 function report({ name, eyes, warning = "" }, late) {
   if (late) tell(notice, "warn", "It was too late to cancel.", `${name} ${late}`);
-  else if (eyes === 1) tell(notice, "warn", `Enrolled ${name}, with one eye only.`, `The other eye would be turned away, so add it now if you can. ${warning}`);
+  else if (eyes === 1) tell(notice, "warn", `Enrolled ${name}, with one eye only.`, `${ONE_EYE} ${warning}`);
   else tell(notice, warning ? "warn" : "good", `Enrolled ${name}.`, `Both eyes are stored. ${warning}`);
 }
 

@@ -5,7 +5,14 @@ import { $, busy, details, draw, html, write } from "./dom.js";
 import { follow } from "./state.js";
 import { capitalised, count, moment, second, wait } from "./words.js";
 
-const DOING = { starting: "Starting", capturing: "Looking", deciding: "Looking", enrolling: "Enrolling", testing: "Testing", closed: "Stopping" };
+const DOING = {
+  starting: "Starting",
+  capturing: "Looking",
+  deciding: "Looking",
+  enrolling: "Enrolling",
+  testing: "Testing",
+  closed: "Stopping",
+};
 
 export function start() {
   follow((state) => {
@@ -28,24 +35,37 @@ function standing({ link, status }) {
 
 function silence({ link, status, heardAt }) {
   if (link === "live") return [];
-  const [tone, headline, advice] = link === "silent"
-    ? ["bad", "The reader does not answer.", "Check its power and the network. This page keeps trying."]
-    : ["warn", "This page is paused.", "Touch it to go on."];
+  const [tone, headline, advice] =
+    link === "silent"
+      ? ["bad", "The reader does not answer.", "Check its power and the network. This page keeps trying."]
+      : ["warn", "This page is paused.", "Touch it to go on."];
   const age = status ? ` What you see is from ${second(heardAt)}.` : "";
   return [html("p", { class: "notice", "data-tone": tone }, html("strong", {}, headline), `${age} ${advice}`)];
 }
 
 function show({ problems, simulator, rig, people, records }) {
-  write($("#about"), `${simulator ? "Simulated " : ""}${rig.name}${records ? ` · ${count(people, "person", "people")}` : ""}`);
+  write(
+    $("#about"),
+    `${simulator ? "Simulated " : ""}${rig.name}${records ? ` · ${count(people, "person", "people")}` : ""}`,
+  );
   document.body.classList.toggle("read-only", !records?.may_change);
   document.body.classList.toggle("grouped", Boolean(records?.has_groups));
   const clock = records && !records.clock.known && moment(records.clock.time);
-  draw($("#problems"), [problems.map(({ wait_s, ...lasting }) => lasting), clock], ([all]) => all.map((each) => banner(each, clock)));
+  draw($("#problems"), [problems.map(({ wait_s, ...lasting }) => lasting), clock], ([all]) =>
+    all.map((each) => banner(each, clock)),
+  );
 }
 
 function banner({ headline, advice, detail, stops_door, remedy }, clock) {
   const failure = html("span", { role: "status" });
-  const words = html("div", { class: "grow" }, html("strong", {}, headline), ` ${advice} `, failure, details(capitalised(detail)));
+  const words = html(
+    "div",
+    { class: "grow" },
+    html("strong", {}, headline),
+    ` ${advice} `,
+    failure,
+    details(capitalised(detail)),
+  );
   const button = (label) => html("button", { click: () => busy(words.parentNode, failure, () => call(remedy)) }, label);
   const remedies = {
     unlock: () => button("Unlock"),

@@ -91,7 +91,10 @@ function showReadings(view) {
 function advice(view) {
   if (!view) return ["", "No live picture", ""];
   if (view.suspected_fault) return ["bad", "Check the camera and the LEDs", `${capitalised(view.suspected_fault)}.`];
-  if (view.hint) return [view.hint.reason === "not_live" ? "bad" : "warn", view.hint.hint, plainly(view.hint.message).figures];
+  if (view.hint)
+    return [view.hint.reason === "not_live" ? "bad" : "warn", view.hint.hint, plainly(view.hint.message).figures];
+  if (view.flaw)
+    return ["warn", view.flaw.hint, `This may do at the door, but not to enrol. ${plainly(view.flaw.message).figures}`];
   const both = view.eyes.filter((eye) => eye.usable).length === 2;
   return ["good", both ? "Well placed" : "Well placed, but only one eye can be used", ""];
 }
@@ -103,7 +106,12 @@ function showMeter(meter, { value = null, good: [from, to], scale: [least, most]
   for (const [name, number] of Object.entries({ from, to, at: value ?? least })) {
     track.style.setProperty(`--${name}`, `${(100 * (within(number) - least)) / (most - least)}%`);
   }
-  Object.assign(track, { ariaValueMin: least, ariaValueMax: most, ariaValueNow: within(value), ariaValueText: reading });
+  Object.assign(track, {
+    ariaValueMin: least,
+    ariaValueMax: most,
+    ariaValueNow: within(value),
+    ariaValueText: reading,
+  });
   meter.dataset.tone = value === null ? "" : from <= value && value <= to ? "good" : "warn";
   $(".needle", meter).hidden = value === null;
   write($("b", meter), reading);

@@ -50,11 +50,15 @@ function askToSignIn({ locked, asks_name, why }) {
   $("#own-name").hidden = !asks_name;
   tell(notice, "warn", "", why);
   (asks_name ? form.username : form.password).focus();
-  onSubmit(form, async () => {
-    form.password.select();
-    await signIn(form.username.value, form.password.value);
-    enter((await standing()).name);
-  }, notice);
+  onSubmit(
+    form,
+    async () => {
+      form.password.select();
+      await signIn(form.username.value, form.password.value);
+      enter((await standing()).name);
+    },
+    notice,
+  );
 }
 
 const notice = $("#entrance .notice");

@@ -20,9 +20,9 @@ export function start() {
   filter.addEventListener("submit", (event) => event.preventDefault());
   filter.addEventListener("input", () => {
     tell(notice, "");
-    reload((first = PAGE));
+    showFirst(PAGE);
   });
-  $("#more-people").addEventListener("click", () => reload((first += PAGE)));
+  $("#more-people").addEventListener("click", () => showFirst(first + PAGE));
   $("#newcomer").addEventListener("click", () => offer("new"));
   $("#lock-outs button").addEventListener("click", () =>
     busy($("#lock-outs"), notice, async () => {
@@ -34,12 +34,20 @@ export function start() {
 
 export const open = () => reload();
 
+function showFirst(number) {
+  first = number;
+  reload();
+}
+
 async function load() {
-  const { people, damaged = [], counts } = await read("people", { search: filter.search.value.trim(), only: filter.only.value, first });
+  const query = { search: filter.search.value.trim(), only: filter.only.value, first };
+  const { people, damaged = [], counts } = await read("people", query);
   tell($("#people-failure"), "");
-  write($("#head-count"), counts.found === counts.enrolled ? figure(counts.found) : `${figure(counts.found)} of ${figure(counts.enrolled)}`);
+  const some = counts.found < counts.enrolled ? `${figure(counts.found)} of ` : "";
+  write($("#head-count"), some + figure(counts.enrolled));
+  const waiting = count(counts.locked_out, "person is", "people are");
   $("#lock-outs").hidden = !counts.locked_out;
-  write($("#lock-outs p"), `${count(counts.locked_out, "person is", "people are")} locked out, after too many failures in a row.`);
+  write($("#lock-outs p"), `${waiting} locked out, after too many failures in a row.`);
   $("#more-people").hidden = counts.found <= first;
   const rows = people.map((person) => ({ ...person, standing: standingOf(person), wait_s: null }));
   draw($("#everyone"), [rows, damaged, counts.enrolled], () => {
@@ -49,9 +57,21 @@ async function load() {
 }
 
 function row({ id, name, member_number, standing, eyes, hours, valid_from, valid_until, groups, enrolled }) {
-  const terms = [hours, valid_from && `from ${valid_from}`, valid_until && `until ${valid_until}`, groups.length && `at ${groups.join(", ")}`];
-  return html("tr", { class: "linked" },
-    html("th", { scope: "row" }, html("a", { href: `#person/${id}` }, named(name)), member_number && html("small", { class: "muted" }, member_number)),
+  const terms = [
+    hours,
+    valid_from && `from ${valid_from}`,
+    valid_until && `until ${valid_until}`,
+    groups.length && `at ${groups.join(", ")}`,
+  ];
+  return html(
+    "tr",
+    { class: "linked" },
+    html(
+      "th",
+      { scope: "row" },
+      html("a", { href: `#person/${id}` }, named(name)),
+      member_number && html("small", { class: "muted" }, member_number),
+    ),
     html("td", {}, badge(...standing), eyes === 1 && badge("", "One eye")),
     muted(terms.filter(Boolean).join(", ") || "Any time"),
     muted(html("time", {}, day(enrolled))),
@@ -59,8 +79,14 @@ function row({ id, name, member_number, standing, eyes, hours, valid_from, valid
 }
 
 function damagedRow(name) {
-  const remove = html("button", { class: "quiet danger changes", "aria-label": `Remove ${name}`, click: () => confirmRemoval(name, notice) }, "Remove");
-  return html("tr", {},
+  const remove = html(
+    "button",
+    { class: "quiet danger changes", "aria-label": `Remove ${name}`, click: () => confirmRemoval(name, notice) },
+    "Remove",
+  );
+  return html(
+    "tr",
+    {},
     html("th", { scope: "row" }, named(name)),
     html("td", {}, badge("bad", "Damaged")),
     muted("Never. Restore a backup, or remove them."),

@@ -7,7 +7,13 @@ import { showOnly } from "./log.js";
 import { follow, keepCurrent } from "./state.js";
 import { count, list, moment, testVerdict, today, wait } from "./words.js";
 
-const BARS = { suspended: "Suspended", not_yet: "Not yet", expired: "Lapsed", outside_hours: "Outside hours", time_unknown: "Time unknown" };
+const BARS = {
+  suspended: "Suspended",
+  not_yet: "Not yet",
+  expired: "Lapsed",
+  outside_hours: "Outside hours",
+  time_unknown: "Time unknown",
+};
 
 const page = $("[data-page=person]");
 const form = $("#terms");
@@ -68,23 +74,44 @@ async function load() {
   if (asked !== id) return;
   person = people[0] ?? null;
   $("#record").hidden = !person;
-  if (!person) return tell($("#person-failure"), "warn", damaged ? "This person’s record is damaged." : "This person is no longer enrolled.");
+  if (!person)
+    return tell(
+      $("#person-failure"),
+      "warn",
+      damaged ? "This person’s record is damaged." : "This person is no longer enrolled.",
+    );
   tell($("#person-failure"), "");
   freeAt = Date.now() + 1000 * person.wait_s;
-  const { name, member_number, note, hours, valid_from, valid_until, card, groups, consent, eyes, samples, enrolled, former_names } = person;
-  followInto(form, { new_name: name, member_number, note, hours, valid_from, valid_until, card, groups: groups.join(", "), consent: consent?.how });
+  const { name, groups, consent, eyes, samples, enrolled, former_names } = person;
+  followInto(form, { ...person, new_name: name, groups: groups.join(", "), consent: consent?.how });
   write($("h1 bdi", page), name);
   write($("#formerly"), former_names.length ? `Formerly ${former_names.join(", ")}.` : "");
-  write($("#eyes"), `${eyes === 1 ? "One eye only" : "Both eyes"}, in ${count(samples, "sample")}. Enrolled on ${moment(enrolled)}.`);
-  write($("#consented"), consent ? `Recorded${consent.by && ` by ${consent.by}`} on ${moment(consent.time)}.` : "None is recorded.");
+  write(
+    $("#eyes"),
+    `${eyes === 1 ? "One eye only" : "Both eyes"}, in ${count(samples, "sample")}. Enrolled on ${moment(enrolled)}.`,
+  );
+  write(
+    $("#consented"),
+    consent ? `Recorded${consent.by && ` by ${consent.by}`} on ${moment(consent.time)}.` : "None is recorded.",
+  );
   showStanding();
 }
 
 function showStanding() {
   const wait_s = (freeAt - Date.now()) / 1000;
-  const why = person.bar?.reason ?? (wait_s > 0 ? `Too many failures in a row. They can be verified again in ${wait(wait_s)}.` : "");
-  draw($("#standing"), [standingOf({ ...person, wait_s }), why], ([standing]) => [badge(...standing), html("span", { class: "muted" }, why)]);
-  const unavailable = { suspend: person.suspended, resume: !person.suspended, unlock: wait_s <= 0, add: person.eyes > 1 };
+  const why =
+    person.bar?.reason ??
+    (wait_s > 0 ? `Too many failures in a row. They can be verified again in ${wait(wait_s)}.` : "");
+  draw($("#standing"), [standingOf({ ...person, wait_s }), why], ([standing]) => [
+    badge(...standing),
+    html("span", { class: "muted" }, why),
+  ]);
+  const unavailable = {
+    suspend: person.suspended,
+    resume: !person.suspended,
+    unlock: wait_s <= 0,
+    add: person.eyes > 1,
+  };
   for (const [action, hidden] of Object.entries(unavailable)) $(`[data-action=${action}]`).hidden = hidden;
 }
 

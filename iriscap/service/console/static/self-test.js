@@ -26,7 +26,12 @@ function show(result) {
   if (!result || result.time < shownAt) return;
   shownAt = result.time;
   const partial = result.checks.some((check) => check.verdict === "skip");
-  tell($("#last-test"), result.ok ? (partial ? "warn" : "good") : "bad", result.summary, `Tested on ${moment(result.time)}.`);
+  tell(
+    $("#last-test"),
+    result.ok ? (partial ? "warn" : "good") : "bad",
+    result.summary,
+    `Tested on ${moment(result.time)}.`,
+  );
   const urgency = (check) => Object.keys(VERDICTS).indexOf(check.verdict);
   draw($("#checks"), result.checks, (checks) => [
     table(["Result", "Check", "What to do"], checks.toSorted((one, other) => urgency(one) - urgency(other)).map(row)),
@@ -35,7 +40,9 @@ function show(result) {
 
 function row({ name, verdict, measured, fix }) {
   const advice = fix || (verdict === "skip" && "test again while someone looks into the reader");
-  return html("tr", {},
+  return html(
+    "tr",
+    {},
     html("td", {}, badge(...VERDICTS[verdict])),
     html("th", { scope: "row" }, sentence(name)),
     html("td", {}, advice && html("p", {}, ...withCommands(`${capitalised(advice)}.`)), details(capitalised(measured))),

@@ -12,7 +12,8 @@ export function start() {
   onSubmit(form, async (notice) => {
     const days = form.log_days.value;
     const shorter = days && !(Number(days) >= Number(form.log_days.defaultValue || Infinity));
-    if (shorter && !confirm(`Erase every line of the log that is older than ${days} days? This cannot be undone.`)) return;
+    if (shorter && !confirm(`Erase every line of the log that is older than ${days} days? This cannot be undone.`))
+      return;
     followInto(form, await call("configure", { time_zone: form.time_zone.value, log_days: days || null }));
     form.reset();
     tell(notice, "good", "Saved.");

@@ -14,12 +14,15 @@ const breakage = $("#breakage select");
 let sent = Promise.resolve();
 let unsent = 0;
 let shown = "";
+let visit = 0;
 
 export function start({ simulator, rig }) {
   if (!simulator) return;
   form.hidden = $("#breakage").hidden = false;
   form.person.append(new Option("Nobody", ""), ...[...Array(PEOPLE).keys()].map(personOption));
-  const faults = simulator.possible_faults.map((fault) => new Option(sentence(fault.replace(/leds?|^ir/, capitals)), fault));
+  const faults = simulator.possible_faults.map(
+    (fault) => new Option(sentence(fault.replace(/leds?|^ir/, capitals)), fault),
+  );
   breakage.append(new Option("None", ""), ...faults);
   const [near, far] = rig.working_range_mm;
   Object.assign(form.distance, { min: 10 * Math.round(0.06 * near), max: 10 * Math.round(0.15 * far) });
@@ -39,11 +42,12 @@ export function start({ simulator, rig }) {
 const capitals = (word) => word.toUpperCase().replace("S", "s");
 const personOption = (person) => new Option(`Person ${person}`, person);
 
-// Only when the reader's scene has changed, or it would pull a slider from under the finger.
+// Only a scene that is new, and no older than this tab's last, or it would pull a slider from under the finger.
 function show({ status: { simulator: scene, rig } }) {
-  if (unsent || JSON.stringify(scene) === shown) return;
+  if (unsent || scene.visit < visit || JSON.stringify(scene) === shown) return;
   shown = JSON.stringify(scene);
-  if (![...form.person.options].some(({ value }) => value === String(scene.person ?? ""))) form.person.append(personOption(scene.person));
+  if (![...form.person.options].some(({ value }) => value === String(scene.person ?? "")))
+    form.person.append(personOption(scene.person));
   form.person.value = scene.person ?? "";
   form.artefact.value = scene.artefact ?? "";
   form.trouble.value = scene.trouble ?? ORDINARY.find((each) => scene[each]) ?? "";
@@ -64,9 +68,9 @@ function queue(changed, work) {
   sent = sent.then(() => reporting(notice, work)).finally(() => (unsent -= 1));
 }
 
-function present() {
+async function present() {
   const trouble = form.trouble.value;
-  return call("present", {
+  const scene = await call("present", {
     person: form.person.value ? Number(form.person.value) : null,
     artefact: form.artefact.value || null,
     glasses: trouble === "glasses",
@@ -75,6 +79,7 @@ function present() {
     distance_mm: form.distance.valueAsNumber,
     offset_mm: [form.across.valueAsNumber, -form.up.valueAsNumber],
   });
+  visit = scene.visit;
 }
 
 async function inject() {

@@ -7,7 +7,11 @@ export const sentence = (word) => capitalised(word).replaceAll("_", " ");
 export const figure = (number) => number.toLocaleString("en-GB");
 export const count = (number, one, many = `${one}s`) => `${figure(number)} ${number === 1 ? one : many}`;
 export const wait = (seconds) => (seconds > 90 ? `${Math.ceil(seconds / 60)} min` : `${Math.ceil(seconds)} s`);
-export const list = (text) => text.split(",").map((each) => each.trim()).filter(Boolean);
+export const list = (text) =>
+  text
+    .split(",")
+    .map((each) => each.trim())
+    .filter(Boolean);
 
 const formats = new Map();
 
@@ -34,11 +38,14 @@ const MEASUREMENT = / \(([^()]*, limit [^()]*)\)/g;
 export function plainly(message) {
   const words = message.replace(MEASUREMENT, "").replace(/^No match\./, "These eyes were not recognised.");
   // Between two irises, a "distance" is no length.
-  const figures = [...message.matchAll(MEASUREMENT)].map(([, each]) => each.replace(/^distance:/, "difference between the irises:"));
+  const figures = [...message.matchAll(MEASUREMENT)].map(([, each]) =>
+    each.replace(/^distance:/, "difference between the irises:"),
+  );
   return { words: capitalised(words), figures: figures.map((each) => `${capitalised(each)}.`).join(" ") };
 }
 
-export const difference = (distance) => `Difference between the irises: ${distance.toFixed(3)}. A stranger’s is near 0.5.`;
+export const difference = (distance) =>
+  `Difference between the irises: ${distance.toFixed(3)}. A stranger’s is near 0.5.`;
 
 // A tone, a headline, the reason and the figures.
 export function verdict(decision, granted = "Let in") {

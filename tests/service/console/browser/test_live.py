@@ -6,8 +6,9 @@ import threading
 import pytest
 from playwright.sync_api import expect
 
+from iriscap import DeviceFault
 from iriscap.config import Access
-from tests.service.console.browser.pages import MARKUP, assert_fits, button, shows, sign_in, visit
+from tests.service.console.browser.pages import MARKUP, SIZES, assert_fits, button, shows, sign_in, visit
 from tests.service.console.clients import PATIENCE_S, eventually
 
 pytestmark = pytest.mark.long
@@ -63,7 +64,7 @@ class Hold:
     """Stops each enrolment at one step until it is cancelled, however slowly the browser runs."""
 
     def __init__(self, reader, monkeypatch):
-        self.step, self.reached, self.ended = None, threading.Event(), threading.Event()
+        self.step, self.reached = None, threading.Event()
         enrol = reader.enrol
 
         def held(name, on_progress, cancelled, **options):
@@ -172,3 +173,42 @@ def test_a_view_that_races_an_enrolment_is_never_shown_as_live(page, admin, runn
     button(page, "Cancel").click()
     shows(page, "#enrol .notice", "Cancelled")
     assert not page.evaluate("window.bared")
+
+
+def test_the_simulators_panel_raises_every_hint_and_a_second_tab_follows(console, new_page):
+    page, other = (sign_in(new_page(console.url, size)) for size in SIZES.values())
+    button(other, "Pause").click()
+    for control, value, usual, hint in (
+        ("Away", "480", "300", "Come closer"),
+        ("Away", "170", "300", "further away"),
+        ("Up", "-30", "0", "Move up"),
+        ("Up", "30", "0", "Move down"),
+        ("With", "glare", "", "Glare"),
+        ("With", "harsh_sun", "", "Too bright"),
+        ("With", "moving", "", "Hold still"),
+        ("With", "squinting", "", "Open your eye"),
+        ("With", "blurred", "", "out of focus"),
+    ):
+        field, twin = (
+            each.locator("#simulator").get_by_label(re.compile(f"^{control}")) for each in (page, other)
+        )
+        choose = field.select_option if control == "With" else field.fill
+        choose(value)
+        shows(page, "#hint", hint)
+        expect(twin).to_have_value(value)
+        choose(usual)
+    page.get_by_label(re.compile("^With")).select_option("wide_pupils")
+    start_enrolling(page)
+    shows(page, "#enrol .notice", "pupil is too wide")
+    button(page, "Cancel").click()
+    shows(page, "#enrol .notice", "Cancelled")
+
+
+def test_a_site_that_is_away_is_not_taken_for_a_failed_enrolment(page, register, monkeypatch):
+    def away(*_):
+        raise DeviceFault("The doors do not know yet. The change is kept here.")
+
+    monkeypatch.setattr("iriscap.service.api.publish", away)
+    start_enrolling(sign_in(page))
+    shows(page, "#enrol .notice", "^ ?The doors do not know yet")
+    assert "visitor-1" in register

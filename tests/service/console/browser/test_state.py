@@ -87,7 +87,7 @@ def test_silence_shows_after_4_seconds_by_the_pages_clock(page):
     shows(sign_in(page, "log"), "#state", "Ready")
     page.route("**/state", lambda _: None)
     page.evaluate("import('/static/api.js').then((api) => api.giveUp())")
-    page.clock.pause_at(page.evaluate("Date.now() + 4500") / 1000)
+    page.clock.fast_forward(4000)
     page.clock.run_for(300)
     assert page.locator("#state").inner_text() == "No answer"
 
