@@ -80,13 +80,15 @@ def _score(
     rows: Counts,
     scores: Floats,
 ) -> None:
+    ours = _coarse(probe)
     for i, row in enumerate(rows):
         pair = Coded(probe, probe_measures), Coded(words[row], measures[row])
         # Blocks are cut on the first code, so a fixed order makes the distance symmetric.
         swap = _precedes(words[row], probe)
         a, b = (pair[1], pair[0]) if swap else pair
-        coarse, both = _coarse(a.words) & _coarse(b.words), float(probe_redundancy) * redundancies[row]
-        if _coarse(a.words) != _coarse(b.words):
+        theirs, both = _coarse(words[row]), float(probe_redundancy) * redundancies[row]
+        coarse = ours & theirs
+        if ours != theirs:
             both = _redundancy(a.words, coarse) * _redundancy(b.words, coarse)
         alignment, pooled = align(a.words, b.words, coarse), math.sqrt(both)
         apparent = own = _sigmas(alignment.lead, alignment.bits, pooled)
