@@ -37,7 +37,7 @@ _LEAST_CONTRAST = 50  # 126
 _LEAST_PATCHINESS, _MOST_PATCHINESS = 40, 1050  # 82 and 973
 _LEAST_LIKENESS = 380  # 391, and half are over 900
 _SURE_LIKENESS = 540  # above noise and hair, and under nearly every real eye
-_SURE_SCLERA = 15  # a letter has the same paper on both sides of its "limbus"
+SURE_SCLERA = 15  # a letter has the same paper on both sides of its "limbus"
 _CONVINCING = 700  # of likeness: under 19 real eyes in 20
 # A ring light's reflection has a dark middle, and the real pupil's edge for a limbus. It is alike in
 # everybody, so it must never be encoded.
@@ -107,7 +107,7 @@ class Signs(NamedTuple):
     def doubt(self) -> Shortfall | None:
         """Why this may be hair, print or noise, though it is not too poor for a narrow eye."""
         unlike = _under("likeness to an iris", self.likeness, _SURE_LIKENESS)
-        return unlike or _under("contrast of sclera and iris", self.sclera, _SURE_SCLERA)
+        return unlike or _under("contrast of sclera and iris", self.sclera, SURE_SCLERA)
 
     @property
     def convincing(self) -> bool:

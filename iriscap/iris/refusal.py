@@ -13,13 +13,17 @@ import numpy as np
 from iriscap.errors import Reason, Retry
 from iriscap.iris.candidates import dark_discs
 from iriscap.iris.circles import Fit, fit_limbus
-from iriscap.iris.fixed import GREY, PIXEL, Disc
-from iriscap.iris.likeness import NO_PUPIL, Choice, Shortfall
+from iriscap.iris.fixed import GREY, LOG, PIXEL, Disc, median, ratios
+from iriscap.iris.likeness import NO_PUPIL, SURE_SCLERA, Choice, Shortfall
 from iriscap.iris.sampling import Pyramid
+from iriscap.iris.tone import lower_iris
 
 _SMALLEST_IRIS = 22 * PIXEL  # a radius, which leaves room for error under the promised 25 px
 _SMALLEST_POOR_IRIS = 34 * PIXEL  # and for one that is patchy or shows no pupil, as small print and noise do
 _PATCHY = 700  # over all but one real eye in 100
+
+_WITHIN_PUPIL = ratios(0.1, 0.9, 16)
+_GLINT = 800  # on the log scale: over twice as bright as the iris
 
 _DISCS_TRIED = 6  # the first round of candidates
 _SOFT, _DARK = 510, 450  # sharpness and contrast that nearly every focused near-infrared eye exceeds
@@ -47,13 +51,20 @@ def require_iris(pyramid: Pyramid, best: Choice | None) -> Choice:
 
 
 def _shortfall(pyramid: Pyramid, eye: Choice) -> Shortfall | None:
-    """A doubtful iris counts only if it has lids round it."""
+    """A doubtful iris counts only if it has a glint in its pupil, or lids round it."""
     signs, (x, y, radius) = eye.signs, eye.limbus
     if signs.shortfall or not signs.doubt:
         return signs.shortfall
+    if signs.sclera >= SURE_SCLERA and _has_glint(pyramid, eye):
+        return None
     # The detector expects lids further apart than a narrow eye's, so it is shown closer views too.
     views = (eye.pupil, *(Disc(x, y, radius * quarters // 4) for quarters in (2, 3, 4)))
     return None if any(_is_eye(pyramid, disc) for disc in views) else signs.doubt
+
+
+def _has_glint(pyramid: Pyramid, eye: Choice) -> bool:
+    brightest = pyramid.rays(eye.pupil, 64, _WITHIN_PUPIL, eye.pupil.radius // 20).max()
+    return bool(LOG[brightest] - LOG[median(lower_iris(pyramid, eye.pupil, eye.limbus))] > _GLINT)
 
 
 def _too_small(iris: Disc, least: int) -> Retry:
