@@ -4,7 +4,6 @@ python -m tools.measure_accuracy rates SET...     error rates of the tuning and 
 python -m tools.measure_accuracy odds SET...      the impostor tail: its fit, and the stated odds against it
 python -m tools.measure_accuracy use SET...       three samples enrolled, then one attempt
 python -m tools.measure_accuracy quality SET...   how quality predicts errors
-python -m tools.measure_accuracy search SET...    the screened search against the exhaustive one
 python -m tools.measure_accuracy overlap SET MASKS
 
 Constants were chosen on the odd-numbered subjects.
@@ -27,7 +26,7 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
 
-from iriscap import Gallery, Register, Retry, Template, distances
+from iriscap import Register, Retry, Template, distances
 from iriscap.evaluate.layouts import LabelledImage, find_samples
 from iriscap.evaluate.rates import measure
 from iriscap.evaluate.scores import Scores
@@ -154,29 +153,6 @@ def quality(sets: list[Set]) -> None:
         )
 
 
-def search(sets: list[Set]) -> None:
-    """The gallery has the first image of each eye, among mirrored and turned codes up to 20,000."""
-    enrolled: dict[str, Template] = {}
-    probes = []
-    for data in sets:
-        for index, (template, _) in data.encoded.items():
-            if enrolled.setdefault(f"{data.folder}/{data.samples[index].identity}", template) is not template:
-                probes.append(template)
-    gallery = Gallery()
-    for name, template in enrolled.items():
-        gallery.add(name, template)
-    for index in range(20_000 - len(enrolled)):
-        mirrored = probes[index % len(probes)].words[:, ::-1]
-        gallery.add("filler", Template(np.roll(mirrored, 7 * (index // len(probes)), 1)))
-    limit, names = threshold(comparisons=len(gallery)), list(enrolled)
-    exhaustive = [
-        names[row.argmin()] if row.min() < limit else None for row in distances(probes, enrolled.values())
-    ]
-    screened = [found.name if found else None for found in map(gallery.identify, probes)]
-    same = sum(a == b for a, b in zip(exhaustive, screened, strict=True))
-    print(f"{same} of {len(probes)} probes ({same / len(probes):.3%}) get the exhaustive search's answer")
-
-
 def overlap(sets: list[Set]) -> None:
     images, masks = sets
     ratios: dict[int, list[float]] = {0: [], 1: []}
@@ -203,7 +179,7 @@ def iris_area(analysis: Analysis, shape: tuple[int, ...]) -> NDArray[np.bool_]:
 
 
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (rates, odds, use, quality, search, overlap)}
+    measures = {each.__name__: each for each in (rates, odds, use, quality, overlap)}
     chosen = [measures[word] for word in sys.argv[1:] if word in measures]
     folders = [Set(Path(word)) for word in sys.argv[1:] if word not in measures]
     if not chosen or not folders:

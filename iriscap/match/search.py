@@ -105,7 +105,7 @@ class Searchable(ABC):
     def _shortlist(self, template: Template, k: int) -> list[Found]:
         probe = Codes.of((template,), "a search")
         with self._lock:
-            for doublings in count():  # Until it holds `k` names, of which each may have many rows.
+            for doublings in count(1):  # Until it holds `k` names, of which each may have many rows.
                 rows = self._screen.shortlist(template.words, len(self), k << doublings)
                 names = [self._names[row] for row in rows.tolist()]
                 if len(set(names)) >= min(k, len(self._counts)) or k << doublings >= len(self):
