@@ -1,7 +1,7 @@
 """How quick the People and Log pages are in Chromium: `python -m tools.bench_pages [PEOPLE]`.
 
 The log is full: a year of attempts and changes, and a busy day today. Each figure is from an act to its
-result on the page. The service runs on threads of this process, so its processor time is this process's.
+result on the page. The service runs on threads of this process, whose processor time is given.
 """
 
 import os
@@ -75,6 +75,7 @@ def browse(page: Page, register: Register, people: int) -> None:
     who.fill("")
     page.locator("#lines :text-is('Suspended')").wait_for()
     timed("An outcome that no line has", lambda: what.select_option("fault"), "#lines > p")
+    timed("10 s of following an idle reader", lambda: page.wait_for_timeout(10_000), "#state")
 
 
 def main(people: int) -> None:
