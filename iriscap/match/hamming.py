@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from iriscap.kernel import helper, kernel, popcount
-from iriscap.template import CELL_BITS, COARSE, LONG, MASK, SECTORS, SHORT, Words
+from iriscap.template import CELL_BITS, COARSE, CODES, LONG, MASK, SECTORS, SHORT, Words
 
 Counts: TypeAlias = NDArray[np.int64]
 
@@ -34,6 +34,9 @@ _SLIP_PENALTY = 170
 _SLIPPED_PENALTY = 21
 _FAR_PENALTY = 500  # A head is seldom rolled so far, and strangers must gain nothing by the wider search.
 _WORTH_ALIGNING = 10  # per cent of its bits that the whole ring must lead by, at a far roll
+
+_BELOW_LID = (48, 208)  # sectors
+_SLANT = 8  # sectors each way, by which a streak may lean from one track to the next
 
 # A tally is one integer, so that a single comparison carries both of its totals: the lead, and the bits.
 _LEAD_AT = 24
@@ -110,6 +113,34 @@ def redundancy(code: Words, coarse: np.uint64) -> float:
             squares += lead * lead
             compared += bits
     return squares / compared
+
+
+@kernel
+def streakiness(code: Words, coarse: np.uint64) -> float:
+    """How alike neighbouring tracks are along the slants of each block: its summed squared autocorrelation.
+
+    Smear and lashes draw streaks, whose slant changes round the ring, so `redundancy` does not see them.
+    """
+    squares, bits = 0.0, 1
+    counts = np.empty((len(CODES) + 1, 2 * _SLANT), np.int64)
+    for first in range(*_BELOW_LID, _WIDTH):
+        own = 1
+        for sector in range(first, first + _WIDTH):
+            own += popcount(code[MASK, sector])
+        for tracks in (1, 2):
+            counts[:], apart = 0, np.uint64(CELL_BITS * tracks)
+            for sector in range(first, first + _WIDTH):
+                here, near = code[:, sector], code[:, sector - _SLANT :]
+                for slant in range(counts.shape[1]):
+                    both = here[MASK] & near[MASK, slant] >> apart
+                    counts[MASK, slant] += popcount(both)
+                    for row in range(len(CODES)):
+                        counts[row, slant] += popcount((here[row] ^ near[row, slant] >> apart) & both)
+            for row in range(len(CODES) - (coarse == 0)):
+                for slant in range(counts.shape[1]):
+                    squares += (counts[MASK, slant] - 2 * counts[row, slant]) ** 2 / own
+        bits += own
+    return squares / bits
 
 
 @helper

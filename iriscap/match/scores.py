@@ -10,19 +10,21 @@ from numpy.typing import NDArray
 from iriscap.errors import BadInput
 from iriscap.kernel import helper, kernel
 from iriscap.match.evidence import Coded, own_evidence
-from iriscap.match.hamming import Counts, align, redundancy
+from iriscap.match.hamming import Counts, align, redundancy, streakiness
 from iriscap.match.odds import SIGMAS
 from iriscap.template import COARSE, FEWEST_BITS, MEASURES, ROWS, SECTORS, Template, Words
 
 Floats: TypeAlias = NDArray[np.float32]
 
 DISTANCE, APPARENT, BITS, ROTATION = range(4)
+REDUNDANCY, STREAKINESS = range(2)
 
 _LEAST_REDUNDANCY = 5.0  # below any real code's, so that a fluke of the estimate cannot help a match
 # The more of the ring is in view, the more chance agreement the search over alignments can gather.
 _USUAL_BITS, _BITS_PER_SIGMA = 25_500, 42_000
 _FEW_BITS = 15_000  # the fit has no pairs below this, so it gives them no more credit
-_LONGER_TAIL = 1.1  # Strangers' lids shade the coarse code alike, which the redundancy does not see.
+_REDUNDANCY_OF_STREAKS = 7.5  # so that a clean code seldom has more than its own
+_LONGER_TAIL = 1.07  # Strangers' lids shade the coarse code alike, which the redundancy does not see.
 _WORTH_WEIGHING = 4  # standard deviations: less than any threshold asks for
 _CERTAIN = 15  # standard deviations, far past every threshold
 
@@ -32,7 +34,8 @@ class Codes(NamedTuple):
 
     words: Words
     measures: NDArray[np.int32]
-    redundancy: Floats
+    statistics: Floats
+    """The REDUNDANCY and the STREAKINESS of each."""
 
     @classmethod
     def blank(cls, count: int) -> "Codes":
@@ -40,7 +43,7 @@ class Codes(NamedTuple):
             np.zeros((count, len(ROWS), SECTORS), np.uint64),
             np.zeros((count, MEASURES), np.int32),
         )
-        return cls(words, measures, np.zeros(count, np.float32))
+        return cls(words, measures, np.zeros((count, 2), np.float32))
 
     @classmethod
     def of(cls, templates: Iterable[Template], argument: str) -> "Codes":
@@ -52,31 +55,32 @@ class Codes(NamedTuple):
             if not isinstance(template, Template):
                 raise BadInput(f"{argument} takes a Template from encode(), not {type(template).__name__}")
             codes.words[row], codes.measures[row] = template.words, template.measures.row()
-        _measure_redundancy(codes.words, codes.redundancy)
+        _measure_statistics(codes.words, codes.statistics)
         return codes
 
 
 def score(probes: Codes, probe: int, references: Codes, rows: Counts) -> Floats:
     """DISTANCE, APPARENT distance, BITS and ROTATION in degrees, from one probe to each of the given rows."""
     scores = np.empty((4, len(rows)), np.float32)
-    _score(probes.words[probe], probes.measures[probe], probes.redundancy[probe], *references, rows, scores)
+    _score(probes.words[probe], probes.measures[probe], probes.statistics[probe], *references, rows, scores)
     return scores
 
 
 @kernel
-def _measure_redundancy(words: Words, figures: Floats) -> None:
-    for row in range(len(words)):
-        figures[row] = _redundancy(words[row], _coarse(words[row]))
+def _measure_statistics(words: Words, statistics: Floats) -> None:
+    for row, code in enumerate(words):
+        statistics[row, REDUNDANCY] = _redundancy(code, _coarse(code))
+        statistics[row, STREAKINESS] = streakiness(code, _coarse(code))
 
 
 @kernel
 def _score(
     probe: Words,
     probe_measures: NDArray[np.int32],
-    probe_redundancy: float,
+    probe_statistics: Floats,
     words: Words,
     measures: NDArray[np.int32],
-    redundancies: Floats,
+    statistics: Floats,
     rows: Counts,
     scores: Floats,
 ) -> None:
@@ -86,15 +90,16 @@ def _score(
         # Blocks are cut on the first code, so a fixed order makes the distance symmetric.
         swap = _precedes(words[row], probe)
         a, b = (pair[1], pair[0]) if swap else pair
-        theirs, both = _coarse(words[row]), float(probe_redundancy) * redundancies[row]
+        theirs, both = _coarse(words[row]), float(probe_statistics[REDUNDANCY]) * statistics[row, REDUNDANCY]
         coarse = ours & theirs
         if ours != theirs:
             both = _redundancy(a.words, coarse) * _redundancy(b.words, coarse)
         alignment, pooled = align(a.words, b.words, coarse), math.sqrt(both)
-        apparent = own = _sigmas(alignment.lead, alignment.bits, pooled)
+        allowed = _with_streaks(pooled, min(probe_statistics[STREAKINESS], statistics[row, STREAKINESS]))
+        apparent = own = _sigmas(alignment.lead, alignment.bits, allowed)
         if apparent > _WORTH_WEIGHING:
             own = own_evidence(a, b, alignment, 2 + (coarse != 0), pooled)
-        identical = _sigmas(alignment.bits, alignment.bits, pooled)
+        identical = _sigmas(alignment.bits, alignment.bits, allowed)
         scores[APPARENT, i] = _distance(apparent, identical)
         scores[DISTANCE, i] = _distance(own if own < min(apparent, _CERTAIN) else apparent, identical)
         scores[BITS, i] = alignment.bits
@@ -112,6 +117,13 @@ def _coarse(words: Words) -> np.uint64:
 @helper
 def _redundancy(words: Words, coarse: np.uint64) -> float:
     return max(redundancy(words, coarse), _LEAST_REDUNDANCY)
+
+
+@helper
+def _with_streaks(redundancy: float, streakiness: float) -> float:
+    """The redundancy to allow for. Streaks let strangers agree further by chance, if both have them."""
+    excess = max(_REDUNDANCY_OF_STREAKS * streakiness / redundancy, 1.0)
+    return redundancy * excess * math.sqrt(excess)
 
 
 @helper

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from iriscap import compare, encode
+from iriscap import Circle, compare, distances, encode
 from iriscap.iris import analyse
 from iriscap.iris.deblur import blur_diameter, deblurred
 from iriscap.iris.fixed import Disc
@@ -62,3 +62,15 @@ def test_an_eye_that_looks_aside_is_unwrapped_by_its_own_angles(seed):
     ahead = Person(seed).eye_image()
     aside = cv2.resize(ahead, None, fx=0.77, fy=1, interpolation=cv2.INTER_AREA)
     assert compare(encode(ahead), encode(aside)).distance < 0.2
+
+
+def test_strangers_come_no_closer_when_both_pictures_are_smeared():
+    def usual_closest(smear):
+        grains = np.random.default_rng(0).normal(size=(30, 260, 260))
+        blurred = [cv2.blur(cv2.GaussianBlur(grain, (0, 0), 1.5), (smear, 1)) for grain in grains]
+        images = [np.rint(110 + 6 * each / each.std()).astype(np.uint8) for each in blurred]
+        circles = {"pupil": Circle(130, 130, 40), "iris": Circle(130, 130, 100)}
+        templates = [encode(image, mask=np.ones(image.shape, bool), **circles) for image in images]
+        return np.quantile(distances(templates, templates)[np.triu_indices(len(images), 1)], 0.05)
+
+    assert usual_closest(smear=21) > usual_closest(smear=1) - 0.003
