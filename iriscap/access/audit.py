@@ -23,6 +23,7 @@ from iriscap.store.records import new_id
 
 log = logging.getLogger("iriscap")
 
+LONGEST_TEXT = 2000
 OUTCOMES = (
     *("accepted", "denied", "locked_out", "no_usable_eye", "fault", "alike", "unlike"),
     *("done", "refused", "failed", "withdrawn"),
@@ -49,8 +50,13 @@ def note(store: Store, event: str, name: str | None = None, reason: str = "", **
 
 
 def new_line(store: Store, event: str, name: str | None = None, reason: str = "", **facts: Any) -> Line:
-    line = Line(new_id(), wall_time(), time_is_known(store), event, "done", name, reason)
-    return line.changed(source=origin().value, by=actor(), **facts)
+    line = Line(new_id(), wall_time(), time_is_known(store), event, "done", name, _storable(reason))
+    return line.changed(source=origin().value, by=_storable(actor()), **facts)
+
+
+def _storable(text: str) -> str:
+    """Programs give some of a line's text, and a line that a site's server refused would hold up the rest."""
+    return text[:LONGEST_TEXT].encode(errors="replace").decode()
 
 
 def find_lines(store: Store, name: str | None, last: int | None, filters: Filters) -> list[Line]:

@@ -1,8 +1,9 @@
 """What a keeper sets for a whole register or site: its time zone, and how long its log is kept."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypedDict
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from iriscap.access.names import plain
 from iriscap.errors import BadInput
@@ -41,9 +42,7 @@ class Settings:
 
     def in_force(self) -> "Settings":
         """With the system's time zone, if there is no other."""
-        from tzlocal import get_localzone_name
-
-        return self if self.time_zone else replace(self, time_zone=get_localzone_name() or "UTC")
+        return self if self.time_zone else replace(self, time_zone=_system_zone())
 
     def changed(self, choices: Choices) -> "Settings":
         """The next version. Raises BadInput for a choice that cannot be used."""
@@ -65,6 +64,15 @@ class Settings:
     def __str__(self) -> str:
         age = f"erased after {self.log_days} day{'s' * (self.log_days != 1)}" if self.log_days else "kept"
         return f"The time zone is {self.in_force().time_zone}. Old lines of the log are {age}."
+
+
+def _system_zone() -> str:
+    """A system whose zone is muddled must not stop a door, so that counts as UTC."""
+    from tzlocal import get_localzone_name
+
+    with suppress(ZoneInfoNotFoundError, ValueError):
+        return ZoneInfo(get_localzone_name() or "UTC").key
+    return "UTC"
 
 
 def _zone_named(text: str) -> str:

@@ -123,6 +123,16 @@ def test_a_veto_hears_only_of_grants_and_may_use_the_register(register):
     assert register.identify(fresh(1)).reason == "Unpaid fees of this person."
 
 
+def test_a_muddled_system_zone_or_a_vetos_odd_text_stops_no_decision(tmp_path, monkeypatch):
+    monkeypatch.setattr("tzlocal.get_localzone_name", lambda: "Nowhere/Known")
+    with Register.open(tmp_path / "other") as register:
+        enrol(register, 1)
+        assert register.identify(fresh(1)) and register.now().zone == "UTC"
+        register.veto = lambda _: "\udcff" * 100_000
+        assert not register.identify(fresh(1))
+        assert register.log(last=1)[0].reason == "?" * 2000
+
+
 def test_a_veto_that_fails_or_hangs_keeps_the_door_shut(register, monkeypatch):
     register.veto = lambda _: 1 / 0
     assert "has failed" in register.identify(fresh(1)).reason
