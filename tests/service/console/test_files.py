@@ -3,13 +3,14 @@
 import json
 import shutil
 import socket
+import threading
 from types import SimpleNamespace
 
 from iriscap.service import monitor
-from iriscap.service.console import password
+from iriscap.service.console import app, password
 from iriscap.service.console.transfers import Transfers
 from tests.access.visitors import PASSPHRASE, put_made_up
-from tests.service.console.clients import eventually
+from tests.service.console.clients import PATIENCE_S, eventually
 
 
 def test_the_state_comes_unasked_follows_the_register_and_ends_with_its_session(admin, running_reader):
@@ -23,6 +24,22 @@ def test_the_state_comes_unasked_follows_the_register_and_ends_with_its_session(
         password.store("another password")
         list(states)
     assert "changed" in admin.get("/state").text
+
+
+def test_a_stream_that_nobody_reads_ends_and_so_keeps_no_session_alive(admin, monkeypatch):
+    ended, lines = threading.Event(), app.state_lines
+
+    async def watched(*arguments):
+        try:
+            async for line in lines(*arguments):
+                yield line
+        finally:
+            ended.set()
+
+    monkeypatch.setattr(app, "state_lines", watched)
+    with admin.stream("GET", "/state") as stream:
+        next(stream.iter_lines())
+    assert ended.wait(PATIENCE_S)
 
 
 def test_a_register_that_cannot_be_read_is_a_problem_and_no_silence(admin, running_reader):
