@@ -1,11 +1,11 @@
 """What storing a sample as a small JPEG costs, beside storing it without loss.
 
-    python -m tools.measure_samples real SET...     the even-numbered subjects, up to six images of each eye
+    python -m tools.measure_samples real SET...     the last 40% of each set's eyes, up to ten images each
     python -m tools.measure_samples presets         simulated bursts of every rig
     python -m tools.measure_samples patterns SET    strangers under one lens, reflection or camera's pattern
 
 Each eye is stored both ways, and compared with the others as they were taken. The JPEG's settings were chosen
-on odd-numbered subjects.
+on other eyes.
 """
 
 import sys
@@ -27,9 +27,9 @@ from iriscap.values import Source
 from tools.measure_capture import visit
 from tools.measure_patterns import PATTERNS, Spoil, read_eyes, ripple, spoilt
 
-SHOTS = 6
+HELD_OUT, SHOTS = 0.4, 10
 SIMULATED_PEOPLE, BURSTS = 10, 4
-PATTERNED_EYES = 30
+PATTERNED_EYES = 40
 STRIPES: tuple[Spoil, tuple[float, ...]] = (
     lambda image, _, levels: image + levels * ripple(image.shape, 7, 90),
     (1, 2, 4, 8),
@@ -41,9 +41,9 @@ Labelled = tuple[object, Source]
 
 
 def real(folder: Path) -> Iterator[Labelled]:
-    for eye in sorted(folder.iterdir()):
-        if int(eye.name.partition("-")[0]) % 2 == 0:
-            yield from ((eye.name, path) for path in sorted(eye.iterdir())[:SHOTS])
+    eyes = sorted(folder.iterdir())
+    for eye in eyes[-round(HELD_OUT * len(eyes)) :]:
+        yield from ((eye.name, path) for path in sorted(eye.iterdir())[:SHOTS])
 
 
 def simulated(rig: Rig) -> Iterator[Labelled]:
