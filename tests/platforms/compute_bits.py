@@ -3,6 +3,7 @@
 import json
 import platform
 import sys
+from io import BytesIO
 
 import numpy as np
 
@@ -10,10 +11,12 @@ import iriscap
 from iriscap import match
 from iriscap.capture import blocks, composite, correlation
 from iriscap.capture import candidates as glint_candidates
+from iriscap.formats.pixels import decode
 from iriscap.iris import candidates, eyelids, gabor, morphology
 from iriscap.match import hamming, screening
 
-inputs = np.load(sys.argv[1])
+inputs = dict(np.load(sys.argv[1]))
+inputs["stored sample"] = decode(BytesIO(inputs["stored sample"].tobytes()))
 eyes, templates = [], []
 for name, pixels in inputs.items():
     found = (
@@ -27,6 +30,7 @@ for number, template in enumerate(templates[1:]):
     gallery.add(str(number), template)
 computed = {
     "machine": platform.machine(),
+    "stored pixels": inputs["stored sample"].tobytes().hex(),
     "eyes": eyes,
     "templates": [template.to_bytes().hex() for template in templates],
     "distances": iriscap.distances(templates, templates).tolist(),

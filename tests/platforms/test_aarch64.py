@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from iriscap.formats.compact import compact_jpeg
+from iriscap.iris import find_eye
 from iriscap.optics import Rig
 from iriscap.sim import Person, Scene
 from tests.iris.test_deblur import out_of_focus
@@ -28,6 +30,7 @@ def simulated_inputs():
     for size in ((320, 240), (1600, 1200)):
         inputs[f"image {size}"] = np.asarray(Image.fromarray(inputs["image 0 0"]).resize(size))
     inputs["image out of focus"] = out_of_focus(inputs["image 0 0"], 18)
+    inputs["stored sample"] = np.frombuffer(compact_jpeg(find_eye(inputs["image 0 0"])), np.uint8)
     scenes = {"park2008": {}, "park2008 glasses": {"glasses": True}, "gs16 rolled": {"roll_deg": 8}}
     for seed, (name, scene) in enumerate(scenes.items()):
         rig = Rig.preset(name.split()[0])
