@@ -22,6 +22,8 @@ _DISTANCE = re.compile(
     r"(?P<ahead>in |\+)?(?P<count>\d{1,5}) ?(?P<unit>min(ute)?s?|h(ou)?rs?|h|days?|d|weeks?|w)(?P<ago> ago)?"
 )
 _TIME_AT_END = re.compile(rf"(?:^|,? (?:at )?)(?=\d\d?(?::| ?[ap]\.?m\b)|noon)({TIME}|\d\d?:\d\d:\d\d)$")
+_SPAN_AT_END = re.compile(r"\d{4}-?\d\d-?\d\d \d\d(:?\d\d)? ?- ?\d\d(:?\d\d)?$")
+"""ISO 8601 would take the end of 09:00-17:00 for an offset from UTC."""
 _EXAMPLE = 'Write it like 2027-03-31, "31 March 2027" or "2027-03-31 18:00".'
 
 
@@ -59,6 +61,8 @@ def _parse(text: str, now: datetime, past: bool) -> When:
         sign = -1 if found["ago"] or (past and not found["ahead"]) else 1
         distance = timedelta(**{_UNITS[found["unit"][0]]: sign * int(found["count"])})
         return now.astimezone(UTC) + distance if found["unit"][0] in "mh" else now.date() + distance
+    if _SPAN_AT_END.search(words):
+        raise ValueError("it ends in a span of time, which belongs in hours")
     for kind in (date, datetime):
         with suppress(ValueError):
             return kind.fromisoformat(words.upper())

@@ -52,7 +52,7 @@ class Hours:
         )
 
     def __str__(self) -> str:
-        """The one spelling in which hours are stored."""
+        """The one spelling in which hours are stored. A door reads it again at each press."""
         days_by_spans: dict[tuple[Span, ...], list[int]] = {}
         for day, spans in enumerate(self.week):
             if spans:
@@ -78,9 +78,11 @@ def read_hours(text: str) -> Hours:
                 week[day].update(spans or [_WHOLE_DAY])
         if not any(week):
             raise ValueError("there is no day or time in them")
+        if len(str(hours := Hours(tuple(tuple(sorted(spans)) for spans in week)))) > LONGEST_TEXT:
+            raise ValueError("they have too many spans")
     except ValueError as error:
         raise BadInput(f"Cannot read the hours {text!r}: {error}. {_EXAMPLE}") from None
-    return Hours(tuple(tuple(sorted(spans)) for spans in week))
+    return hours
 
 
 def meanings_of_time(text: str) -> list[int]:
@@ -150,7 +152,7 @@ def _span(start_text: str, end_text: str) -> Span:
     starts, ends = meanings_of_time(start_text), meanings_of_time(end_text)
     if not re.search("[ap]|n", start_text + end_text):  # With no am, pm, noon or midnight: a 24-hour clock.
         if len(ends) > 1 and ends[0] <= starts[0] < (ends[1] or DAY_MINUTES):
-            raise ValueError(f"{start_text}-{end_text} may end on the same day, or the next")
+            raise ValueError(f"{start_text}-{end_text} may end on the same day, or the next, so add am or pm")
         starts, ends = starts[:1], ends[:1]
     # Otherwise the time without am or pm is the one that makes the span short.
     length, start = min(((end - start - 1) % DAY_MINUTES + 1, start) for start in starts for end in ends)
@@ -169,4 +171,9 @@ def _spell_days(days: list[int]) -> str:
 
 def _spell_span(span: Span) -> str:
     start, end = span
-    return "-".join(f"{each // 60:02}:{each % 60:02}" for each in (start, (end - 1) % DAY_MINUTES + 1))
+    times = [divmod(each, 60) for each in (start, (end - 1) % DAY_MINUTES + 1)]
+    if end >= DAY_MINUTES + 10 * 60:  # With no leading zero, the end of 21:00-10:00 could be that evening.
+        return "-".join(
+            f"{hour % 12 or 12}:{minute:02}{'pm' if hour >= 12 else 'am'}" for hour, minute in times
+        )
+    return "-".join(f"{hour:02}:{minute:02}" for hour, minute in times)

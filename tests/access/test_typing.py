@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from datetime import date, datetime
+from itertools import permutations
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -33,6 +34,7 @@ HOURS = {
     "Sat-Sun 00:00-24:00": ["weekends", "Sat and Sun", "Sat-Sun all day", "Sat-Sun 24h"],
     "Mon, Fri-Sun 12:00-13:00": ["Fri-Mon 12-1pm"],
     "Mon-Sun 00:00-24:00": ["24/7"],
+    "Fri 9:00pm-10:30am": ["Fri 9pm-10:30am", "Fri 21h-10h30"],
 }
 
 
@@ -62,6 +64,7 @@ def test_hours_in_any_common_spelling(meant):
         ("Mon 8-12; 14-18", "have no days"),
         ("Mon-Fri 8-18 UTC", "no day of the week"),
         (";", "no day or time"),
+        (",".join(f"{hour}-{hour + 1},{hour}-{hour + 2}" for hour in range(22)), "too many spans"),
     ],
 )
 def test_hours_that_could_mean_two_things_or_nothing_are_refused(text, cause):
@@ -81,6 +84,21 @@ def test_any_text_is_read_or_refused_and_hours_read_back_the_same(text):
     except BadInput:
         return
     assert read_hours(str(hours)) == hours
+
+
+def test_every_span_that_can_be_stored_can_be_read_at_the_door():
+    halves = [f"{hour:02}h{minute}" for hour in range(24) for minute in ("00", "30")]
+    for start, end in permutations(halves, 2):
+        hours = read_hours(f"Fri {start}-{end}")
+        assert read_hours(str(hours)) == hours
+
+
+def test_a_span_of_time_after_a_date_is_not_taken_for_an_offset_from_utc():
+    for text in ("2027-03-31 09:00-17:00", "2027-03-31 09:00-12", "2027-03-31 09-17", "2027-03-31 0900-1700"):
+        with pytest.raises(BadInput, match="span of time"):
+            read_when(text, NOW)
+    for text in ("2027-03-31T09:00-07:00", "2027-03-31 09:00:00-07:00"):
+        assert read_when(text, NOW) == datetime(2027, 3, 31, 18, tzinfo=OSLO)
 
 
 DATES = {
