@@ -103,7 +103,7 @@ class Enrolling:
         elif self.replace:
             with suppress(Damage):  # New samples are a remedy for damaged ones.
                 kept = store.people.samples(person.id)
-        renewed = {IRIS, *(each.trait for each in other_traits)}
+        renewed = {IRIS, *(each.trait for each in other_traits if self.replace)}
         counts: dict[str, Any] = {"eyes": len({each.part for each in irises}), "samples": len(irises)}
         fields = checked_details(store, person, self.details) if self.details else {}
         done = "Added the other eye." if self.add else "Replaced the samples." if self.replace else ""

@@ -5,6 +5,7 @@ import pytest
 
 from iriscap import BadInput, Duplicate, Register, Retry
 from tests.access.visitors import PASSPHRASE, enrol, eyes, fresh, on_disk
+from tests.traits import drawn
 
 
 @pytest.fixture
@@ -55,6 +56,16 @@ def test_adding_the_other_eye(register, both_in_view):
     assert register.identify(fresh(1)) and register.identify(fresh(1, "right"))
     with pytest.raises(BadInput, match="Both eyes"):
         register.enrol("visitor-1", eyes(3), add=True)
+
+
+def test_adding_erases_no_ear_and_replacing_only_one_that_is_given_anew(register):
+    register.enrol("visitor-3", eyes(3), ear=drawn.ear(1))
+    (first,) = register.photos("visitor-3")["ear"]
+    register.enrol("visitor-3", eyes(3, "right"), ear=drawn.ear(2), add=True)
+    register.enrol("visitor-3", eyes(3), replace=True)
+    assert len(ears := register.photos("visitor-3")["ear"]) == 2 and first in ears
+    register.enrol("visitor-3", eyes(3), ear=drawn.ear(1), replace=True)
+    assert register.photos("visitor-3")["ear"] == [first]
 
 
 def test_damaged_samples_are_mended_by_new_ones_and_never_by_those_that_were_replaced(register, tmp_path):
