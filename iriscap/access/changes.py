@@ -16,7 +16,7 @@ from iriscap.store.edits import edit_id, edited, part_of
 from iriscap.store.records import name_digest, new_id
 from iriscap.store.removed import listed_as_removed
 
-_DECIDING_PARTS = ("suspension", "valid_from", "valid_until", "hours", "groups", "samples")
+_LIMITING_PARTS = ("valid_from", "valid_until", "hours", "groups", "samples")
 OUTDATED = "Their access was changed after this copy of their record was made: check it, and resume them."
 
 
@@ -67,11 +67,21 @@ def fix_time_zone(store: Store, person: Person) -> None:
 
 def differ_in_access(first: Person, second: Person) -> bool:
     """Whether two copies of a record differ in anything that bears on who gets in."""
-    return any(part_of(first, part) != part_of(second, part) for part in _DECIDING_PARTS)
+    return any(part_of(first, part) != part_of(second, part) for part in ("suspension", *_LIMITING_PARTS))
+
+
+def later_limits(here: Person, there: Person) -> set[str]:
+    """The ids of the edits by which `there` has other dates, hours, groups or samples than `here`."""
+    return {
+        there.edits[part][-1]
+        for part in _LIMITING_PARTS
+        if len(there.edits.get(part, ())) > len(here.edits.get(part, ()))
+        and part_of(there, part) != part_of(here, part)
+    }
 
 
 def list_if_decisive(store: Store, before: Person, after: Person) -> None:
-    """Once a change is on the disk: note it beside the database, if it bears on who gets in."""
+    """Note a change beside the database, if it bears on who gets in. Undoing it then suspends the person."""
     if differ_in_access(before, after):
         list_as_amended(store.folder, after.id, after.version)
 

@@ -6,7 +6,15 @@ from pathlib import Path
 
 from iriscap.access.audit import new_line
 from iriscap.access.backup import OWN_GROUPS, SETTINGS
-from iriscap.access.changes import OUTDATED, differ_in_access, erase, suspend, suspend_outdated
+from iriscap.access.changes import (
+    OUTDATED,
+    differ_in_access,
+    erase,
+    later_limits,
+    list_if_decisive,
+    suspend,
+    suspend_outdated,
+)
 from iriscap.access.codes import CodeCache, templates_in, up_to_date
 from iriscap.access.health import roll
 from iriscap.access.matcher import Matcher
@@ -26,6 +34,7 @@ from iriscap.store.removed import listed_as_removed
 
 _LINES_AT_ONCE = 10_000
 _SUSPENDED_THERE = "The backup records a suspension that this register had not heard of."
+_CHANGED_THERE = "The backup has later dates, hours, groups or samples: set them again, and resume them."
 _KNOWS_NO_MORE = (
     "The backup's log ends on {:%Y-%m-%d at %H:%M} UTC. If you removed or suspended anyone after that, or "
     "narrowed their dates, hours or doors, check that it still holds."
@@ -60,7 +69,7 @@ class _Plan:
     to_suspend: dict[str, str] = field(default_factory=dict)
     """The reason, by id."""
     heard_of: dict[str, list[str]] = field(default_factory=dict)
-    """The backup's suspensions that are new here, by the person's id."""
+    """The ids of the backup's suspensions and limiting edits that are new here, by the person's id."""
     notices: list[str] = field(default_factory=list)
 
 
@@ -143,9 +152,11 @@ class Restoration:
 
     def _plan_person(self, plan: _Plan, person: Person) -> None:
         people, id, damaged = self.store.people, person.id, person.id in plan.damaged
-        if id in plan.here and not damaged:
-            _plan_known(plan, plan.here[id], person)
-            return
+        if here := plan.here.get(id):
+            self._plan_known(plan, here, person)
+            if not damaged:
+                plan.already_here.append(here.name)
+                return
         if id in plan.listed and not people.knows(id):
             plan.removed_since.append(
                 Removal(id, name_digest(person.name), plan.listed[id] and not plan.change)
@@ -164,6 +175,19 @@ class Restoration:
             person = replace(person, card=None)
             plan.without_card.append(person.name)
         plan.people[id] = person
+
+    def _plan_known(self, plan: _Plan, here: Person, there: Person) -> None:
+        """The record here stays, so that no restore widens access. Whatever may narrow it suspends them."""
+        suspensions = set(there.suspensions) - {*there.lifted, *here.suspensions}
+        # A site's server has the edits themselves, and a suspension would spread to every door.
+        edits = set() if in_site(self.store) else later_limits(here, there) - set(here.suspensions)
+        if suspensions or edits:
+            plan.to_suspend[here.id] = _SUSPENDED_THERE if suspensions else _CHANGED_THERE
+            plan.heard_of[here.id] = sorted(suspensions | edits)
+        if edits or (not suspensions and there.version > here.version and differ_in_access(here, there)):
+            plan.notices.append(
+                f"The backup has later terms or samples of {here.name}, which were not taken."
+            )
 
     def _objection(self, plan: _Plan, person: Person, damaged: bool) -> str:
         people = self.store.people
@@ -238,18 +262,9 @@ class Restoration:
             if (person := self.store.people.get(id)) and not person.suspended:
                 # With the backup's own ids, a second restore does not undo a keeper's later resume.
                 person = replace(person, suspensions=(*person.suspensions, *plan.heard_of.get(id, ())))
-                suspend(self.store, person, reason)
+                list_if_decisive(self.store, person, suspend(self.store, person, reason))
                 suspended[person.name] = reason
         return suspended
-
-
-def _plan_known(plan: _Plan, here: Person, there: Person) -> None:
-    """The record here stays, so that no restore lets anyone in more widely. Only a suspension is taken."""
-    plan.already_here.append(here.name)
-    if unheard := set(there.suspensions) - {*there.lifted, *here.suspensions}:
-        plan.to_suspend[here.id], plan.heard_of[here.id] = _SUSPENDED_THERE, sorted(unheard)
-    elif there.version > here.version and differ_in_access(here, there):
-        plan.notices.append(f"The backup has later terms or samples of {here.name}, which were not taken.")
 
 
 def _put_back(path: Path, content: bytes) -> None:

@@ -4,12 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from iriscap.access.dates import end_of, start_of
 from iriscap.access.hours import read_hours
 from iriscap.access.settings import Settings
-from iriscap.access.site_policy import in_site
 from iriscap.access.timekeeping import time_is_known, wall_time
 from iriscap.store import Damage, Person, Store
 from iriscap.store.records import spelled
@@ -19,8 +18,8 @@ _UNSET_CLOCK = (
     "Connect it to a network, or set its clock and run `iriscap clock --confirm`."
 )
 _NO_ZONE = (
-    "The reader does not know its site's time zone, so it admits nobody who has dates or hours. "
-    "Run `iriscap site sync` at a station."
+    "The reader does not know the time zone, so it admits nobody who has dates or hours. "
+    "Run `iriscap settings --time-zone ZONE`, or in a site `iriscap site sync` at a station."
 )
 
 
@@ -43,7 +42,7 @@ class SiteTime:
     known: bool
     """False while the clock may be wrong, as after a power cut on a board without a clock battery."""
     lacks_zone: bool = False
-    """True at a door that has yet to hear its site's time zone, for which its own is no stand-in."""
+    """True if the zone of people's terms is lost, unknown to this system, or yet to come from the site."""
 
     @staticmethod
     def of(store: Store) -> "SiteTime":
@@ -51,8 +50,9 @@ class SiteTime:
         with store.reading():
             settings, known = Settings.of(store), time_is_known(store)
         zone = settings.in_force().time_zone
-        lacks_zone = not settings.time_zone and in_site(store)
-        return SiteTime(wall_time().astimezone(ZoneInfo(zone)), zone, known, lacks_zone)
+        with suppress(ZoneInfoNotFoundError):  # It may have been set on a system with a newer list of zones.
+            return SiteTime(wall_time().astimezone(ZoneInfo(zone)), zone, known, not settings.time_zone)
+        return SiteTime(wall_time(), "UTC", known, lacks_zone=True)
 
     @staticmethod
     def for_display(store: Store) -> "SiteTime":

@@ -7,6 +7,7 @@ from PIL import Image
 
 from iriscap import BadInput, Register
 from iriscap.access import acting, timekeeping, veto
+from iriscap.access.settings import Settings
 from tests.access.visitors import PASSPHRASE, enrol, example, fresh, names, picture
 
 
@@ -204,6 +205,35 @@ def test_a_restore_takes_a_suspension_once_and_never_a_resume(register, tmp_path
         assert all(person.suspended for person in spare.people())
         spare.resume("visitor-1")
         assert spare.restore(tmp_path / "second", PASSPHRASE).suspended == {}
+
+
+@pytest.mark.parametrize("narrow", NARROWINGS)
+@pytest.mark.parametrize("damaged", [False, True])
+def test_a_later_backup_keeps_out_whoever_an_older_card_would_let_in(register, tmp_path, narrow, damaged):
+    register.backup(tmp_path / "first", PASSPHRASE)
+    narrow(register)
+    register.amend("visitor-2", note="This bears on no door")
+    register.backup(tmp_path / "second", PASSPHRASE)
+    with Register.open(tmp_path / "spare") as spare:
+        spare.restore(tmp_path / "first", PASSPHRASE)
+        for note in ("More edits here", "than there"):
+            spare.amend("visitor-1", note=note)
+        if damaged:
+            spare.store.rows("UPDATE samples SET sealed = zeroblob(60) WHERE slot = 1")
+        assert list(spare.restore(tmp_path / "second", PASSPHRASE).suspended) == ["visitor-1"]
+        assert not spare.identify(fresh(1)) and spare.identify(fresh(2))
+        spare.resume("visitor-1")
+        assert spare.restore(tmp_path / "second", PASSPHRASE).suspended == {}
+
+
+@pytest.mark.parametrize("zone", ["", "Nowhere/Known"], ids=["lost in a repair", "newer than this system"])
+def test_hours_are_never_judged_in_a_stand_in_for_their_time_zone(register, zone):
+    register.amend("visitor-1", hours="Mon-Sat")
+    Settings(zone).keep(register.store)
+    assert "time zone" in register.identify(fresh(1)).reason
+    assert register.identify(fresh(2)) and register.log(last=1)
+    register.configure(time_zone="Oslo")
+    assert register.identify(fresh(1))
 
 
 def test_hours_that_were_meant_for_another_time_zone_are_not_simply_taken(register, tmp_path):
