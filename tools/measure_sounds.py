@@ -22,8 +22,9 @@ from iriscap.sim import Earphone
 from iriscap.traits.ear import EAR
 from iriscap.traits.ear.acoustic.response import BEFORE_S, cut_out
 from iriscap.traits.methods import TraitTemplate
-from tools.measure_traits import at_thresholds, figures
+from tools.measure_traits import among, at_thresholds, figures
 
+CLEAR_DB = 30
 EARS = {"both": [0, 1], "left": [0], "right": [1]}
 
 
@@ -57,10 +58,15 @@ CONDITIONS: dict[str, Callable[[Sound, int], Sound | None]] = {
     "as recorded": lambda sound, _: sound,
     "first 2 ms": direct_sound,
     "16 kHz": at_rate(16_000),
-    "8 kHz": at_rate(8_000),
     "room at 50 dB": through_earphone(50),
     "room at 70 dB": through_earphone(70),
 }
+
+
+def is_clear(path: Path) -> bool:
+    """A few files of the set hold only noise, or only what leaked over from the other ear."""
+    sound = read_sound(path)
+    return all(cut_out(Sound(each, sound.rate_hz)).clarity_db > CLEAR_DB for each in sound.samples.T)
 
 
 def encoded(sounds: Sequence[Sound | None], ears: list[int], **options: Path) -> dict[int, TraitTemplate]:
@@ -102,12 +108,14 @@ def main(folder: Path, conditions: list[str], scratch: Path) -> None:
                 continue
             sounds = [CONDITIONS[condition](read_sound(each.path), seed) for seed, each in enumerate(samples)]
             print(f"{condition}, {name}: {len(sounds)} sounds")
+            clear = [index for index, each in enumerate(samples) if is_clear(each.path)]
             for fitted, options in (("nothing fitted", {}), ("adapted", {"adaptation": scratch / name})):
                 for label, ears in EARS.items():
                     scores = scored(samples, templates := encoded(sounds, ears, **options))
                     limits = at_thresholds(scores, EAR.using("acoustic", options).threshold)
                     refused = len(samples) - len(templates)
-                    print(f"  {fitted}, {label}: {figures(scores)}, {refused} refused; {limits}", flush=True)
+                    print(f"  {fitted}, {label}: {figures(scores)}, {refused} refused; {limits}")
+                    print(f"    on the {len(clear)} clear files: {figures(among(scores, clear))}", flush=True)
 
 
 if __name__ == "__main__":

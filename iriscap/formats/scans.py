@@ -26,7 +26,7 @@ _STARTS = {b"ply": ".ply", b"glTF": ".glb", b"OFF": ".off", b"solid": ".stl", b"
 @dataclass(frozen=True, eq=False)
 class Mesh:
     vertices: Points = field(repr=False)
-    faces: NDArray[np.intp] = field(repr=False)
+    faces: NDArray[np.intp] = field(default_factory=lambda: np.empty((0, 3), np.intp), repr=False)
     """Triangles. A point cloud has none."""
 
 

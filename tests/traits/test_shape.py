@@ -17,6 +17,7 @@ from iriscap.traits.ear.shape import patches
 from iriscap.traits.ear.shape.cutout import Ear
 from iriscap.traits.ear.shape.finding import find_ear
 from iriscap.traits.ear.shape.views import heights
+from tests.access.visitors import picture
 from tests.traits import sculpted
 from tools.rescans import Scanner
 
@@ -72,6 +73,8 @@ def test_depth_images_with_and_without_their_scale(tmp_path):
     above = np.pad(zoom(sculpted.heights(1), 2, order=1), 20, constant_values=np.nan)[::-1]
     Image.fromarray(np.nan_to_num(10 * (400 - above)).astype(np.uint16)).save(tmp_path / "depth.png")
     assert whose(tmp_path / "depth.png", pixel_mm=0.5) == whose(tmp_path / "depth.png") == [1]
+    before_a_wall = np.pad(np.nan_to_num(400 - above, nan=2000), 150, constant_values=2000)
+    assert whose(before_a_wall) == [1]
     bright_is_near = find_ear(above[:, ::-1] * 3 + 100)
     assert (bright_is_near.side, bright_is_near.measured) == ("right", False)
 
@@ -124,3 +127,20 @@ def test_a_folder_is_evaluated_left_against_right_and_a_scan_is_drawn(tmp_path):
     )
     assert json.loads(result.stdout)["side"] == "right"
     assert np.asarray(Image.open(tmp_path / "a.png")).std() > 20
+
+
+def test_a_scan_is_enrolled_compared_and_exported_and_admits_nobody(tmp_path, monkeypatch):
+    def run(*words):
+        return CliRunner().invoke(app, list(map(str, words)))
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("IRISCAP_HOME", str(tmp_path / "home"))
+    Image.fromarray(picture(1, 0)).save("eye.png")
+    for seed, side in ((1, "left"), (1, "right"), (2, "left")):
+        sculpted.ear(seed, side).export(f"{seed}-{side}.stl")
+    assert run("enrol", "visitor-1", "--from", "eye.png", "--ear", "1-left.stl").exit_code == 0
+    alike = run("verify", "visitor-1", "--ear", "1-right.stl", "--method", "surface-patch")
+    assert alike.exit_code == 0 and "nobody is admitted" in alike.stdout
+    assert run("verify", "visitor-1", "--from", "eye.png", "--ear", "2-left.stl").exit_code == 1
+    assert run("people", "export", "visitor-1", "-o", "record").exit_code == 0
+    assert whose("record.ear-scan-1.ply") == [1]

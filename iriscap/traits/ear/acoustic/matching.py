@@ -18,12 +18,15 @@ _SHRINKAGE = 0.4
 """A few dozen people cannot fix a whole covariance, so it is drawn this far towards a sphere."""
 _ONE_EAR, _NO_BANDS = 0.07, 0.6
 """Strangers correlate better with one ear, or without the high bands. These keep one threshold true."""
-_SIDE_WEIGHT = 100
-"""The left and the right earphone differ in one way for everybody, and so that way counts for nothing."""
+_SHARED_WEIGHT = 100
+"""What everybody shares counts for nothing: the mean signature, and how the two earphones differ.
+
+Subtracting the mean instead would make all faint signatures alike.
+"""
 
 
 def fit(signatures: Features, names: Sequence[str]) -> Arrays:
-    """Fisher's model: the mean signature, and how a signature varies from one seating to the next."""
+    """Fisher's model: how a signature varies from one seating to the next."""
     length = min(each.shape[1] for each in signatures)
     ears: dict[tuple[str, int, int], list[Floats]] = {}
     for name, signature in zip(names, signatures, strict=True):
@@ -34,9 +37,10 @@ def fit(signatures: Features, names: Sequence[str]) -> Arrays:
     scatter = changes.T.astype(np.float64) @ changes
     scatter /= max(np.trace(scatter) / length, 1e-9)
     within = (1 - _SHRINKAGE) * scatter + _SHRINKAGE * np.eye(length)
+    within += _SHARED_WEIGHT * np.outer(*[means.mean(axis=0)] * 2)
     if sides := [left[:length] - right[:length] for left, right in (s for s in signatures if len(s) == 2)]:
-        within += _SIDE_WEIGHT * np.outer(*[np.mean(sides, axis=0)] * 2)
-    return {"mean": means.mean(axis=0), "within": within}
+        within += _SHARED_WEIGHT * np.outer(*[np.mean(sides, axis=0)] * 2)
+    return {"within": within}
 
 
 def adapt(signatures: Features, names: Sequence[str]) -> Arrays:
@@ -55,12 +59,13 @@ def compare(probes: Features, references: Features, model: Arrays | None = None)
     """One less the correlation, over the bands that both have. One ear is tried against either of two."""
     distances = np.empty((len(probes), len(references)), np.float32)
     for (rows, ours), (columns, theirs) in product(_by_shape(probes), _by_shape(references)):
-        length = min(ours.shape[2], theirs.shape[2], len(model["mean"]) if model else LENGTH)
-        first, second = (_directions(each[..., :length], model) for each in (ours, theirs))
+        length = min(ours.shape[2], theirs.shape[2], len(model["within"]) if model else LENGTH)
+        first, second = (_whitened(each[..., :length], model) for each in (ours, theirs))
         if (ears := min(len(first), len(second))) == 2:
-            likeness = np.hstack(list(first)) @ np.hstack(list(second)).T / 2
+            # Side by side, so that a noisy ear, whose signature is weak, counts for less.
+            likeness = _cosines(np.hstack(list(first)), np.hstack(list(second)))
         else:
-            likeness = np.max([a @ b.T for a, b in product(first, second)], axis=0)
+            likeness = np.max([_cosines(a, b) for a, b in product(first, second)], axis=0)
         handicap = _ONE_EAR * (ears == 1) + _NO_BANDS * (1 - length / LENGTH)
         distances[np.ix_(rows, columns)] = np.maximum(1 - likeness, 0) + handicap
     return distances
@@ -74,12 +79,16 @@ def _by_shape(signatures: Features) -> list[tuple[list[int], Floats]]:
     return [(own, np.stack([signatures[place] for place in own], axis=1)) for own in places.values()]
 
 
-def _directions(values: Floats, model: Arrays | None) -> Floats:
-    """Of length 1, after the model has made all the ways in which a seating varies equally small."""
-    if model:
-        own = slice(values.shape[-1])
-        values = (values - model["mean"][own]) @ np.linalg.inv(
-            np.linalg.cholesky(model["within"][own, own])
-        ).T
-    unit: Floats = (values / np.linalg.norm(values, axis=-1, keepdims=True).clip(min=1e-9)).astype(np.float32)
-    return unit
+def _whitened(values: Floats, model: Arrays | None) -> Floats:
+    """With all the ways in which a seating varies made equally small."""
+    if not model:
+        return values
+    own = slice(values.shape[-1])
+    return values @ np.linalg.inv(np.linalg.cholesky(model["within"][own, own])).T.astype(np.float32)
+
+
+def _cosines(first: Floats, second: Floats) -> Floats:
+    first, second = (
+        each / np.linalg.norm(each, axis=1, keepdims=True).clip(min=1e-9) for each in (first, second)
+    )
+    return first @ second.T

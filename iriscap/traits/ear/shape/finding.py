@@ -2,38 +2,32 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import product
 from typing import Any
 
-import cv2
 import numpy as np
 
 from iriscap.formats.scans import DepthImage, Mesh, Points, read_scan
-from iriscap.traits.ear.shape import model, search
 from iriscap.traits.ear.shape.cutout import Ear, Side, cut_out, side_of
 from iriscap.traits.ear.shape.locate import locate
+from iriscap.traits.ear.shape.scale import guessed_clouds
 from iriscap.traits.ear.shape.search import Sighting
 from iriscap.traits.ear.shape.surface import moved, sampled
-from iriscap.traits.ear.shape.views import facing, heights, points_of, smoothed
-from iriscap.traits.photos import Floats, not_found
+from iriscap.traits.ear.shape.views import points_of
+from iriscap.traits.photos import not_found
 
-_FITS, _FITS_UNSCALED = (0.11, 0.18), (0.16, 0.25)
+_FITS, _FITS_UNSCALED = (0.08, 0.18), (0.16, 0.25)
 """The least fit of an ear, and one after which no other unit or scale is tried."""
 _UNITS_MM = (1.0, 1000.0, 10.0, 25.4, 0.1, 0.001)
 """The usual units, the commonest first."""
 _EXTENTS_MM = (40, 1000)
 """From a small ear alone to a head with its shoulders."""
-_CAMERA_DISTANCES_MM = (100, 1500)
+_ROOMS_MM = (1000, 6000)
+"""A depth camera's cloud takes in the wall behind the head."""
+_CAMERA_DISTANCES_MM, _RELIEFS_MM = (100, 1500), (1, 1000)
 _OTHER_EAR, _EARS_APART_MM = 0.4, 70
 """A head's other ear has this share of the best fit. Unless a side is asked for, the left is taken."""
 _SAMPLES_A_MM2 = 1.5
 _LEAST_POINTS = 400
-_PICTURES_MM = 60 * 1.5 ** np.arange(6)
-"""What the shorter side of a depth image of unknown scale may cover. The search tries the sizes between."""
-_COARSEST_MM = 2.0
-_CHANCE = 0.1
-"""A wider picture has more places that fit by chance."""
-_GUESSES = 4
 
 
 @dataclass(frozen=True)
@@ -48,12 +42,14 @@ class Hints:
 
 def find_ear(source: Any, hints: Hints = Hints()) -> Ear:
     scan = read_scan(source)
+    readings: Iterator[Mesh]
     if isinstance(scan, DepthImage) and not (hints.pixel_mm or hints.focal_px):
-        readings, measured, (least, sure) = _unscaled(scan), False, _FITS_UNSCALED
+        readings, measured, (least, sure) = map(Mesh, guessed_clouds(scan)), False, _FITS_UNSCALED
     else:
-        readings, measured, (least, sure) = _scaled(scan, hints), True, _FITS
+        readings, measured, (least, sure) = _in_millimetres(scan, hints), True, _FITS
     best, mesh, sightings = 0.0, None, []
-    for candidate, found in readings:
+    for candidate in readings:
+        found = locate(sampled(candidate, _SAMPLES_A_MM2))
         if found and found[0].fit > best:
             best, mesh, sightings = found[0].fit, candidate, found
         if best >= sure:
@@ -78,27 +74,27 @@ def _by_side(sightings: list[Sighting]) -> dict[Side, Sighting]:
     return {side_of(each): each for each in (*elsewhere[:1], sightings[0])}
 
 
-def _scaled(scan: Mesh | DepthImage, hints: Hints) -> Iterator[tuple[Mesh, list[Sighting]]]:
-    """The scan in millimetres, and the ears in it, for each unit that is likely."""
-    for unit in (
-        (hints.unit_mm,) if hints.unit_mm else filter(lambda each: _is_likely(scan, hints, each), _UNITS_MM)
-    ):
-        mesh = (
-            Mesh(unit * scan.vertices, scan.faces)
-            if isinstance(scan, Mesh)
-            else _cloud(_unprojected(unit * scan.depths, hints))
+def _in_millimetres(scan: Mesh | DepthImage, hints: Hints) -> Iterator[Mesh]:
+    """The scan by each unit that it may have, the likeliest first."""
+    for unit in [hints.unit_mm] if hints.unit_mm else _likely_units(scan, hints):
+        if isinstance(scan, Mesh):
+            yield Mesh(unit * scan.vertices, scan.faces)
+        else:
+            yield Mesh(_unprojected(unit * scan.depths, hints))
+
+
+def _likely_units(scan: Mesh | DepthImage, hints: Hints) -> list[float]:
+    def giving(length: float, span_mm: tuple[int, int]) -> list[float]:
+        return [unit for unit in _UNITS_MM if span_mm[0] <= unit * length < span_mm[1]]
+
+    if isinstance(scan, DepthImage):
+        nearest, middle = np.nanpercentile(scan.depths, (1, 50))
+        return (
+            giving(nearest, _CAMERA_DISTANCES_MM) if hints.focal_px else giving(middle - nearest, _RELIEFS_MM)
         )
-        yield mesh, locate(sampled(mesh, _SAMPLES_A_MM2))
-
-
-def _is_likely(scan: Mesh | DepthImage, hints: Hints, unit_mm: float) -> bool:
-    if isinstance(scan, Mesh):
-        low, high = np.percentile(scan.vertices[:: len(scan.vertices) // 10**5 + 1], (1, 99), axis=0)
-        return bool(_EXTENTS_MM[0] < unit_mm * (high - low).max() < _EXTENTS_MM[1])
-    nearest, middle = unit_mm * np.nanpercentile(scan.depths, (1, 50))
-    if hints.focal_px:
-        return bool(_CAMERA_DISTANCES_MM[0] < nearest < _CAMERA_DISTANCES_MM[1])
-    return bool(1 < middle - nearest < _EXTENTS_MM[1])
+    low, high = np.percentile(scan.vertices[:: len(scan.vertices) // 10**5 + 1], (1, 99), axis=0)
+    extent = (high - low).max()
+    return giving(extent, _EXTENTS_MM) + ([] if len(scan.faces) else giving(extent, _ROOMS_MM))
 
 
 def _unprojected(depths: Points, hints: Hints) -> Points:
@@ -106,48 +102,3 @@ def _unprojected(depths: Points, hints: Hints) -> Points:
     points = points_of(depths.astype(np.float32), 1)
     points[:, :2] *= hints.pixel_mm or points[:, 2:] / (hints.focal_px or 1)
     return points
-
-
-def _unscaled(image: DepthImage) -> Iterator[tuple[Mesh, list[Sighting]]]:
-    """Only the model can give the scale, and say whether great values are near or far."""
-    upright = image.depths[::-1].astype(np.float32)
-    guesses = []
-    for span_mm, sign in product(_PICTURES_MM, (-1, 1)):
-        if (pixel_mm := span_mm / min(upright.shape)) > _COARSEST_MM:
-            break
-        picture = sign * _resampled(upright, pixel_mm / search.CELL_MM)
-        guesses += [
-            (each.fit - _CHANCE * np.log(span_mm), each, pixel_mm, sign)
-            for each in search.sightings(picture, 1)
-        ]
-    for _, sighting, pixel_mm, sign in sorted(guesses, key=lambda each: -each[0])[:_GUESSES]:
-        points = moved(points_of(sign * upright, pixel_mm), sighting.pose)
-        points = _levelled(points[model.outside(points, 30) < 1])
-        points[:, 0] *= np.sign(np.linalg.det(sighting.pose))  # A right ear stays one.
-        yield _cloud(points), locate(points)
-
-
-def _resampled(height_map: Floats, factor: float) -> Floats:
-    known = np.isfinite(height_map)
-    sums, weights = (
-        cv2.resize(each, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
-        for each in (np.nan_to_num(height_map), known.astype(np.float32))
-    )
-    return np.where(weights > 0.3, sums / weights.clip(min=0.3), np.nan).astype(np.float32)
-
-
-def _levelled(points: Points) -> Points:
-    """With heights of any unit and slope made like the model's."""
-    seen, expected = smoothed(heights(points, 1, model.SHAPE), 1).ravel(), points_of(model.height_map(), 1)
-    used = np.isfinite(seen) & (model.outside(expected, -3) < 1)
-    plane = np.column_stack([expected[used, :2], np.ones(used.sum())])
-    both = np.column_stack([seen[used], expected[used, 2]])
-    slopes = np.linalg.lstsq(plane, both, rcond=None)[0]
-    spreads = np.median(np.abs(both - plane @ slopes), axis=0) if used.any() else np.ones(2)
-    points = points * (1, 1, gain := spreads[1] / max(spreads[0], 1e-12))
-    (across, up, lift) = slopes[:, 1] - gain * slopes[:, 0]
-    return np.asarray((points + np.array([0, 0, lift])) @ facing(np.array([across, up, 1])).T)
-
-
-def _cloud(points: Points) -> Mesh:
-    return Mesh(points, np.empty((0, 3), np.intp))

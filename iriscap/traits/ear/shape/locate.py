@@ -25,7 +25,7 @@ _LEAST_FOLD_MM = 1.0
 _PLACES, _PLACES_APART_MM = 16, 32.0
 _VIEW_MM = 65.0
 _VIEW_CELLS, _BORDER_CELLS = 49, 12
-_SIGHTINGS_A_VIEW, _FITTED = 24, 40
+_SIGHTINGS_A_VIEW, _FITTED = 24, 60
 _NORMAL_NEIGHBOURS, _BEND_NEIGHBOURS = 14, 28
 _FULL_BEND = 0.09
 """Per millimetre. A sharper fold counts for little more."""
@@ -33,6 +33,8 @@ _REACHES_MM = np.array([6, 5, 4, 3, 3, 2], np.float64)
 _STIFFNESS = 15.0
 _DEPTH_MM, _OUTWARD_CELL_MM = 20, 2.0
 _NEAR_MM = 1.5
+_SIGHTING_MERIT, _POINT_MERIT = 0.2, 0.0002
+"""Under hair the folds alone may favour a wrong pose. These settle a close choice."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +57,12 @@ def locate(points: Points) -> list[Sighting]:
     if not found:
         return []
     seen = _seen(points, {view for _, view in found})
-    fits = [_fitted(*seen[view], each.pose) for each, view in found]
-    fits = [Sighting(each.fit, each.pose @ view.pose) for each, (_, view) in zip(fits, found, strict=True)]
-    return sorted(fits, key=lambda each: -each.fit)
+    ranked = []
+    for sighting, view in found:
+        pose, fit, agreeing = _fitted(*seen[view], sighting.pose)
+        merit = fit + _SIGHTING_MERIT * sighting.fit + _POINT_MERIT * agreeing
+        ranked.append((merit, Sighting(fit, pose @ view.pose)))
+    return [each for _, each in sorted(ranked, key=lambda each: -each[0])]
 
 
 def _seen(points: Points, views: set[_View]) -> dict[_View, tuple[icp.Oriented, Values]]:
@@ -76,7 +81,9 @@ def _seen(points: Points, views: set[_View]) -> dict[_View, tuple[icp.Oriented, 
     return seen
 
 
-def _fitted(surface: icp.Oriented, folding: Values, pose: icp.Pose) -> Sighting:
+def _fitted(surface: icp.Oriented, folding: Values, pose: icp.Pose) -> tuple[icp.Pose, float, float]:
+    """The pose, the fit, and how many points lie on the model."""
+
     def on_the_ear(margin_mm: float) -> NDArray[np.intp]:
         local = moved(surface[:, :3], pose)
         return np.flatnonzero((model.outside(local, margin_mm) < 1) & (np.abs(local[:, 2]) < _DEPTH_MM))
@@ -88,7 +95,7 @@ def _fitted(surface: icp.Oriented, folding: Values, pose: icp.Pose) -> Sighting:
     along, across, cosines, closest = icp.gaps(surface[used], typical, voxels, pose)
     agreement = np.exp(-(along**2 + across**2 / 4) / (2 * _NEAR_MM**2)) * cosines.clip(min=0) ** 4
     fit = (agreement * folding[used] * typical_folding[closest.astype(np.intp)]).sum()
-    return Sighting(float(fit), pose)
+    return pose, float(fit), float(agreement.sum())
 
 
 def _views(points: Points) -> Iterator[_View]:
