@@ -15,6 +15,8 @@ _MOST_SAMPLES = 10**6
 _SKIN_NEIGHBOURS = 14
 _HAIR_ROUGHNESS, _HAIR_MM = 1.2, 0.3
 """Hair is this many times as rough as most of a scan, and this much more."""
+_ROUGHEST_MM = 1.2
+"""Past this it is no surface, whatever the rest is like."""
 _HAIR_SPARSENESS = 1.6
 _HAIR_SHARE = 0.5
 """Of a point's neighbours. One rough point may be a sharp fold."""
@@ -61,7 +63,7 @@ def skin(points: Points, cell: float) -> Points:
     points = thinned(points, cell)
     distances, near = nearest(points, points, _SKIN_NEIGHBOURS)
     roughness = planes(points[near])[2]
-    rough = roughness > _HAIR_ROUGHNESS * np.median(roughness) + _HAIR_MM
+    rough = roughness > min(_HAIR_ROUGHNESS * np.median(roughness) + _HAIR_MM, _ROUGHEST_MM)
     sparse = distances[:, -1] > _HAIR_SPARSENESS * np.median(distances[:, -1])
     return np.asarray(points[~sparse & ((rough | sparse)[near].mean(axis=1) < _HAIR_SHARE)])
 
