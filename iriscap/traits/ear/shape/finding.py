@@ -15,7 +15,7 @@ from iriscap.traits.ear.shape.surface import moved, sampled
 from iriscap.traits.ear.shape.views import points_of
 from iriscap.traits.photos import not_found
 
-_FITS, _FITS_UNSCALED = (0.08, 0.18), (0.16, 0.25)
+_FITS, _FITS_UNSCALED = (0.11, 0.18), (0.16, 0.25)
 """The least fit of an ear, and one after which no other unit or scale is tried."""
 _UNITS_MM = (1.0, 1000.0, 10.0, 25.4, 0.1, 0.001)
 """The usual units, the commonest first."""
