@@ -92,15 +92,21 @@ def draw_map(found: dict[tuple[int, int], float], rig: Rig) -> Image.Image:
         across, down = (depth - depths[0]) / MAP_STEP_MM[0], (heights[-1] - height) / MAP_STEP_MM[1]
         return margin + (across + 0.5) * wide, margin + (down + 0.5) * high
 
-    def write(place: tuple[float, float], text: str, anchor: str = "mm", ink: str = "black") -> None:
-        pen.text(place, text, ink, font, anchor)
+    def write(place: tuple[float, float], text: str, anchor: str = "mm") -> None:
+        pen.text(place, text, "black", font, anchor)
 
-    for (depth, height), share in found.items():
-        x, y = at(depth, height)
-        colour = tuple(round(PALE + share * (full - PALE)) for full in GREEN)
-        pen.rectangle((x - wide / 2, y - high / 2, x + wide / 2, y + high / 2), colour, "white")
-        write((x, y), f"{100 * share:.0f}", ink="white" if share > 0.6 else "#555")
+    colours = {
+        share: tuple(round(PALE + share * (full - PALE)) for full in GREEN) for share in found.values()
+    }
+    for place, share in found.items():
+        x, y = at(*place)
+        pen.rectangle((x - wide / 2, y - high / 2, x + wide / 2, y + high / 2), colours[share], "white")
     pen.rectangle((*at(-DEPTH_MM, OFFSET_MM), *at(DEPTH_MM, -OFFSET_MM)), outline="#f0a000", width=2)
+    for place, share in found.items():
+        ink = "white" if share > 0.6 else "#333"
+        pen.text(
+            at(*place), f"{100 * share:.0f}", ink, font, "mm", stroke_width=3, stroke_fill=colours[share]
+        )
     for depth in depths:
         write((at(depth, 0)[0], size[1] - margin + 14), f"{rig.ideal_distance_mm + depth:.0f}")
     for height in heights:
