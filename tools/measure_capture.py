@@ -25,7 +25,7 @@ from iriscap.formats.images import read_image
 from iriscap.optics import HAND_SPEED_MM_S, PRESETS, Rig
 from iriscap.sim import Person, Photo, Print, Scene, Screen, Subject
 from iriscap.sim.photo import without_glints
-from iriscap.values import Circle, Eye, Grey
+from iriscap.values import Burst, Circle, Eye, Grey
 from tools.crude_bursts import pasted_burst
 
 PARK = Rig.preset("park2008")
@@ -144,7 +144,7 @@ def detection(scenes: Iterable[Scene], rig: Rig) -> dict[str, Tally]:
     return tallies
 
 
-def refusals(bursts: Iterable[list[Grey]], rig: Rig) -> Counter[str]:
+def refusals(bursts: Iterable[Burst | list[Grey]], rig: Rig) -> Counter[str]:
     retries = (capture.examine(frames, rig).retry for frames in bursts)
     return Counter(retry.reason.name if retry else "ACCEPTED" for retry in retries)
 
@@ -162,10 +162,11 @@ def real_eyes(folder: Path, seeds: Iterable[int]) -> Iterator[tuple[int, Grey, E
             print(f"seed {seed} has no truth: {retry}")
 
 
-def second_burst(scene: Scene, rig: Rig) -> list[Grey]:
+def second_burst(scene: Scene, rig: Rig) -> Burst:
     """As a reader takes it: exposed as the first burst advises, with the lens still at rest."""
     exposure = capture.examine(scene.burst(rig, focus_mm=rig.focus_mm), rig).exposure_factor
-    return scene.burst(rig, 0.3, exposure=exposure, focus_mm=rig.focus_mm)
+    frames = scene.burst(rig, 0.3, exposure=exposure, focus_mm=rig.focus_mm)
+    return Burst(tuple(frames), (0,) * 5, rig.exposure_us, exposure * rig.nominal_light_us / rig.exposure_us)
 
 
 def hints(rig: Rig, seeds: range) -> Iterator[tuple[str, object]]:

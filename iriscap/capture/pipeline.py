@@ -22,8 +22,10 @@ from iriscap.iris.pairing import paired
 from iriscap.optics import EYE_SEPARATIONS_MM, IRIS_RADIUS_MM, Rig
 from iriscap.values import Burst, Circle, Eye, Grey
 
-AS_WIDE_AS_GLARE = 2.4
-"""Times the widest working spacing. Such a pair may be a very near eye's, or a spectacle lens's."""
+AS_WIDE_AS_GLARE = 1.6
+"""Times the widest working spacing."""
+LIGHT_MISLEADS_BY = 2
+"""The distance by the light is right within this factor, if skin and sensor together are within four."""
 NEAREST_EYES_MM = 0.8 * EYE_SEPARATIONS_MM[0]
 """Two eyes of one face are never nearer, even if the size of the iris misleads about the scale."""
 
@@ -182,7 +184,7 @@ def _at_glint(footage: Footage, candidate: Pixel) -> Sighting | None:
     doubtful = (
         stages < haar.SURE
         or not track.patch.in_shadow(pair.middle, pair.diameter / 2)
-        or abs(pair.spacing) > AS_WIDE_AS_GLARE * footage.limits.working_spacings[1]
+        or _as_wide_as_glare(footage, pair)
     )
     seen = _inspect(footage, track, pair, doubtful=doubtful)
     # No hint is better than one about a spectacle rim.
@@ -212,6 +214,15 @@ def _pair_on(footage: Footage, track: Track) -> Pair | None:
         pair = None
     footage.watch.lap("glints")
     return pair
+
+
+def _as_wide_as_glare(footage: Footage, pair: Pair) -> bool:
+    """A pair that is too wide for the working range may be a very near eye's, or a spectacle lens's."""
+    spacing, widest = abs(pair.spacing), footage.limits.working_spacings[1]
+    return spacing > AS_WIDE_AS_GLARE * widest or (
+        spacing > widest
+        and LIGHT_MISLEADS_BY * footage.rig.distance_mm(spacing) < footage.distance_by_light_mm < math.inf
+    )
 
 
 def _scale(pair: Pair, rig: Rig) -> float:
