@@ -17,10 +17,10 @@ docs: $(VENV)/.docs
 test: $(VENV)/.dev
 	$(PYTEST) -m "not long and not hardware" $(PYTEST_ARGS)
 
-test-long: $(VENV)/.kit
+test-long: $(VENV)/.kit $(VENV)/.learned
 	$(PYTEST) -m "long and not hardware" $(PYTEST_ARGS)
 
-lint: $(VENV)/.kit
+lint: $(VENV)/.kit $(VENV)/.learned
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -43,4 +43,8 @@ $(VENV)/.docs: pyproject.toml | $(BIN)/python
 
 $(VENV)/.kit: $(VENV)/.dev
 	$(BIN)/python -m pip install --editable ".[kit]"
+	touch $@
+
+$(VENV)/.learned: $(VENV)/.dev
+	$(BIN)/python -m pip install --editable ".[learned]"
 	touch $@

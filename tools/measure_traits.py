@@ -1,7 +1,7 @@
 """Measure ears, faces and their fusion: `python -m tools.measure_traits SETS [METHOD...]`.
 
 SETS holds ear-iitd, ear-iitd-raw, ear-ami and face-orl, each with a numbered folder for each subject.
-Parameters were chosen on the odd-numbered subjects.
+Parameters were chosen on the odd-numbered subjects. tools/measure_learned.py measures `learned`.
 """
 
 import sys
@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,6 +25,8 @@ from iriscap.traits.face import FACE
 from iriscap.traits.trait import trait_named
 
 SETS = ("ear-iitd", "face-orl", "ear-iitd-raw", "ear-ami")
+GRAIN_LEVELS = 22
+"""Before it is blurred, which leaves a deviation of up to about 8 grey levels."""
 
 
 def score(folder: Path, trait_name: str, method: str) -> Scores:
@@ -100,6 +103,21 @@ def print_fusion(ears: Scores, faces: Scores) -> None:
     print(f"  cascade rank-1 {np.mean(hits):.1%}")
 
 
+def print_grainy(folder: Path) -> None:
+    """The even subjects, each with grain of their own strength, as from a poorer camera or dimmer light."""
+    samples = [each for each in find_samples(folder, sided=False) if int(each.subject) % 2 == 0]
+    random, templates = np.random.default_rng(0), []
+    for sample in samples:
+        strength = np.random.default_rng(int(sample.subject)).uniform() ** 1.5 * random.uniform(0.6, 1.4)
+        image = read_image(sample.path) * (1 - min(strength, 1) / 2)
+        image += GRAIN_LEVELS * strength * cv2.GaussianBlur(random.normal(size=image.shape), (0, 0), 0.8)
+        templates.append(ear.encode(image.clip(0, 255).astype(np.uint8)))
+    distances = ear.distances(templates, templates)
+    np.fill_diagonal(distances, np.inf)
+    scores = Scores(samples, distances, {})
+    print(f"  even, with grain: {figures(scores)}; {at_thresholds(scores, ear.threshold)}")
+
+
 def print_times(folder: Path) -> None:
     from skimage.feature import hog
 
@@ -116,6 +134,10 @@ def print_times(folder: Path) -> None:
         for path in paths:
             job(path)
         print(f"  {label}: {1000 * (time.process_time() - start) / len(paths):.2f} ms")
+    many = [ear.encode(sample.path) for sample in find_samples(folder, sided=False)[:480]]
+    start = time.process_time()
+    pairs = ear.distances(many[::2], many[1::2]).size
+    print(f"  each of {pairs:,} comparisons: {1000 * (time.process_time() - start) / pairs:.3f} ms")
 
 
 def main(root: Path, methods: list[str]) -> None:
@@ -123,9 +145,8 @@ def main(root: Path, methods: list[str]) -> None:
     for name in SETS:
         trait = name.partition("-")[0]
         for method in (EAR if trait == "ear" else FACE).methods:
-            if (methods and method not in methods) or not trait_named(trait, method).takes(
-                next((root / name).glob("*/*"))
-            ):
+            wanted = method in methods if methods else method not in ("learned", "best")
+            if not (wanted and trait_named(trait, method).takes(next((root / name).glob("*/*")))):
                 continue
             scores = score(root / name, trait, method)
             halves = f"odd {figures(half(scores, 1))}, even {figures(half(scores, 0))}"
@@ -133,6 +154,8 @@ def main(root: Path, methods: list[str]) -> None:
             if method == "elastic":
                 defaults[name] = scores
                 print_thresholds(trait, scores)
+                if name == "ear-iitd":
+                    print_grainy(root / name)
     for name in sorted(defaults.keys() - {"face-orl"}):
         print(f"{name} with face-orl")
         print_fusion(defaults[name], defaults["face-orl"])

@@ -249,6 +249,7 @@ def _checked(options: Mapping[str, object], build: Callable[..., Method], method
 
 _MODULES = {
     "acoustic": ("h5py", "matplotlib", "scipy", "sounddevice"),
+    "learned": ("timm", "torch", "transformers"),
     "shapes": ("matplotlib", "scipy", "trimesh"),
     "traits": ("sklearn",),
 }

@@ -4,7 +4,7 @@ from PIL import Image
 
 from iriscap import ear
 from iriscap.errors import BadInput
-from iriscap.traits import methods
+from iriscap.traits import elastic, methods
 from iriscap.traits.ear.force_field import convergence, force
 from iriscap.traits.ear.locate import find_ear, locate
 from tests.traits import drawn
@@ -43,6 +43,37 @@ def test_the_default_is_symmetric_and_ignores_the_rest_of_the_gallery():
     assert distances == pytest.approx(distances.T)
     assert distances[0, 1] < distances[:2, 2:].min() - 0.1
     assert ear.distances(templates[:1], templates[1:2]).item() == pytest.approx(distances[0, 1], abs=1e-5)
+
+
+def test_grain_neither_parts_an_ear_from_its_owner_nor_joins_it_to_strangers():
+    def strip(seed, shot, grain=0):
+        image = drawn.ear(seed, shot)[35:175, 100:158]
+        noise = np.random.default_rng([seed, shot]).normal(0, grain, image.shape)
+        return ear.encode((image / 4 + 100 + noise).clip(0, 255).astype(np.uint8))
+
+    grainy = [strip(seed, 1, grain=14) for seed in range(6)]
+    for grain in (0, 14):
+        matches = ear.distances(grainy, [strip(seed, 0, grain) for seed in range(6)]) < ear.threshold(0.01)
+        assert np.array_equal(matches, np.eye(6))
+    noise = [ear.encode(NOISE[:180, 50 * n : 50 * n + 50]) for n in range(5)]
+    assert ear.distances(noise[:2], noise[2:] + grainy).min() > ear.threshold(0.01)
+
+
+def test_many_pairs_at_once_give_what_each_pair_gives(monkeypatch):
+    monkeypatch.setattr(elastic, "_BATCH", 2)
+    templates = [ear.encode(drawn.ear(seed // 2, seed)) for seed in range(5)]
+    each = [[ear.distances([a], [b]).item() for b in templates] for a in templates]
+    assert ear.distances(templates, templates) == pytest.approx(np.array(each), abs=1e-5)
+    assert ear.distances(templates[:3], templates[1:]) == pytest.approx(np.array(each)[:3, 1:], abs=1e-5)
+
+
+def test_without_its_extra_learned_is_refused_and_the_best_method_is_elastic(monkeypatch):
+    monkeypatch.setattr(methods, "find_spec", lambda _: None)
+    assert ear.encode(drawn.ear(1), "best").method == "elastic"
+    assert ear.threshold(0.01, method="best") == ear.threshold(0.01)
+    for call in (ear.detect, lambda image: ear.encode(image, "learned")):
+        with pytest.raises(BadInput, match="`learned` extra"):
+            call(drawn.ear(1))
 
 
 def test_a_file_gives_what_its_array_gives(tmp_path):
