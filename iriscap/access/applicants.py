@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from iriscap.access.details import Details
 from iriscap.access.samples import MOST_SOURCES
@@ -30,10 +30,10 @@ _NAME_COLUMNS = (
 """The first of these that a header has gives the names."""
 _FILE_WORD = r"(?:image|file|photo|picture|path|folder|record|video|clip|eye|iris|name)s?"
 _FILE_COLUMN = re.compile(rf"(?!name$)(?:(?:{_FILE_WORD}|left|right) ?)+\d*")
-_GROUP_COLUMNS = ("group", "groups")
+_GROUP_COLUMNS = ("group", "groups", "door groups")
 _DETAIL_COLUMNS = {
     "valid_from": "valid ?from|start date|first day",
-    "valid_until": "valid ?(until|to)|expires|(expiry|expiration)( date)?|end date|last day",
+    "valid_until": "valid ?(until|till?|to|through)|expir(es|y|ation)( on| date)?|end date|last day",
     "hours": "(access )?hours",
     "member_number": "member(ship)? ?(number|no|id)",
     "note": "notes?",
@@ -78,21 +78,26 @@ class Applicant:
         return files
 
 
-def applicants_in(source: Path, encoding: str | None = None) -> tuple[list[Applicant], str | None]:
-    """With the encoding in which a table was read."""
+class Listing(NamedTuple):
+    applicants: list[Applicant]
+    encoding: str | None = None
+    unused_columns: tuple[str, ...] = ()
+
+
+def applicants_in(source: Path, encoding: str | None = None) -> Listing:
     if source.is_dir():
         folders = sorted(each for each in source.iterdir() if each.is_dir() and not is_hidden(each.name))
-        applicants, encoding = [Applicant(each.name, [(each, Side.UNKNOWN)]) for each in folders], None
+        listing = Listing([Applicant(each.name, [(each, Side.UNKNOWN)]) for each in folders])
     else:
-        applicants, encoding = _from_table(source, encoding)
-    if not applicants:
+        listing = _from_table(source, encoding)
+    if not listing.applicants:
         raise BadInput(f"{source} lists nobody: give a folder with a folder for each person, or a CSV file.")
-    if len(applicants) > MOST_PEOPLE:
+    if len(listing.applicants) > MOST_PEOPLE:
         raise BadInput(f"{source} is past the limit of {MOST_PEOPLE:,} people.")
-    return applicants, encoding
+    return listing
 
 
-def _from_table(path: Path, encoding: str | None) -> tuple[list[Applicant], str]:
+def _from_table(path: Path, encoding: str | None) -> Listing:
     """Rows with one name are one person."""
     wanted = "a column called name, and one called image, left or right"
     table = read_table(path, lambda header: _name_columns(header) and _file_columns(header), wanted, encoding)
@@ -121,7 +126,9 @@ def _from_table(path: Path, encoding: str | None) -> tuple[list[Applicant], str]
                 applicant.cells.setdefault(detail, set()).add(cells[column])
         if len(applicants) > MOST_PEOPLE:
             break
-    return [each for each in applicants.values() if each.name or each.paths], table.encoding
+    used = {*names, *files, *groups, *details}
+    unused = tuple(title for column, title in enumerate(table.header) if title and column not in used)
+    return Listing([each for each in applicants.values() if each.name or each.paths], table.encoding, unused)
 
 
 def _name_columns(header: list[str]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from calendar import monthrange
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
@@ -17,9 +18,9 @@ _MONTHS = (
     *("july", "august", "september", "october", "november", "december"),
 )
 _NAMED_DAYS = {"yesterday": -1, "today": 0, "tomorrow": 1}
-_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _DISTANCE = re.compile(
-    r"(?P<ahead>in |\+)?(?P<count>\d{1,5}) ?(?P<unit>min(ute)?s?|h(ou)?rs?|h|days?|d|weeks?|w)(?P<ago> ago)?"
+    r"(?P<ahead>in |\+)?(?P<count>\d{1,5}) ?((?P<minutes>min(ute)?)|(?P<hours>h|h(ou)?r)|(?P<days>d|day)"
+    r"|(?P<weeks>w|week)|(?P<months>month)|(?P<years>y|year))s?(?P<ago> ago)?"
 )
 _TIME_AT_END = re.compile(rf"(?:^|,? (?:at )?)(?=\d\d?(?::| ?[ap]\.?m\b)|noon)({TIME}|\d\d?:\d\d:\d\d)$")
 _SPAN_AT_END = re.compile(r"\d{4}-?\d\d-?\d\d \d\d(:?\d\d)? ?- ?\d\d(:?\d\d)?$")
@@ -35,7 +36,7 @@ def read_when(given: When | str, now: datetime, *, past: bool = False) -> When:
             raise ValueError("it is neither text nor a date")
         if when.year not in YEARS:
             raise ValueError(f"its year is not from {YEARS[0]} to {YEARS[-1]}")
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         raise BadInput(f"Cannot read the date {given!r}: {error}. {_EXAMPLE}") from None
     if not isinstance(when, datetime):
         return when
@@ -59,8 +60,12 @@ def _parse(text: str, now: datetime, past: bool) -> When:
         return now
     if found := _DISTANCE.fullmatch(words):
         sign = -1 if found["ago"] or (past and not found["ahead"]) else 1
-        distance = timedelta(**{_UNITS[found["unit"][0]]: sign * int(found["count"])})
-        return now.astimezone(UTC) + distance if found["unit"][0] in "mh" else now.date() + distance
+        count = sign * int(found["count"])
+        if found["months"] or found["years"]:
+            return _months_from(now.date(), count * (12 if found["years"] else 1))
+        if found["days"] or found["weeks"]:
+            return now.date() + timedelta(days=count * (7 if found["weeks"] else 1))
+        return now.astimezone(UTC) + timedelta(minutes=count * (60 if found["hours"] else 1))
     if _SPAN_AT_END.search(words):
         raise ValueError("it ends in a span of time, which belongs in hours")
     for kind in (date, datetime):
@@ -70,6 +75,12 @@ def _parse(text: str, now: datetime, past: bool) -> When:
         return _day(words, now.date())
     day = _day(words[: found.start()] or "today", now.date())
     return datetime.combine(day, time()) + timedelta(minutes=meanings_of_time(found[1])[0])
+
+
+def _months_from(day: date, months: int) -> date:
+    """The same day of the month, or the last of a shorter month."""
+    year, month = divmod(12 * day.year + day.month - 1 + months, 12)
+    return date(year, month + 1, min(day.day, monthrange(year, month + 1)[1]))
 
 
 def _day(words: str, today: date) -> date:

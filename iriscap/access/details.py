@@ -61,7 +61,8 @@ def described(fields: dict[str, Any]) -> str:
 
 
 def _stored(name: str, given: Any, now: SiteTime) -> Any:
-    lifts_limit = given is None or (isinstance(given, str) and given.strip().lower() in _NO_LIMIT)
+    no_limit = (*_NO_LIMIT, "never") if name == "valid_until" else _NO_LIMIT
+    lifts_limit = given is None or (isinstance(given, str) and given.strip().lower() in no_limit)
     text = "" if given is None else given
     match name:
         case "valid_from" | "valid_until":

@@ -13,6 +13,8 @@ DAY_MINUTES = 24 * 60
 NOON = DAY_MINUTES // 2
 DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 LONGEST_TEXT = 500
+_EARLY = 8 * 60
+"""A bare "6-9" or "1-5" that begins before this is as likely to mean the evening or the afternoon."""
 
 TIME = r"(?:noon|midnight|\d{1,2}(?:[:.h]?\d\d)?(?::00)? ?(?:[ap]\.?m\b\.?|h\b)?)"
 _TOKEN = re.compile(
@@ -151,8 +153,8 @@ def _day(word: str) -> int:
 def _span(start_text: str, end_text: str) -> Span:
     starts, ends = meanings_of_time(start_text), meanings_of_time(end_text)
     if not re.search("[ap]|n", start_text + end_text):  # With no am, pm, noon or midnight: a 24-hour clock.
-        if len(ends) > 1 and ends[0] <= starts[0] < (ends[1] or DAY_MINUTES):
-            raise ValueError(f"{start_text}-{end_text} may end on the same day, or the next, so add am or pm")
+        if doubt := _doubt(starts, ends):
+            raise ValueError(f"{start_text}-{end_text} may {doubt}, so add am or pm")
         starts, ends = starts[:1], ends[:1]
     # Otherwise the time without am or pm is the one that makes the span short.
     length, start = min(((end - start - 1) % DAY_MINUTES + 1, start) for start in starts for end in ends)
@@ -161,6 +163,15 @@ def _span(start_text: str, end_text: str) -> Span:
     if length == DAY_MINUTES and start:
         raise ValueError(f"{start_text}-{end_text} ends when it begins")
     return start, start + length
+
+
+def _doubt(starts: list[int], ends: list[int]) -> str:
+    """What else a span without am or pm may mean, to someone who goes by a 12-hour clock."""
+    start, end = starts[0], ends[0]
+    if len(starts) > 1 and len(ends) > 1 and start < min(end, _EARLY):
+        return "be before noon or after it"
+    may_be_pm = len(ends) > 1 or (end >= 60 and start < NOON + 60)  # Some write 09:00-05:00 for a day's work.
+    return "end on the same day, or the next" if may_be_pm and end < start < end + NOON else ""
 
 
 def _spell_days(days: list[int]) -> str:
@@ -172,8 +183,7 @@ def _spell_days(days: list[int]) -> str:
 def _spell_span(span: Span) -> str:
     start, end = span
     times = [divmod(each, 60) for each in (start, (end - 1) % DAY_MINUTES + 1)]
-    if end >= DAY_MINUTES + 10 * 60:  # With no leading zero, the end of 21:00-10:00 could be that evening.
-        return "-".join(
-            f"{hour % 12 or 12}:{minute:02}{'pm' if hour >= 12 else 'am'}" for hour, minute in times
-        )
-    return "-".join(f"{hour:02}:{minute:02}" for hour, minute in times)
+    texts = [f"{hour:02}:{minute:02}" for hour, minute in times]
+    if _doubt(*map(meanings_of_time, texts)):
+        texts = [f"{hour % 12 or 12}:{minute:02}{'pm' if hour >= 12 else 'am'}" for hour, minute in times]
+    return "-".join(texts)

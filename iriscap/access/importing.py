@@ -32,6 +32,8 @@ class Imported:
     """The files that were not used, of people who were enrolled from their others."""
     encoding: str | None = None
     """In which a CSV file was read."""
+    unused_columns: tuple[str, ...] = ()
+    """Of a CSV file. One of them may have been meant to limit people's access."""
 
     def __bool__(self) -> bool:
         return not (self.duplicates or self.refused)
@@ -54,8 +56,8 @@ def import_people(
     A `dry_run` makes every check and stores nothing. `progress` is called with (done, total).
     """
     SitePolicy.of(register.store).require_station()
-    applicants, encoding = applicants_in(Path(source), encoding)
-    imported, rehearsed = Imported(encoding=encoding), Gallery()
+    applicants, encoding, unused_columns = applicants_in(Path(source), encoding)
+    imported, rehearsed = Imported(encoding=encoding, unused_columns=unused_columns), Gallery()
     for applicant, chosen in zip(applicants, in_threads(_prepared, applicants, progress), strict=True):
         name = applicant.name
         try:

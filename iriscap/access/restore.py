@@ -249,7 +249,9 @@ class Restoration:
             return
         here, there = Settings.of(self.store), load(Settings, plan.files[SETTINGS])
         # Another register's limit must not erase the log of one that has a past.
-        taken = here if plan.change or any(here.versions) else there
+        taken = (
+            here if plan.change or here.versions[1] else replace(there, versions=here.joined(there).versions)
+        )
         replace(taken, time_zone=here.time_zone or there.time_zone).keep(self.store)
         if here.time_zone not in ("", there.time_zone):
             meant = f"Their dates and hours were meant for {there.time_zone}, and this is {here.time_zone}."

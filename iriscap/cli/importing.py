@@ -38,6 +38,8 @@ def import_(
         accented = [name for name in imported.enrolled if not name.isascii()][:3]
         such_as = f", with names such as {', '.join(accented)}" if accented else ""
         lines.append(f"The file was read as {imported.encoding}{such_as}. If that is wrong, give --encoding.")
+    if imported.unused_columns:
+        lines.append(f"These columns were not used, and limit nobody: {', '.join(imported.unused_columns)}.")
     lines.append(
         f"{'Would enrol' if dry_run else 'Enrolled'}: {len(imported.enrolled):,}. "
         f"Already here: {len(imported.already_here):,}. Duplicates: {len(imported.duplicates):,}. "

@@ -1,12 +1,15 @@
 """The calls about people and the log. None of them needs the camera."""
 
 from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from iriscap.access import Line, Origin, Person, Register
-from iriscap.access.names import finder
+from iriscap.access.names import clean_name, finder
+from iriscap.access.site_policy import SitePolicy
 from iriscap.config import Config
 from iriscap.outputs.cards import set_card
 from iriscap.service import results
@@ -14,6 +17,7 @@ from iriscap.service.results import if_any
 from iriscap.service.roster import Entry, Roster
 from iriscap.site import publish
 from iriscap.site.groups import warning_about
+from iriscap.store import Damage
 
 TURNED_AWAY = ("denied", "locked_out", "no_usable_eye")
 
@@ -51,8 +55,10 @@ class RegisterCalls:
         everyone = self._roster.entries()
         found = sorted(filter(is_wanted, everyone), key=lambda entry: entry.person is not None)
         shown = [self._roster.afresh(entry) for entry in found[:first]]
+        at_door = self._door_bars()
         people = [
-            each.as_dict() | {"id": each.id, "wait_s": waits.get(each.id, 0), "bar": now.bar(each)}
+            each.as_dict()
+            | {"id": each.id, "wait_s": waits.get(each.id, 0), "bar": now.bar(each) or at_door(each)}
             for entry in shown
             if (each := entry.person)
         ]
@@ -137,6 +143,21 @@ class RegisterCalls:
         """Vouch for the reader's clock, until its next boot."""
         self._register.confirm_time()
         return results.Clock.model_validate(self._register.now(), from_attributes=True)
+
+    def _door_bars(self) -> Callable[[Person], results.Bar | None]:
+        """Someone whose terms admit them may still be meant for other doors than this one."""
+        policy, owner = SitePolicy(), self._config.access.owner
+        with suppress(Damage):  # The list of people is needed most then, and the status tells of it.
+            policy = SitePolicy.of(self._register.store)
+
+        def bar(person: Person) -> results.Bar | None:
+            if owner and person.name != clean_name(owner):
+                return results.Bar(kind="other_doors", reason=f"This door opens only for {owner}.")
+            if not policy.admits(person):
+                return results.Bar(kind="other_doors", reason="They are not admitted at this door.")
+            return None
+
+        return bar
 
     def _changed(self, person: Person, warning: str | None = None) -> results.Changed:
         publish(self._register, person.name)

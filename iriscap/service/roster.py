@@ -14,7 +14,7 @@ class Entry:
     name: str
     """The id, if the name is lost too."""
     words: str
-    """What a search looks through: the name, and any numbers."""
+    """What a search looks through: the names, and any numbers."""
     order: str
     person: Person | None
     """None if the record is damaged."""
@@ -46,8 +46,9 @@ class Roster:
     def _take(self, found: object) -> None:
         if isinstance(found, PersonRecord):
             person = found.person
-            words = f"{person.name} {person.member_number or ''} {'' if person.card is None else person.card}"
-            self._entries[person.id] = Entry(person.id, person.name, words, plain(person.name), person)
+            self._entries[person.id] = Entry(
+                person.id, person.name, person.known_by, plain(person.name), person
+            )
         elif isinstance(found, Removal):
             self._entries.pop(found.id, None)
         elif isinstance(found, Damage):

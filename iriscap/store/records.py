@@ -85,6 +85,12 @@ class Person:
         """Whether they have dates or hours, so that a door must know the time."""
         return bool(self.valid_from or self.valid_until or self.hours)
 
+    @property
+    def known_by(self) -> str:
+        """What a search for people looks through: their names and their numbers."""
+        card = "" if self.card is None else str(self.card)
+        return " ".join((self.name, *self.former_names, self.member_number, card))
+
     def as_dict(self) -> dict[str, object]:
         """What a keeper is shown of the person, ready for JSON."""
         return {

@@ -77,6 +77,7 @@ def test_a_spreadsheet_from_the_command_line(staff, folder, monkeypatch):
     sheet.write_bytes("\r\n".join(rows).encode("cp1252"))
     dry = CliRunner().invoke(app, ["people", "import", str(sheet), "--dry-run"])
     assert "Would enrol: 2." in dry.stdout and "cp1252, with names such as Zoë d'Été" in dry.stdout
+    assert "not used, and limit nobody: id, eye colour." in dry.stdout
     assert not folder.exists()
     result = CliRunner().invoke(app, ["people", "import", str(sheet), "--json"])
     facts = json.loads(result.stdout)
@@ -106,7 +107,7 @@ def test_a_table_gives_terms_and_nobody_is_enrolled_without_theirs(register, tmp
         "Name;Photo;Member no.;Expiry date;Hours;Consent\n"
         "clear;1.png;007;31.12.2099;Mo-Fr 8-18;yes\n"
         "two days;2.png;;01/02/2099;;\n"
-        "unwilling;3.png;;;;No\n"
+        "unwilling;3.png;;never;;No\n"
         "twice;4.png;;2099-01-01;;\n"
         "twice;;;2098-01-01;;\n"
     )

@@ -115,12 +115,14 @@ def test_a_doubtful_clock_erases_nothing(register, wall):
     assert numbers(register) == []
 
 
-def test_a_backup_holds_no_expired_line_and_brings_the_limit_along(register, wall, tmp_path):
+@pytest.mark.parametrize("set_first", [{}, {"time_zone": "Europe/Oslo"}])
+def test_a_backup_holds_no_expired_line_and_brings_the_limit_along(register, wall, tmp_path, set_first):
     register.configure(log_days=30)
     wall.time += timedelta(days=29)
     register.backup(tmp_path / "backup", PASSPHRASE)
     wall.time -= timedelta(days=29)
     with Register.open(tmp_path / "blank") as blank:
+        blank.configure(**set_first)
         blank.restore(tmp_path / "backup", PASSPHRASE)
         assert numbers(blank) == [36, 37, 38, 39] and blank.settings().log_days == 30
 

@@ -35,6 +35,8 @@ HOURS = {
     "Mon, Fri-Sun 12:00-13:00": ["Fri-Mon 12-1pm"],
     "Mon-Sun 00:00-24:00": ["24/7"],
     "Fri 9:00pm-10:30am": ["Fri 9pm-10:30am", "Fri 21h-10h30"],
+    "Sat 9:00am-1:00am": ["Sat 9am-1am"],
+    "Tue 06:00-09:00": ["Tue 06-09", "Tue 6-9am"],
 }
 
 
@@ -50,6 +52,9 @@ def test_hours_in_any_common_spelling(meant):
         ("Mon-Fri 9-5", "same day, or the next"),
         ("Mon-Fri 9:00-5:30", "same day, or the next"),
         ("Mon-Fri 09:00-5:00", "same day, or the next"),
+        ("Mon-Fri 09:00-05:00", "same day, or the next"),
+        ("Mon-Fri 9-12, 1-5", "before noon or after it"),
+        ("Tue 6:30-9", "before noon or after it"),
         ("Mon 12-1", "same day, or the next"),
         ("Mon 13-5", "same day, or the next"),
         ("Mon 18-12", "same day, or the next"),
@@ -64,7 +69,7 @@ def test_hours_in_any_common_spelling(meant):
         ("Mon 8-12; 14-18", "have no days"),
         ("Mon-Fri 8-18 UTC", "no day of the week"),
         (";", "no day or time"),
-        (",".join(f"{hour}-{hour + 1},{hour}-{hour + 2}" for hour in range(22)), "too many spans"),
+        (",".join(f"{hour:02}-{hour + 1},{hour:02}-{hour + 2}" for hour in range(22)), "too many spans"),
     ],
 )
 def test_hours_that_could_mean_two_things_or_nothing_are_refused(text, cause):
@@ -87,7 +92,9 @@ def test_any_text_is_read_or_refused_and_hours_read_back_the_same(text):
 
 
 def test_every_span_that_can_be_stored_can_be_read_at_the_door():
-    halves = [f"{hour:02}h{minute}" for hour in range(24) for minute in ("00", "30")]
+    halves = [
+        f"{hour}:{minute}{half}" for half in ("am", "pm") for hour in range(1, 13) for minute in ("00", "30")
+    ]
     for start, end in permutations(halves, 2):
         hours = read_hours(f"Fri {start}-{end}")
         assert read_hours(str(hours)) == hours
@@ -109,6 +116,7 @@ DATES = {
     ],
     date(2027, 4, 4): ["04/04/2027"],
     date(2027, 9, 1): ["1 Sept 2027"],
+    date(2028, 3, 10): ["in 1 year", "12 months", "+1y"],
     date(2027, 3, 9): ["Yesterday", "1 day ago"],
     datetime(2027, 3, 31, 18, tzinfo=OSLO): [
         *("2027-03-31 18:00", "2027-03-31T18:00:00", "2027-03-31T16:00Z", "31 Mar 2027 at 6pm"),
@@ -121,6 +129,11 @@ DATES = {
 @pytest.mark.parametrize("meant", DATES)
 def test_dates_in_any_common_spelling(meant):
     assert {text: read_when(text, NOW) for text in DATES[meant]} == dict.fromkeys(DATES[meant], meant)
+
+
+def test_a_month_from_the_31st_ends_with_a_shorter_month():
+    assert read_when("in 1 month", NOW.replace(month=1, day=31)) == date(2027, 2, 28)
+    assert read_when("1 month", NOW.replace(day=31), past=True) == date(2027, 2, 28)
 
 
 @pytest.mark.parametrize(
@@ -136,6 +149,7 @@ def test_dates_in_any_common_spelling(meant):
         ("2027-03-31 25:00", "no time of day"),
         ("0027-03-31", "its year"),
         ("9999-12-31", "its year"),
+        ("in 99999 years", "year"),
         (5, "neither text nor a date"),
     ],
 )

@@ -24,7 +24,7 @@ for command in (details.show, details.suspend, details.resume, details.rename):
 
 @people.command("list")
 def list_people(
-    search: Annotated[str, typer.Argument(help="Part of a name or of a member number.")] = "",
+    search: Annotated[str, typer.Argument(help="Part of a name or of a number.")] = "",
     sim: Simulated = False,
     as_json: AsJson = False,
 ) -> None:
@@ -35,11 +35,7 @@ def list_people(
 
     with open_register(sim, create=False) as register:
         roll, now, finds = register.roll(), register.now(), finder(search)
-    found = [
-        (each, now.bar(each))
-        for each in roll.people
-        if finds(" ".join((each.name, each.member_number, *each.former_names)))
-    ]
+    found = [(each, now.bar(each)) for each in roll.people if finds(each.known_by)]
     rows: list[tuple[str, ...]] = [
         (
             person.name,

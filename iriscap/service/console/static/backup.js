@@ -23,7 +23,7 @@ export function start() {
       ...Object.entries(skipped).map(([name, why]) => `Left out ${name}: ${why}.`),
       ...removed.map((name) => `Removed ${name}, as the backup records.`),
       ...without_card.map((name) => `${name} has no card, since someone else now has its number.`),
-      ...Object.entries(suspended).map(([name, why]) => `Suspended ${name}: ${why}.`),
+      ...Object.entries(suspended).map(([name, why]) => `Suspended ${name}. ${why}`),
       ...notices,
     ];
     const here = already_here.length ? [`${count(already_here.length, "was", "were")} here already.`] : [];

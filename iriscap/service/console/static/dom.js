@@ -86,9 +86,11 @@ export function onSubmit(form, work, notice = $(".notice", form)) {
   });
 }
 
+const fieldsOf = (form) => [...form.querySelectorAll("input, textarea")];
+
 // A form's fields follow the reader, but for those that have been edited. `edits` gives these by name.
 export function followInto(form, values) {
-  for (const field of form.querySelectorAll("input")) {
+  for (const field of fieldsOf(form)) {
     const edited = field.value !== field.defaultValue;
     field.defaultValue = values[field.name] ?? "";
     if (!edited && field.value !== field.defaultValue) field.value = field.defaultValue;
@@ -96,6 +98,6 @@ export function followInto(form, values) {
 }
 
 export function edits(form) {
-  const fields = [...form.querySelectorAll("input")].filter((field) => field.value !== field.defaultValue);
+  const fields = fieldsOf(form).filter((field) => field.value !== field.defaultValue);
   return Object.fromEntries(fields.map((field) => [field.name, field.value]));
 }

@@ -13,7 +13,10 @@ const BARS = {
   expired: "Lapsed",
   outside_hours: "Outside hours",
   time_unknown: "Time unknown",
+  other_doors: "Not this door",
 };
+// These call for nothing from a keeper.
+const ROUTINE = ["outside_hours", "other_doors"];
 
 const page = $("[data-page=person]");
 const form = $("#terms");
@@ -64,7 +67,7 @@ export function open(chosen) {
 }
 
 export function standingOf({ bar, wait_s }) {
-  if (bar) return [bar.kind === "outside_hours" ? "" : "warn", BARS[bar.kind]];
+  if (bar) return [ROUTINE.includes(bar.kind) ? "" : "warn", BARS[bar.kind]];
   return wait_s > 0 ? ["warn", "Locked out"] : ["good", "Welcome"];
 }
 

@@ -113,6 +113,28 @@ def test_terms_cards_groups_a_new_name_suspension_and_an_export(page, register):
     assert register.log(last=1)[0].by == "administrator"
 
 
+def test_saving_one_field_leaves_text_of_several_lines_as_it_is(page, register):
+    put_made_up(register.store, "visitor-1")
+    before = register.amend("visitor-1", note="Lathe\nLaser", consent="Signed form\nBlue folder")
+    visit(sign_in(page, "people"), "visitor-1")
+    page.get_by_label("Member number").fill("7")
+    button(page, "Save").click()
+    shows(page, "#person-notice", "Saved")
+    after = register.person("visitor-1")
+    assert (after.member_number, after.note, after.consent) == ("7", before.note, before.consent)
+
+
+def test_someone_who_is_meant_for_other_doors_is_not_shown_as_welcome(page, register):
+    SitePolicy(groups=("workshop",)).keep(register.store)
+    put_made_up(register.store, "visitor-1")
+    register.set_groups("visitor-1", ["office"])
+    register.rename("visitor-1", "Zoë")
+    sign_in(page, "people").get_by_label("Find a name").fill("visitor")
+    shows(page, "#everyone", "Zoë.*Not this door")
+    register.set_groups("Zoë", ["workshop"])
+    shows(page, "#everyone", "Zoë.*Welcome")
+
+
 def test_a_removal_by_keyboard_alone_and_of_a_damaged_record(page, register):
     put_made_up(register.store, "visitor-1")
     register.store.rows("UPDATE people SET sealed = zeroblob(99)")
