@@ -39,7 +39,6 @@ _DETAIL_COLUMNS = {
     "note": "notes?",
     "consent": "consent",
 }
-_NO_CONSENT = ("no", "n", "false", "0", "-", "none", "refused", "withdrawn")
 
 
 @dataclass
@@ -59,10 +58,7 @@ class Applicant:
                 raise BadInput(
                     f"Their rows differ in {name.replace('_', ' ')}: {' and '.join(sorted(texts))}."
                 )
-        details = {name: text for name, (text,) in self.cells.items()}
-        if details.get("consent", "").lower() in _NO_CONSENT:
-            raise BadInput("The table says that they have not given consent.")
-        return cast(Details, details)
+        return cast(Details, {name: text for name, (text,) in self.cells.items()})
 
     def files(self) -> dict[Side, list[Path]]:
         files: dict[Side, list[Path]] = {side: [] for side in Side}

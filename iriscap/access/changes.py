@@ -81,9 +81,9 @@ def later_limits(here: Person, there: Person) -> set[str]:
 
 
 def list_if_decisive(store: Store, before: Person, after: Person) -> None:
-    """Note a change beside the database, if it bears on who gets in. Undoing it then suspends the person."""
+    """Note this transaction's change beside the database, so that undoing it suspends the person."""
     if differ_in_access(before, after):
-        list_as_amended(store.folder, after.id, after.version)
+        store.after_commit(lambda: list_as_amended(store.folder, after.id, after.version))
 
 
 def suspend_outdated(store: Store) -> list[str]:

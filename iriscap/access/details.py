@@ -17,6 +17,10 @@ from iriscap.store.records import Consent, spelled
 LONGEST_NOTE = 1000
 LONGEST_NUMBER = 40
 _NO_LIMIT = ("", "-", "none", "no limit", "unlimited", "always", "any", "any time", "anytime", "forever")
+_NO_CONSENT = (
+    *("no", "n", "false", "0", "-", "none", "n/a"),
+    *("not given", "not yet", "pending", "refused", "declined", "withdrawn"),
+)
 _ALL_WEEK = "Mon-Sun 00:00-24:00"
 
 
@@ -76,6 +80,8 @@ def _stored(name: str, given: Any, now: SiteTime) -> Any:
             return _lines(text, "note")
         case "consent":
             how = _lines(text, "note of consent")
+            if how.lower().rstrip(".") in _NO_CONSENT:
+                raise BadInput(f"{how!r} says that they have not given consent, so it is no record of it.")
             return Consent(now.time, actor(), how) if how else None
     raise BadInput(f"A person has no {name!r}: choose from {', '.join(Details.__annotations__)}.")
 

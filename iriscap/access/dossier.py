@@ -22,6 +22,7 @@ body {{ font: 16px/1.5 system-ui, sans-serif; max-width: 56rem; margin: 2rem aut
 table {{ border-collapse: collapse; width: 100% }}
 th, td {{ text-align: left; vertical-align: top; padding: .3rem .5rem; border-bottom: 1px solid #ccc }}
 td {{ white-space: pre-line; overflow-wrap: break-word }}
+body > table td {{ overflow-wrap: anywhere }}
 div {{ overflow-x: auto }}
 figure {{ display: inline-block; margin: 0 1rem 1rem 0 }}
 img {{ width: 16rem; max-width: 100% }}

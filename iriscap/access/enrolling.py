@@ -82,6 +82,8 @@ class Enrolling:
                 before = self.check(store)
                 if not (owners := owners - {before.id}):
                     stored = self._put(store, codes, before, chosen, others)
+                    if self.replace or self.add:
+                        list_if_decisive(store, before, stored)
         except KeyboardInterrupt as interrupt:
             if stored and people.get(stored.id) == stored:
                 interrupt.add_note(f"It was too late to cancel: {name} is enrolled.")
@@ -89,8 +91,6 @@ class Enrolling:
         if not stored:
             note(store, "enrol", name, "The eye is enrolled under another name.", outcome="refused")
             raise duplicate_of(store, owners)
-        if self.replace or self.add:
-            list_if_decisive(store, before, stored)
         return Enrolled(name, stored.eyes, stored.samples, tuple(chosen.skipped), chosen.sources)
 
     def _put(

@@ -412,7 +412,7 @@ class Register:
         with self.store.writing():
             SitePolicy.of(self.store).require_station()
             after = change(before := self.person(name))
-        changes.list_if_decisive(self.store, before, after)
+            changes.list_if_decisive(self.store, before, after)
         return after
 
     def _attempt(self, name: str | None) -> Attempt:

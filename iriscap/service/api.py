@@ -33,8 +33,7 @@ __all__ = ["CALLS", "Api", "Caller"]
 
 CALLS = (
     *("status", "people", "log", "today"),
-    *("amend", "suspend", "resume", "rename", "set_card", "set_groups", "remove", "unlock"),
-    *("configure", "confirm_time"),
+    *("amend", "suspend", "resume", "remove", "unlock", "configure", "confirm_time"),
     *("enrol", "cancel", "verify", "identify", "self_test", "preview", "record"),
     *("present", "press", "inject", "repair"),
 )

@@ -67,9 +67,18 @@ class RegisterCalls:
         listing = {"people": people} | if_any(damaged=damaged, counts=first and counts)
         return results.PeopleList.model_validate(listing, from_attributes=True)
 
-    def amend(self, name: str, details: results.Details) -> results.Changed:
-        """Change a person's dates, hours, member number, note or consent."""
-        return self._changed(self._register.amend(name, **details.given()))
+    def amend(self, name: str, details: results.Edits) -> results.Changed:
+        """Change a person's dates, hours, numbers, note, consent, groups or name: all or none."""
+        register, given, warning = self._register, details.given(), None
+        with register.store.writing():
+            if "card" in given:
+                set_card(register, name, given.pop("card"), self._config.osdp)
+            if "groups" in given:
+                warning = warning_about(register.store, register.set_groups(name, given.pop("groups")).groups)
+            if "name" in given:
+                name = register.rename(name, given.pop("name")).name
+            person = register.amend(name, **given)
+        return self._changed(person, warning)
 
     def suspend(self, name: str) -> results.Changed:
         """Refuse a person until `resume`. They stay enrolled."""
@@ -78,19 +87,6 @@ class RegisterCalls:
     def resume(self, name: str) -> results.Changed:
         """End a person's suspension."""
         return self._changed(self._register.resume(name))
-
-    def rename(self, name: str, new_name: str) -> results.Changed:
-        """Change a person's name. Their lines in the log follow it."""
-        return self._changed(self._register.rename(name, new_name))
-
-    def set_card(self, name: str, card: int | None) -> results.Changed:
-        """Give a person the number that an access panel holds for them, or with null take it away."""
-        return self._changed(set_card(self._register, name, card, self._config.osdp))
-
-    def set_groups(self, name: str, groups: tuple[str, ...]) -> results.Changed:
-        """Limit a person to some groups of a site's doors, or with none admit them at all."""
-        person = self._register.set_groups(name, groups)
-        return self._changed(person, warning_about(self._register.store, person.groups))
 
     def remove(self, name: str, forget: bool = False) -> results.Removed:
         """Erase a person. `forget` also takes their name out of the log."""

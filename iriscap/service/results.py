@@ -108,6 +108,14 @@ class Details(BaseModel):
         return self.model_dump(exclude_unset=True)
 
 
+class Edits(Details):
+    """The details, and the rest of what a keeper may type about someone who is enrolled."""
+
+    name: str | None = None
+    card: int | None = Field(default=None, description="The number that an access panel holds for them.")
+    groups: tuple[str, ...] = Field(default=(), description="Of a site's doors. With none, all admit them.")
+
+
 class Consent(BaseModel):
     time: str
     by: str

@@ -30,7 +30,7 @@ class Database:
         self.transactions = 0
         """How many have begun, by which others tell whether what they read still holds."""
         self.before_commit: Callable[[], None] | None = None
-        self.after_commit: Callable[[], None] | None = None
+        self._after_commit: list[Callable[[], None]] = []
         self._file = self.path.stat()
         self._file_connection = ForkSafeConnection(self.path, self._connect)
         self.lock = self._file_connection.lock
@@ -127,6 +127,10 @@ class Database:
                 finally:
                     self._is_alone = False
 
+    def after_commit(self, job: Callable[[], None]) -> None:
+        """Do this once, when this transaction has ended well."""
+        self._after_commit.append(job)
+
     def erase_on_commit(self) -> None:
         """Empty the write-ahead log, which holds older copies of pages, once this transaction ends."""
         self._must_erase = True
@@ -175,7 +179,7 @@ class Database:
             connection.execute(begin)
             self.transactions += 1
             self._transacting, self._must_erase = threading.get_ident(), False
-            self.before_commit = self.after_commit = None
+            self.before_commit, self._after_commit = None, []
             try:
                 yield
                 if self.before_commit:
@@ -186,8 +190,8 @@ class Database:
                 self._transacting = None
                 connection.rollback()
             must_erase = self._must_erase
-            if self.after_commit:
-                self.after_commit()
+            for job in dict.fromkeys(self._after_commit):
+                job()
             if must_erase:
                 self._erase()
 

@@ -187,7 +187,7 @@ class People:
             # It is filed under the name that was removed, which another station may have changed since.
             tag = known.tag if known and not removal.has_name else self._seal.tag(removal.name_digest)
             self._ledger.add(Entry(removal.id, tag, self._ledger.next_change(), mark=0, removal=removal))
-            self._db.after_commit = self.list_removals
+            self._db.after_commit(self.list_removals)
             if known and not known.removal:
                 for table in _TABLES:
                     self._db.rows(f"DELETE FROM {table} WHERE slot = ?", known.slot)

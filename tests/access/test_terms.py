@@ -8,7 +8,7 @@ from PIL import Image
 from iriscap import BadInput, Register
 from iriscap.access import acting, timekeeping, veto
 from iriscap.access.settings import Settings
-from tests.access.visitors import PASSPHRASE, enrol, example, fresh, names, picture
+from tests.access.visitors import PASSPHRASE, enrol, example, fresh, names, picture, put_made_up
 
 
 @pytest.fixture
@@ -252,3 +252,11 @@ def test_the_manuals_example(tmp_path, monkeypatch, capsys, wall):
         Image.fromarray(picture(1, shot)).save(f"{name}.png")
     exec(example("people.md"), {})
     assert capsys.readouterr().out == "Unpaid fees.\n"
+
+
+@pytest.mark.parametrize("words", ["No", "withdrawn.", "not yet"])
+def test_a_refusal_is_not_recorded_as_consent(register, words):
+    put_made_up(register.store, "someone")
+    with pytest.raises(BadInput, match="have not given consent"):
+        register.amend("someone", consent=words)
+    assert register.person("someone").consent is None

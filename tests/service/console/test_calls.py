@@ -8,10 +8,13 @@ from types import SimpleNamespace
 import pytest
 from pydantic import TypeAdapter
 
+from iriscap import Register
+from iriscap.access.site_policy import SitePolicy
 from iriscap.device.illuminator import RESERVE_S
 from iriscap.service.api import CALLS
 from iriscap.service.console import replies
 from iriscap.service.console.app import READ_ONLY, Failed, answer_type
+from tests.access.visitors import put_made_up
 from tests.service.console.clients import eventually
 
 NAME = "<b>访客</b> 1/..?"
@@ -165,3 +168,13 @@ def test_eager_watchers_keep_to_the_duty_limit_and_yield_to_a_press(admin, runni
     # One burst may run ahead of the duty, but the reserve is the visitor's.
     assert 0 < sum(pulse.seconds for pulse in pulses) <= 0.5 * span_s + 0.35
     assert credit_s > RESERVE_S - 0.35
+
+
+def test_a_form_with_one_bad_field_changes_nothing(admin, running_reader):
+    store = running_reader.register.store
+    SitePolicy(groups=("lab",)).keep(store)
+    before = put_made_up(store, "visitor-1")
+    details = {"card": 7, "groups": ["lab"], "name": "Zoë", "hours": "now and then"}
+    assert admin.post("/api/amend", json={"name": "visitor-1", "details": details}).status_code == 400
+    with Register.open(store.folder) as later:  # It would suspend someone whose change seemed undone.
+        assert later.people() == [before] and later.log() == []

@@ -86,7 +86,7 @@ async function load() {
   tell($("#person-failure"), "");
   freeAt = Date.now() + 1000 * person.wait_s;
   const { name, groups, consent, eyes, samples, enrolled, former_names } = person;
-  followInto(form, { ...person, new_name: name, groups: groups.join(", "), consent: consent?.how });
+  followInto(form, { ...person, groups: groups.join(", "), consent: consent?.how });
   write($("h1 bdi", page), name);
   write($("#formerly"), former_names.length ? `Formerly ${former_names.join(", ")}.` : "");
   write(
@@ -126,17 +126,11 @@ async function change(method, ...done) {
 
 // Only what was edited is sent, so that a change made elsewhere meanwhile is not undone.
 async function save() {
-  const { new_name, card, groups, ...details } = edits(form);
-  const { name } = person;
-  const calls = [
-    Object.keys(details).length > 0 && ["amend", { details }],
-    card !== undefined && ["set_card", { card: card.trim() || null }],
-    groups !== undefined && ["set_groups", { groups: list(groups) }],
-    new_name !== undefined && ["rename", { new_name }],
-  ].filter(Boolean);
-  if (!calls.length) return tell(notice, "", "Nothing has changed.");
-  let warning = "";
-  for (const [method, args] of calls) warning += (await call(method, { name, ...args })).warning ?? "";
+  const details = edits(form);
+  if (!Object.keys(details).length) return tell(notice, "", "Nothing has changed.");
+  if ("card" in details) details.card ||= null;
+  if ("groups" in details) details.groups = list(details.groups);
+  const { warning } = await call("amend", { name: person.name, details });
   await reload();
   form.reset();
   tell(notice, warning ? "warn" : "good", "Saved.", warning);

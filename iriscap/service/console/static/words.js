@@ -32,16 +32,21 @@ export const moment = (time) => `${day(time)} at ${minute(time)}`;
 // For the name of a file.
 export const today = () => state.status.records?.clock.time.slice(0, 10) ?? "";
 
+const SERVERS_WORDS = /The site's server: .*/s;
 const MEASUREMENT = / \(([^()]*, limit [^()]*)\)/g;
 
-// Parts a message of the reader's into plain words and the figures that it has in brackets.
+// Parts a message of the reader's into plain words and the rest: figures in brackets, and a server's words.
 export function plainly(message) {
-  const words = message.replace(MEASUREMENT, "").replace(/^No match\./, "These eyes were not recognised.");
+  const words = message
+    .replace(MEASUREMENT, "")
+    .replace(SERVERS_WORDS, "The site’s server is out of reach, or has a problem.")
+    .replace(/^No match\./, "These eyes were not recognised.");
   // Between two irises, a "distance" is no length.
   const figures = [...message.matchAll(MEASUREMENT)].map(([, each]) =>
     each.replace(/^distance:/, "difference between the irises:"),
   );
-  return { words: capitalised(words), figures: figures.map((each) => `${capitalised(each)}.`).join(" ") };
+  const rest = [...figures.map((each) => `${capitalised(each)}.`), ...(message.match(SERVERS_WORDS) ?? [])];
+  return { words: capitalised(words), figures: rest.join(" ") };
 }
 
 export const difference = (distance) =>
