@@ -10,7 +10,7 @@ import cmath
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
@@ -30,8 +30,8 @@ Grid: TypeAlias = NDArray[np.float64]
 
 LEAST_RELIEF = 0.05
 """Over ten times a typical print, and about half of the flattest real face tried (Extended Yale B)."""
-LEAST_BY_ANOTHER_CURVE = 0.04
-"""Undoing the wrong tone curve changes a face's relief by less than half."""
+LEAST_READ_OTHERWISE = 0.04
+"""The wrong tone curve, or no correction for movement, changes a face's relief by less than half."""
 ABOVE_NOISE = 3
 """How many times its noise the relief must be. On paper that is all noise, the two are about equal."""
 FEWEST_COMPARISONS = 16
@@ -51,11 +51,13 @@ _LEFT_BY_MOVEMENT = 0.1
 """Chosen on pictures of real faces that were twisted between the frames."""
 _MUCH_LOST = 0.08
 """Of the grid: enough to be named as the obstacle."""
+_OUTLIER = 3
+"""Times the median detail. Past it a point, such as a sparkle, pulls no harder on a fit (Huber's weights)."""
 _HALVINGS = 16
 """They find a median to well within the noise."""
 _TINY = 1e-9
 _DOWNWARDS, _SIDEWAYS = 1.0, 3.0
-_DIRECTIONS, _TURNS = [eighth / 2 for eighth in range(8)], (1 / 8, 1 / 16, 1 / 32)
+_DIRECTIONS, _TURNS = np.arange(8) / 2, (1 / 8, 1 / 16, 1 / 32)
 """Where the search for the flattest direction starts, and its steps from the best so far."""
 
 _DOWN, _ACROSS = np.indices(_GRID_SHAPE) - np.array(_GRID_SHAPE)[:, None, None] // 2
@@ -85,8 +87,11 @@ class Relief:
     """On how many pairs of points it rests, in the direction that has fewest."""
     obstacle: Reason
     """Why there are too few, if there are: clipped skin, something dark over it, or the edge of the frame."""
-    by_another_curve: float
-    """The least strength by any other tone curve. The wrong one turns a print's picture into relief."""
+    read_otherwise: float
+    """The least strength by another tone curve, or with no correction for movement.
+
+    The wrong curve or a wrong correction turns a print's picture into relief. A face has it by every reading.
+    """
 
 
 def check_relief(relief: Relief) -> None:
@@ -101,9 +106,9 @@ def check_relief(relief: Relief) -> None:
     if not relief.strength >= ABOVE_NOISE * relief.noise:
         metric = "relief around the eye, against movement and noise"
         raise Retry(Reason.HOLD_STILL, metric, relief.strength, ABOVE_NOISE * relief.noise)
-    if not relief.by_another_curve >= LEAST_BY_ANOTHER_CURVE:  # A rig may state the wrong curve.
-        metric = "relief by another tone curve"
-        raise Retry(Reason.NOT_LIVE, metric, relief.by_another_curve, LEAST_BY_ANOTHER_CURVE)
+    if not relief.read_otherwise >= LEAST_READ_OTHERWISE:
+        metric = "relief by its flattest reading"
+        raise Retry(Reason.NOT_LIVE, metric, relief.read_otherwise, LEAST_READ_OTHERWISE)
 
 
 def measure_relief(
@@ -133,7 +138,7 @@ def measure_relief(
     slopes = [_less_fit(each[:-1], detail[:-1]) for each, detail in zip(grids, details, strict=True)]
     drift = _less_fit(grids[0, :-2], details[0][:-2])
 
-    (strength, comparisons), *others = map(_flattest_direction, slopes)
+    (strength, comparisons), *others = map(_flattest_direction, [*slopes, seen[0]])
     unsteady = (_spread(drift, _DOWNWARDS)[0] + _spread(drift, _SIDEWAYS)[0]) / 2
     # The fit is linear, so what it leaves grows with the square of the difference between the frames.
     difference, picture = np.abs(details[0][-2:]).sum(axis=1).tolist()
@@ -175,30 +180,49 @@ def _laplacians(grids: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _less_fit(grids: NDArray[np.float64], detail: NDArray[np.float64]) -> Grid:
-    """The last grid, less a least-squares fit of the others to its detail, which leaves its shape alone."""
-    products = detail[:-1] @ detail.T
+    """The last grid, less a fit of the others to its detail, which leaves its shape alone."""
+    products = (detail[:-1] * _huber_weights(np.abs(detail[-1]))) @ detail.T
     _, amounts = cv2.solve(products[:, :-1] + _TINY * np.eye(len(products)), products[:, -1])
     return np.asarray(grids[-1] - (amounts.T @ grids[:-1].reshape(len(amounts), -1)).reshape(_GRID_SHAPE))
 
 
+@kernel
+def _huber_weights(sizes: NDArray[np.float64]) -> NDArray[np.float64]:
+    limit = _OUTLIER * _middle(sizes) + _TINY if len(sizes) else _TINY
+    return limit / np.maximum(sizes, limit)
+
+
+@kernel
 def _flattest_direction(grid: Grid) -> tuple[float, int]:
     """The least spread in any direction, and the fewest comparisons.
 
     A tight bend is flat only within a few degrees of its axis, so its contour lines join the first guesses.
     """
-    found = {direction: _spread(grid, direction) for direction in (*_DIRECTIONS, _along_contours(grid))}
-    fewest = min(found[direction][1] for direction in _DIRECTIONS)
+    best, fewest = _along_contours(grid), grid.size
+    least = _spread(grid, best)[0]
+    for direction in _DIRECTIONS:
+        spread, comparisons = _spread(grid, direction)
+        fewest = min(fewest, comparisons)
+        if spread < least:
+            least, best = spread, direction
     for turn in _TURNS:
-        best = min(found, key=found.__getitem__)
-        found |= {direction: _spread(grid, direction) for direction in (best - turn, best + turn)}
-    return min(found.values())[0], fewest
+        for direction in (best - turn, best + turn):
+            spread, _ = _spread(grid, direction)
+            if spread < least:
+                least, best = spread, direction
+    return least, fewest
 
 
+@helper
 def _along_contours(grid: Grid) -> float:
     """The direction at right angles to the principal axis of the gradients, as `_spread` counts it."""
-    gradients = grid[1:-1, 2:] - grid[1:-1, :-2] + 1j * (grid[2:, 1:-1] - grid[:-2, 1:-1])
-    known = gradients[~np.isnan(gradients)]
-    slant = math.tan(cmath.phase(known @ known - known.sum() ** 2 / max(len(known), 1)) / 2)
+    total, squares, count = 0j, 0j, 0
+    for y in range(1, len(grid) - 1):
+        for x in range(1, grid.shape[1] - 1):
+            gradient = complex(grid[y, x + 1] - grid[y, x - 1], grid[y + 1, x] - grid[y - 1, x])
+            if not cmath.isnan(gradient):
+                total, squares, count = total + gradient, squares + gradient * gradient, count + 1
+    slant = math.tan(cmath.phase(squares - total * total / max(count, 1)) / 2)
     return _DOWNWARDS - slant if abs(slant) <= 1 else _SIDEWAYS + 1 / slant
 
 
@@ -213,7 +237,7 @@ def _spread(grid: Grid, direction: float) -> tuple[float, int]:
     aside = math.floor(slant * _STEP)
     part = slant * _STEP - aside
     further = aside + (part > 0)
-    changes, count = np.empty(grid.size), 0
+    changes, count = np.empty(grid.size, np.float32), 0
     for y in range(len(lines) - _STEP):
         for x in range(max(-aside, 0), lines.shape[1] - max(further, 0)):
             there = (1 - part) * lines[y + _STEP, x + aside] + part * lines[y + _STEP, x + further]
@@ -221,17 +245,17 @@ def _spread(grid: Grid, direction: float) -> tuple[float, int]:
             count += not math.isnan(changes[count])
     if count == 0:
         return 0.0, 0
-    deviations = np.abs(changes[:count] - _middle(changes[:count]))
+    deviations = np.abs(changes[:count] - np.float32(_middle(changes[:count])))
     return _middle(deviations) / math.hypot(1, slant), count
 
 
 @helper
-def _middle(values: NDArray[np.float64]) -> float:
+def _middle(values: NDArray[np.floating[Any]]) -> float:
     """The median, or the lower of two. Counting is vectorised, and compiles far faster than a sort."""
     low, high = values.min(), values.max()
     for _ in range(_HALVINGS):
-        guess, below = (low + high) / 2, 0
+        guess, below = np.float32(low + high) / np.float32(2), np.int32(0)
         for i in range(len(values)):
-            below += values[i] <= guess
+            below = np.int32(below + (values[i] <= guess))
         low, high = (low, guess) if 2 * below >= len(values) else (guess, high)
     return float(high)

@@ -7,12 +7,12 @@ import pytest
 from iriscap import Reason, Retry, Rig
 from iriscap.capture import examine
 from iriscap.capture.gates import check_relief_in_frame
-from iriscap.capture.relief import LEAST_RELIEF, check_relief
+from iriscap.capture.relief import LEAST_READ_OTHERWISE, LEAST_RELIEF, check_relief
 from iriscap.device.exposure import TOLERANCE
 from iriscap.optics import PRESETS
 from iriscap.sim import Dirt, Person, Photo, Print, Scene
 from tools.measure_capture import behind_lenses, visit
-from tools.measure_presses import presses
+from tools.measure_presses import KINDS, presses
 
 RIG = Rig.preset("gs16")
 SCENE = Scene(Person(3), offset_mm=(31, 0), speed_mm_s=0)
@@ -44,7 +44,7 @@ def test_a_camera_with_another_tone_curve_than_its_rig_states_admits_no_print():
 
     prints = (visit(behind_lenses(Person(seed), seed, bent=seed > 2), linear, seed) for seed in range(1, 7))
     refusals = [refusal(with_one_dim_led(scene)) for scene in prints]
-    assert all(refusals) and (Reason.NOT_LIVE, "relief by another tone curve") in refusals
+    assert all(refusals) and (Reason.NOT_LIVE, "relief by its flattest reading") in refusals
     assert refusal(with_one_dim_led(SCENE)) is None
 
 
@@ -61,6 +61,17 @@ def test_no_bend_gives_paper_relief(radius, axis):
 def test_nor_does_a_tight_bend_that_is_steeply_tilted(seed):
     scene = visit(behind_lenses(Person(seed // 20), seed, bent=True), RIG, seed)
     assert not examine(scene.burst(RIG), RIG).eyes
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed"),
+    [("bent-print-one-eye", 300_454), ("bent-print", 300_255), ("glance-bent-print", 300_181)],
+)
+def test_correcting_for_movement_gives_a_sparkling_print_no_relief(kind, seed):
+    scene = KINDS[kind](visit(Person(seed // 20), RIG, seed), RIG)
+    findings = examine(scene.burst(RIG, exposure=(scene.distance_mm / RIG.ideal_distance_mm) ** 2), RIG)
+    reliefs = [each.relief for each in findings.sightings if each.relief]
+    assert reliefs and max(each.read_otherwise for each in reliefs) < 0.6 * LEAST_READ_OTHERWISE
 
 
 def test_paper_by_the_frames_edge_is_a_forgery_and_a_faint_face_there_is_guided():
