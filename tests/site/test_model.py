@@ -162,6 +162,7 @@ class TwoStationsTwoDoors(RuleBasedStateMachine):
         ]
         self.cards += 1
         card = self.readers[station] = self.site.open(f"card-{self.cards}")
+        self.site.station = self.readers["station"]  # It invites new doors, which the old card must not.
         files = {MEMBERSHIP_FILE: card.store.folder / MEMBERSHIP_FILE}
         card.restore(self.site.folder / f"{station}.backup", PASSPHRASE, files=files)
 
