@@ -19,6 +19,9 @@ def programs() -> Path | None:
 
 
 class Postgres:
+    def __init__(self, *settings: str) -> None:
+        self._settings = settings
+
     def __enter__(self) -> Self:
         self.folder = Path(tempfile.mkdtemp(prefix="iriscap-postgres-"))
         self._user = "nobody" if os.geteuid() == 0 else None  # The server refuses to run as root.
@@ -47,7 +50,7 @@ class Postgres:
 
     def start(self, *settings: str) -> None:
         fixed = (f"port={self.port}", "listen_addresses=127.0.0.1", "unix_socket_directories=")
-        options = " ".join(f"-c {setting}" for setting in (*fixed, *settings))
+        options = " ".join(f"-c {setting}" for setting in (*fixed, *self._settings, *settings))
         log = str(self.folder / "log")
         self._run("pg_ctl", "start", "--wait", "--timeout=300", "--log", log, "-o", options)
 

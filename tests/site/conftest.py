@@ -12,7 +12,8 @@ def postgres():
 
     if programs() is None:
         pytest.skip("PostgreSQL's server is not installed")
-    with Postgres() as server:
+    # Tests kill processes, which loses no write. Syncing every test's database would take minutes.
+    with Postgres("fsync=off") as server:
         yield server
 
 
