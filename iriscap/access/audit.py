@@ -67,7 +67,7 @@ def find_lines(store: Store, name: str | None, last: int | None, filters: Filter
 
 
 def lines_of(store: Store, person: Person) -> list[Line]:
-    """Without those of anyone who had their name before, which a restore or an old log has in one place."""
+    """Without those of anyone who had their name before, which an old log has in one place."""
     newest_first = reversed(_lines(store, Query(person.name, holder_only=True), None))
     return list(takewhile(lambda line: line.event != "remove", newest_first))[::-1]
 

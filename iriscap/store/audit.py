@@ -13,7 +13,7 @@ from iriscap.store.head import Heads
 from iriscap.store.keyring import Keyring
 from iriscap.store.log_names import A_NAME, LogNames
 from iriscap.store.log_search import Query, Summary
-from iriscap.store.records import Line, dump
+from iriscap.store.records import Line, dump, name_digest
 from iriscap.store.sealing import Broken, Seal
 
 KEPT_LINES = 50_000
@@ -39,6 +39,8 @@ class Audit:
             head = self._heads.get()
             number, turns, expired = head.lines, list(head.turns), head.expired
             for line in lines:
+                if line.name is not None and line.name not in slots:
+                    slots |= self.names.slots_for({line.name})
                 slot, attempt = None if line.name is None else slots[line.name], line.is_attempt
                 number += 1
                 turns[attempt] += 1
@@ -47,6 +49,9 @@ class Audit:
                 if (too_old := turns[attempt] - KEPT_LINES) > 0:
                     statement = "DELETE FROM log WHERE attempt = ? AND turn = ? RETURNING number"
                     expired -= not self._db.rows(statement, attempt, too_old)
+                if line.event == "remove" and line.name:  # Any later lines are a namesake's.
+                    self.names.retire(self._seal.tag(name_digest(line.name)))
+                    del slots[line.name]
                 if number % _PAGE == 0:
                     self._summarise(number - _PAGE + 1)
             self._heads.update(lines=number, turns=tuple(turns), expired=max(expired, 0))

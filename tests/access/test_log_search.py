@@ -12,7 +12,7 @@ from iriscap import BadInput, Register, Stream
 from iriscap.access import Origin, acting
 from iriscap.access.audit import note, to_csv
 from iriscap.store import audit as stored
-from tests.access.visitors import PASSPHRASE, enrol, eyes, fresh, on_disk, picture
+from tests.access.visitors import PASSPHRASE, enrol, eyes, fresh, on_disk, picture, put_made_up
 
 NAMES = ["Alice Johnson", "Søren", "O\u2019Brien", None]
 
@@ -151,3 +151,16 @@ def test_an_export_holds_everything_about_one_person_and_nothing_of_a_namesake(r
     pictures = re.findall('src="data:image/jpeg;base64,(.*?)"', page)
     assert [Image.open(io.BytesIO(b64decode(each))).mode for each in pictures] == ["L"] * 3
     assert register.log(last=1)[0].event == "export"
+
+
+def test_after_a_restore_a_new_name_goes_on_no_line_of_an_earlier_namesake(register, tmp_path):
+    put_made_up(register.store, "Kim")
+    register.remove("Kim")
+    put_made_up(register.store, "Kim")
+    register.suspend("Kim")
+    register.backup(tmp_path / "backup", PASSPHRASE)
+    with Register.open(tmp_path / "blank") as blank:
+        blank.restore(tmp_path / "backup", PASSPHRASE)
+        blank.rename("Kim", "Kim Lee")
+        assert [line.event for line in blank.log(name="Kim")] == ["remove"]
+        assert [line.event for line in blank.log(name="Kim Lee")] == ["suspend", "restore", "rename"]
