@@ -1,4 +1,4 @@
-"""Time the 3-D and acoustic methods at their usual size and at ten times that: `python -m tools.bench_ears`.
+"""Time the ear methods at their usual size and at ten times that: `python -m tools.bench_ears`.
 
 The inputs are made up, and the times are processor time.
 """
@@ -6,11 +6,17 @@ The inputs are made up, and the times are processor time.
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from iriscap import ear
+from iriscap.traits.ear import EAR
 from tests.traits import heard, sculpted
+
+HEAD = Path(__file__).parents[1] / "tests/traits/fixtures/head.jpg"
+ITS_EAR = (168, 78, 218, 134)
 
 
 def timed(label: str, job: Callable[[], object]) -> None:
@@ -29,12 +35,19 @@ def main() -> None:
         "depths of 240 x 240": np.kron(np.pad(sculpted.heights(0), ((18,), (30,)), "edge"), np.ones((2, 2))),
         "depths of 720 x 720": np.kron(np.pad(sculpted.heights(0), ((18,), (30,)), "edge"), np.ones((6, 6))),
     }
-    for method, source in (("icp", scan), ("surface-patch", scan), ("acoustic", sound)):
-        template = ear.encode(source, method)
+    close_up, large = (Image.open(HEAD).resize(size, box=ITS_EAR) for size in ((480, 640), (1520, 2020)))
+    usual = {"icp": scan, "surface-patch": scan, "acoustic": sound}
+    for method in sorted(set(EAR.installed()) - {"best", "acoustic-lda", "gabor-svm", "pca"}):
+        template = ear.encode(source := usual.get(method, close_up), method)
         ear.distances([template], [template])
         timed(f"{method}, encode", partial(ear.encode, source, method))
+        if source is close_up:
+            timed(f"{method}, encode ten times the pixels", partial(ear.encode, large, method))
         for count in (100, 1000):
             timed(f"{method}, 1 x {count}", partial(ear.distances, [template], [template] * count))
+    if "learned" in EAR.installed():
+        for size in ((640, 480), (2020, 1520)):
+            timed(f"detect, {size}", partial(ear.detect, Image.open(HEAD).resize(size)))
     for label, source in sources.items():
         timed(f"icp, {label}", partial(ear.encode, source, "icp"))
     for seconds in (2, 20):

@@ -65,7 +65,7 @@ def main(people: list[Path], conditions: list[str]) -> None:
         samples: list[LabelledImage] = []
         ears = {}
         for person in people:
-            for source in CONDITIONS[condition](person, np.random.default_rng(2000 + int(person.name))):
+            for source in CONDITIONS[condition](person, np.random.default_rng(3000 + int(person.name))):
                 with suppress(BadInput):
                     ears[len(samples)] = EAR.using("icp").find(source)
                 samples.append(LabelledImage(person / "scan", *[person.name] * 3))

@@ -16,7 +16,7 @@ _MATCHERS = {
     FRAME: Elastic(scales=(0.85, 1, 1.18), turns_deg=(-18, -9, 0, 9, 18), reach=1.2, coherence=0.19),
     STRIP: Elastic(scales=(0.88, 1, 1.14), turns_deg=(-14, -7, 0, 7, 14), reach=1.0, coherence=0.28),
 }
-_OFFSETS = {FRAME: 0.0, STRIP: 0.085}
+_OFFSETS = {FRAME: 0.0, STRIP: 0.1}
 """Strangers' strips are more alike than their whole ears. This lets one threshold serve both."""
 _ELASTIC_LIMIT = Limit(0.775, 0.025)
 """On the odd-numbered subjects of the ear sets (tools/measure_traits.py)."""

@@ -32,6 +32,7 @@ _MOST_CHANNELS = 192
 """Of any other backbone than `DINO`. A random projection to this many keeps cosines nearly as they are."""
 _LEAST_PEOPLE, _MOST_PICTURES = 10, 5000
 """For adapting. With fewer people, there are too few pairs of strangers to set a threshold by."""
+_MARGIN_DECADES = 0.5
 _COHORT, _LEAST_COHORT = 100, 30
 _STRANGERS = 0.7
 """About the median distance of strangers."""
@@ -133,15 +134,18 @@ def _adapt(embeddings: Sequence[Embedding], names: Sequence[str]) -> Arrays:
         strangers.append(patches.distances(held, held)[owners[:, None] < owners])
     return {
         **asdict(Discriminant.fit(grids, people)),
-        "limit": np.array(astuple(limit_of(np.concatenate(strangers)))),
+        "limit": np.array(astuple(_limit_of(np.concatenate(strangers)))),
     }
 
 
-def limit_of(strangers: Floats) -> Limit:
-    """The line through these distances' lowest hundredth that stays below their tenth and thousandth too."""
+def _limit_of(strangers: Floats) -> Limit:
+    """The line through these distances' lowest hundredth that stays below their tenth and thousandth too.
+
+    It is lowered by a margin, since other people may be more alike than these few.
+    """
     tenth, hundredth, thousandth = np.quantile(strangers, [0.1, 0.01, 0.001]).tolist()
     fall = max(tenth - hundredth, hundredth - thousandth)
-    return Limit(min(hundredth, tenth - fall), fall)
+    return Limit(min(hundredth, tenth - fall) - _MARGIN_DECADES * fall, fall)
 
 
 def _detector(backbone: str) -> Detector:

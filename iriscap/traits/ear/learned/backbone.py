@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -102,8 +103,10 @@ def _from_timm(source: str) -> Backbone:
 
 
 def _from_transformers(name: str) -> Backbone:
-    from transformers import AutoModel
+    from transformers import AutoModel, logging
 
+    if not (sys.stderr and sys.stderr.isatty()):  # Its bar would be in the log of every command.
+        logging.disable_progress_bar()
     model = AutoModel.from_pretrained(name, dtype="float32", trust_remote_code=False).eval()
     config = model.config
 

@@ -23,8 +23,10 @@ _SHRINKAGE = 1.0
 """The share of the mean variance that is added to each, since few people give a poor covariance."""
 _OWN_WEIGHT = 1.6
 """Of a patch, beside 1 for each of its four neighbours."""
-_ALLOWANCE, _GREATEST_CHANGE = 0.04, 2.5
+_ALLOWANCE, _GREATEST_CHANGE = 0.06, 2.5
 """The distance that is forgiven for a usual change of conditions, and for how many such at most."""
+_USUAL_TYPICALITY, _TYPICALITY_WEIGHT = 0.4, 0.2
+"""A distance grows by this share of how much more typical than usual its two pictures are."""
 _TILE = 64
 
 Grid: TypeAlias = NDArray[np.floating[Any]]
@@ -36,6 +38,8 @@ class Embedding:
     grid: Grid
     conditions: Floats
     """How much the picture shows of each of a `Discriminant`'s conditions."""
+    typicality: float = _USUAL_TYPICALITY
+    """The mean cosine between its patches and the mean ear's. Hair, blur and a turned head lower it."""
 
 
 @dataclass(frozen=True)
@@ -66,10 +70,12 @@ class Discriminant:
         return cls(projection, mean @ projection, _directions(mixtures.T @ changes), spread)
 
     def __call__(self, grid: Grid) -> Embedding:
-        own = grid @ self.projection - self.mean
+        projected = grid @ self.projection
+        typicality = _over_the_ear((_directions(projected) * _directions(self.mean)).sum(axis=-1))
+        own = projected - self.mean
         amounts = self.conditions @ own.ravel()
         own -= (amounts @ self.conditions).reshape(own.shape)
-        return Embedding(own.astype(np.float16), amounts / self.spread)
+        return Embedding(own.astype(np.float16), amounts / self.spread, float(typicality))
 
 
 def centred(grid: Floats) -> Floats:
@@ -80,11 +86,14 @@ def centred(grid: Floats) -> Floats:
 def distances(probes: Sequence[Embedding], references: Sequence[Embedding]) -> Floats:
     """From 0 for equal pictures to about 0.7 for strangers.
 
-    Pictures in different poses are unlike whoever they show, so such a pair is forgiven a little.
+    Pictures in different poses are unlike whoever they show, so such a pair is forgiven a little. So is a
+    picture that is unlike the mean ear, since it is further from all others.
     """
     likeness = _likeness([each.grid for each in probes], [each.grid for each in references])
     change = euclidean([each.conditions for each in probes], [each.conditions for each in references])
     gaps: Floats = (1 - likeness - _ALLOWANCE * change.clip(max=_GREATEST_CHANGE)).clip(min=0)
+    ours, theirs = ([each.typicality - _USUAL_TYPICALITY for each in side] for side in (probes, references))
+    gaps *= 1 + _TYPICALITY_WEIGHT * np.add.outer(ours, theirs)
     return gaps
 
 

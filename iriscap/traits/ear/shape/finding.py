@@ -16,7 +16,9 @@ from iriscap.traits.ear.shape.views import points_of
 from iriscap.traits.photos import not_found
 
 _FITS, _FITS_UNSCALED = (0.11, 0.18), (0.16, 0.25)
-"""The least fit of an ear, and one after which no other unit or scale is tried."""
+"""The least fit of an ear, and one after which the search ends."""
+_LEAST_THOROUGH_FIT = 0.13
+"""A longer search also finds a better fit in a nose."""
 _UNITS_MM = (1.0, 1000.0, 10.0, 25.4, 0.1, 0.001)
 """The usual units, the commonest first."""
 _EXTENTS_MM = (40, 1000)
@@ -54,6 +56,10 @@ def find_ear(source: Any, hints: Hints = Hints()) -> Ear:
             best, mesh, sightings = found[0].fit, candidate, found
         if best >= sure:
             break
+    if mesh is not None and measured and best < sure:  # Without a scale, it would find ears in anything.
+        found = locate(sampled(mesh, _SAMPLES_A_MM2), thorough=True)
+        if found[0].fit >= _LEAST_THOROUGH_FIT:
+            best, sightings = found[0].fit, found
     if mesh is None or best < least:
         raise not_found(source, f"no ear was found in the scan (fit: {best:.2f}, limit {least})")
     ears = _by_side([each for each in sightings if each.fit >= max(least, _OTHER_EAR * best)])

@@ -8,9 +8,11 @@ The constants were chosen on the odd-numbered heads of the HUTUBS set, with tool
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial.transform import Rotation
 
 from iriscap.formats.scans import Points
 from iriscap.traits.ear.shape import icp, model, search
@@ -26,6 +28,8 @@ _PLACES, _PLACES_APART_MM = 16, 32.0
 _VIEW_MM = 65.0
 _VIEW_CELLS, _BORDER_CELLS = 49, 12
 _SIGHTINGS_A_VIEW, _FITTED = 24, 60
+_TILTS = Rotation.from_rotvec(25 * np.array([(0, 0, 0), (1, 0, 0), (-1, 0, 0), (0, 1, 0), (0, -1, 0)]), True)
+"""In a thorough search. Hair and gaps tilt the plane that is fitted to a place."""
 _NORMAL_NEIGHBOURS, _BEND_NEIGHBOURS = 14, 28
 _FULL_BEND = 0.09
 """Per millimetre. A sharper fold counts for little more."""
@@ -44,16 +48,17 @@ class _View:
     """Which points it takes in."""
 
 
-def locate(points: Points) -> list[Sighting]:
+def locate(points: Points, thorough: bool = False) -> list[Sighting]:
     """Ears among points in millimetres, best first. Each pose is the fit of the model, which may stretch.
 
-    A whole ear fits by about 0.5, one that is half hidden by 0.2, and a nose or a mouth by 0.05.
+    A whole ear fits by about 0.5, one that is half hidden by 0.2, and a nose or a mouth by 0.1 at most.
     """
     points, found = skin(points, _SPACING_MM), []
-    for view in _views(points):
+    tilts = _TILTS.as_matrix()[: None if thorough else 1]
+    for view in _views(points, tilts):
         picture = heights(moved(points[view.near], view.pose), search.CELL_MM, (_VIEW_CELLS, _VIEW_CELLS))
         found += [(each, view) for each in search.sightings(picture, _SIGHTINGS_A_VIEW, _BORDER_CELLS)]
-    found = sorted(found, key=lambda each: -each[0].fit)[:_FITTED]
+    found = sorted(found, key=lambda each: -each[0].fit)[: _FITTED * len(tilts)]
     if not found:
         return []
     seen = _seen(points, {view for _, view in found})
@@ -98,7 +103,7 @@ def _fitted(surface: icp.Oriented, folding: Values, pose: icp.Pose) -> tuple[icp
     return pose, float(fit), float(agreement.sum())
 
 
-def _views(points: Points) -> Iterator[_View]:
+def _views(points: Points, tilts: NDArray[np.float64]) -> Iterator[_View]:
     """Of the most folded places first."""
     if not len(points):
         return
@@ -113,7 +118,8 @@ def _views(points: Points) -> Iterator[_View]:
         folding[np.linalg.norm(places - place, axis=1) < _PLACES_APART_MM] = 0
         normal = planes(coarse[nearest(coarse, place[None], _PLANE_NEIGHBOURS)[1]])[1][0]
         near = np.flatnonzero(((points - place) ** 2).sum(axis=1) < _VIEW_MM**2)
-        for turn in (facing(normal), facing(-normal)):
+        for side, tilt in product((1, -1), tilts):
+            turn = tilt @ facing(side * normal)
             pose = np.vstack([np.column_stack([turn, -turn @ place]), (0, 0, 0, 1)])
             yield _View(pose, near)
 
