@@ -5,7 +5,7 @@ ICT-FaceKit (copyright 2020 USC Institute for Creative Technologies; its licence
 """
 
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, fields
+from dataclasses import asdict, astuple, fields, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
@@ -17,7 +17,7 @@ from iriscap.errors import BadInput
 from iriscap.traits.adaptation import Arrays, read_adaptation
 from iriscap.traits.ear.learned import patches
 from iriscap.traits.ear.learned.backbone import DINO, Backbone, is_dino, joined, load
-from iriscap.traits.ear.learned.detector import Box, Detector, Head
+from iriscap.traits.ear.learned.detector import STRIP, Box, Detector, Head
 from iriscap.traits.ear.learned.patches import COLUMNS, ROWS, Discriminant, Embedding
 from iriscap.traits.methods import Limit, Method, photo_medium, require_extra
 from iriscap.traits.photos import Floats, Photo, whole_photo
@@ -26,8 +26,10 @@ from iriscap.values import ImageSource
 _Fitted = TypeVar("_Fitted", Head, Discriminant)
 
 MODEL = Path(__file__).with_name("model.npz")
-_LIMIT = Limit(0.4, 0.06)
+_LIMIT = Limit(0.495, 0.045)
 """The strictest that half of the people of AWE, AMI and IIT Delhi called for (tools/measure_learned.py)."""
+_STRIP_HANDICAP = 0.11
+"""Strangers' strips are more alike than their whole ears. This lets one threshold serve both."""
 _MOST_CHANNELS = 192
 """Of any other backbone than `DINO`. A random projection to this many keeps cosines nearly as they are."""
 _LEAST_PEOPLE, _MOST_PICTURES = 10, 5000
@@ -65,7 +67,7 @@ def method(backbone: str | Path = DINO, adaptation: Path | None = None, cohort: 
         limit, variant = Limit(*adapted.arrays["limit"].tolist()), f"{variant}, adapted as {adapted.digest}"
     return Method(
         photo_medium("ear-photo", lambda source: _detector(finder).cut_out(source)),
-        partial(_embed, name, stages),
+        partial(_embed, name, stages, 0 if adaptation else _STRIP_HANDICAP),
         _against_cohort if cohort else patches.distances,
         fitted=cohort,
         limit=None if cohort else limit,
@@ -93,14 +95,14 @@ def _resampled(layer: Floats) -> Floats:
     return np.asarray(across @ np.tensordot(down, layer, 1), np.float32)
 
 
-def _embed(backbone: str, stages: Sequence[Discriminant], cut_out: Photo) -> Embedding:
+def _embed(backbone: str, stages: Sequence[Discriminant], of_strips: float, cut_out: Photo) -> Embedding:
     grid = grid_of(load(backbone), cut_out)
     if (channels := grid.shape[-1]) > _MOST_CHANNELS and not is_dino(backbone):
         grid = grid @ _random_projection(channels)
     embedding = Embedding(grid.astype(np.float16), np.zeros(1, np.float32))
     for stage in stages:
         embedding = stage(embedding.grid)
-    return embedding
+    return replace(embedding, handicap=embedding.handicap + of_strips * (cut_out.shape[1::-1] == STRIP))
 
 
 @cache

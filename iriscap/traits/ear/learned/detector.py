@@ -13,10 +13,12 @@ from numpy.typing import NDArray
 
 from iriscap.traits.ear.learned.backbone import PATCH_PX, Backbone, joined
 from iriscap.traits.ear.learned.patches import COLUMNS, ROWS
-from iriscap.traits.photos import Floats, Photo, not_found, read_photo, warped
+from iriscap.traits.photos import Floats, Photo, not_found, read_photo, resized, warped
 from iriscap.values import ImageSource
 
 CUT_OUT = (COLUMNS * PATCH_PX, ROWS * PATCH_PX)
+STRIP, _STRIP_ASPECT = (CUT_OUT[0] // 2, CUT_OUT[1]), 3.25
+"""The cut-out of a picture that is this many times as tall as wide, and so lacks the front of the ear."""
 _BLOCKS = (10, 12)
 _SCENE_PATCHES, CLOSE_PATCHES = 768, 120
 _GREATEST_ENLARGEMENT = 1.5
@@ -118,7 +120,8 @@ class Detector:
             if not (found := self.search(photo)):
                 raise not_found(source, "no ear was found")
             best = found[0]
-        return warped(photo, best.frame, CUT_OUT)
+        ear = warped(photo, best.frame, CUT_OUT)
+        return resized(ear, STRIP) if photo.shape[0] >= _STRIP_ASPECT * photo.shape[1] else ear
 
     def search(self, photo: Photo) -> list[Sighting]:
         """Every ear, the surest first."""

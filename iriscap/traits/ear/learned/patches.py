@@ -26,7 +26,7 @@ _OWN_WEIGHT = 1.6
 _ALLOWANCE, _GREATEST_CHANGE = 0.06, 2.5
 """The distance that is forgiven for a usual change of conditions, and for how many such at most."""
 _USUAL_TYPICALITY, _TYPICALITY_WEIGHT = 0.4, 0.2
-"""A distance grows by this share of how much more typical than usual its two pictures are."""
+"""Typicality is the mean cosine with the mean ear's patches. Hair, blur and a turned head lower it."""
 _TILE = 64
 
 Grid: TypeAlias = NDArray[np.floating[Any]]
@@ -38,8 +38,8 @@ class Embedding:
     grid: Grid
     conditions: Floats
     """How much the picture shows of each of a `Discriminant`'s conditions."""
-    typicality: float = _USUAL_TYPICALITY
-    """The mean cosine between its patches and the mean ear's. Hair, blur and a turned head lower it."""
+    handicap: float = 0.0
+    """The share by which its distances are raised, since it is nearer to strangers than most pictures are."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,8 @@ class Discriminant:
         own = projected - self.mean
         amounts = self.conditions @ own.ravel()
         own -= (amounts @ self.conditions).reshape(own.shape)
-        return Embedding(own.astype(np.float16), amounts / self.spread, float(typicality))
+        handicap = _TYPICALITY_WEIGHT * (float(typicality) - _USUAL_TYPICALITY)
+        return Embedding(own.astype(np.float16), amounts / self.spread, handicap)
 
 
 def centred(grid: Floats) -> Floats:
@@ -86,14 +87,12 @@ def centred(grid: Floats) -> Floats:
 def distances(probes: Sequence[Embedding], references: Sequence[Embedding]) -> Floats:
     """From 0 for equal pictures to about 0.7 for strangers.
 
-    Pictures in different poses are unlike whoever they show, so such a pair is forgiven a little. So is a
-    picture that is unlike the mean ear, since it is further from all others.
+    Pictures in different poses are unlike whoever they show, so such a pair is forgiven a little.
     """
     likeness = _likeness([each.grid for each in probes], [each.grid for each in references])
     change = euclidean([each.conditions for each in probes], [each.conditions for each in references])
     gaps: Floats = (1 - likeness - _ALLOWANCE * change.clip(max=_GREATEST_CHANGE)).clip(min=0)
-    ours, theirs = ([each.typicality - _USUAL_TYPICALITY for each in side] for side in (probes, references))
-    gaps *= 1 + _TYPICALITY_WEIGHT * np.add.outer(ours, theirs)
+    gaps *= 1 + np.add.outer([each.handicap for each in probes], [each.handicap for each in references])
     return gaps
 
 
