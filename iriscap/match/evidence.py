@@ -4,8 +4,8 @@ Two strangers agree too if the same thing lies over both their eyes: a printed l
 the camera. An iris and such an overlay agree in different places, and the evidence is weighed accordingly.
 
 For the iris speak the inner ring, which a lens leaves clear and where the iris's own texture drowns a faint
-pattern; the quiet cells, which lie between a pattern's marks; coarse agreement in the outer ring; and the
-outline of the pupil. For an overlay speak detail shared in the pupil, detail that lines up without being
+pattern; the quiet cells, which lie between a pattern's marks; coarse agreement further out; and the outline
+of the pupil. For an overlay speak detail shared in the pupil, detail that lines up without being
 unwrapped, an alignment that slips along the radius because the pattern did not stretch with the pupil, fine
 agreement in the outer ring, and a texture that is harsher than an iris's.
 """
@@ -38,23 +38,21 @@ from iriscap.template import (
 
 # The weights, in standard deviations of the inner ring's agreement. They were fitted to turn away the most
 # strangers under overlays and the fewest clean or degraded genuine pairs (docs/benchmarks.md).
-_BENEFIT_OF_DOUBT = 2.55
-_QUIET, _OUTER_COARSE = 1.25, 0.45  # for each standard deviation of agreement
-_QUIET_BITS = 0.0393  # for the root of their number: the more are in view, the more they should show
-_SAME_OUTLINE = 2.67  # for the cube of a correlation, since only a close likeness is rare among strangers
-_IN_PUPIL, _RIGID, _OUTER_FINE = 14.5, 19.0, 23.2  # for a correlation of 1
-_CONTRAST = 0.0086
-_SLIPPED = 2.9  # if every block is
+_BENEFIT_OF_DOUBT = 0.45
+_QUIET, _QUIET_FINE, _MIDDLE_COARSE, _OUTER_COARSE = 0.67, 1.5, 1.38, 0.8  # for each deviation of agreement
+_QUIET_BITS = 0.0228  # for the root of their number: the more are in view, the more they should show
+_SAME_OUTLINE = 3.44  # for the cube of a correlation, since only a close likeness is rare among strangers
+_IN_PUPIL, _RIGID, _OUTER_FINE = 22.0, 34.1, 42.6  # for a correlation of 1
+_CONTRAST = 0.0111
+_SLIPPED = 4.1  # if every block is
 # Where glints hide much of the pupil, it cannot show a mirrored room, so a pair must do more to be believed.
-_USUAL_GLINTS, _HIDDEN_POINT, _MOST_FOR_HIDDEN = 105, 0.05, 4.0
-# Encoder 1 kept neither a map nor the quiet cells, so its inner ring must reach this share of the outer's
-# agreement.
-_LEAST_INNER = 0.45
+_USUAL_GLINTS, _HIDDEN_POINT, _MOST_FOR_HIDDEN = 105, 0.09, 7.2
+_WITHOUT_COARSE = 4.0  # Encoder 1 kept no coarse code, whose agreement would have spoken for the iris.
 _USUAL_BITS = 2400  # independent ones: with fewer, the evidence on both sides is weaker
 
 _CLEAR_MIDDLE = 0.55 * MAP_RADIUS  # A printed lens is clear for about 6.5 mm of the iris's 12.
 _FEWEST_INNER_TRACKS = 3
-_OUTER_TRACKS = (TRACKS // 2, TRACKS)
+_MIDDLE_TRACKS, _OUTER_TRACKS = (TRACKS // 4, TRACKS // 2), (TRACKS // 2, TRACKS)
 # How far the maps are slid, in points: two irises further out of line cannot agree by one pattern.
 _REACH_ON_CAMERA, _REACH_ON_EYE = 7, 4
 
@@ -79,12 +77,16 @@ def own_evidence(a: Coded, b: Coded, alignment: Alignment, codes: int, redundanc
     inner_tracks = (0, min(max(clear, _FEWEST_INNER_TRACKS), TRACKS))
     inner = agreement(a.words, b.words, alignment, (0, codes), MASK, inner_tracks)
     quiet = agreement(a.words, b.words, alignment, (0, codes), QUIET, (0, TRACKS))
+    quiet_fine = agreement(a.words, b.words, alignment, (SHORT, SHORT + 1), QUIET, (0, TRACKS))
+    middle_coarse = agreement(a.words, b.words, alignment, (COARSE, codes), MASK, _MIDDLE_TRACKS)
     outer_coarse = agreement(a.words, b.words, alignment, (COARSE, codes), MASK, _OUTER_TRACKS)
     roll = round(alignment.shifts.mean())
     for_iris = (
         _sigmas(inner, redundancy)
         + _QUIET * _sigmas(quiet, redundancy)
         - _QUIET_BITS * math.sqrt(quiet[1])
+        + _QUIET_FINE * _sigmas(quiet_fine, redundancy)
+        + _MIDDLE_COARSE * _sigmas(middle_coarse, redundancy)
         + _OUTER_COARSE * _sigmas(outer_coarse, redundancy)
         + _SAME_OUTLINE * max(_outline_likeness(a, b, roll), 0) ** 3
     )
@@ -92,16 +94,14 @@ def own_evidence(a: Coded, b: Coded, alignment: Alignment, codes: int, redundanc
     lead, bits = agreement(a.words, b.words, alignment, (SHORT, SHORT + 1), MASK, _OUTER_TRACKS)
     outer_fine = lead / max(bits, 1)
     in_pupil, rigid = _shared_detail(a, b, roll)
-    contrast = min(a.measures[CONTRAST], b.measures[CONTRAST])
+    contrast = (a.measures[CONTRAST] + b.measures[CONTRAST]) / 2
     for_overlay = _IN_PUPIL * in_pupil + _RIGID * rigid + _OUTER_FINE * outer_fine + _CONTRAST * contrast
     for_overlay *= math.sqrt(min(alignment.bits / redundancy / _USUAL_BITS, 1))
     for_overlay += _SLIPPED * np.mean(alignment.slips != 1) + _for_hidden_pupil(a, b)
 
     balance = _BENEFIT_OF_DOUBT + for_iris - for_overlay
-    if not _both_mapped(a, b):
-        balance = min(
-            balance, _sigmas((inner[0] - round(_LEAST_INNER * outer_fine * inner[1]), inner[1]), redundancy)
-        )
+    if codes <= COARSE:
+        balance += _WITHOUT_COARSE
     return float(_BALANCED + max(balance, _DOUBT * balance))
 
 

@@ -32,7 +32,8 @@ _LANES = _SLIPS * (2 * ROLL + 2)  # one shift more than is used, to fill whole v
 _SHIFT_PENALTY = 85
 _SLIP_PENALTY = 170
 _SLIPPED_PENALTY = 21
-_FAR_PENALTY = 500  # A head is seldom rolled so far, and strangers must gain nothing by the wider search.
+# Most heads are nearly upright, while strangers agree by chance at any roll. For each sector, and at most:
+_ROLL_PENALTY, _MOST_FOR_ROLL = 70, 500
 _WORTH_ALIGNING = 10  # per cent of its bits that the whole ring must lead by, at a far roll
 
 _BELOW_LID = (48, 208)  # sectors
@@ -72,8 +73,8 @@ def align(a: Words, b: Words, coarse: np.uint64) -> Alignment:
     roll, lead, bits = _far_roll(a, b, coarse)
     if 100 * lead > _WORTH_ALIGNING * bits:
         far = _best_path(_tally(a, b, coarse, roll), roll)
-        if far.lead - _FAR_PENALTY > best.lead:
-            return Alignment(far.lead - _FAR_PENALTY, far.bits, far.shifts, far.slips)
+        if far.lead > best.lead:
+            return far
     return best
 
 
@@ -202,6 +203,7 @@ def _best_path(tally: Counts, roll: int) -> Alignment:
         while totals[block, _SLIPS + lane + _STEPS[step]] - _COSTS[step, lane] != best:
             step += 1
         lane += _STEPS[step]
+    lead -= min(_ROLL_PENALTY * abs(shifts.sum()) // _BLOCKS, _MOST_FOR_ROLL)
     return Alignment(lead, bits, shifts, slips)
 
 

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from iriscap.errors import BadInput
 from iriscap.kernel import helper, kernel
 from iriscap.match.evidence import Coded, own_evidence
-from iriscap.match.hamming import Counts, align, redundancy, streakiness
+from iriscap.match.hamming import Alignment, Counts, agreement, align, redundancy, streakiness
 from iriscap.match.odds import SIGMAS
-from iriscap.template import COARSE, FEWEST_BITS, MEASURES, ROWS, SECTORS, Template, Words
+from iriscap.template import COARSE, FEWEST_BITS, LONG, MASK, MEASURES, ROWS, SECTORS, TRACKS, Template, Words
 
 Floats: TypeAlias = NDArray[np.float32]
 
@@ -24,7 +24,9 @@ _LEAST_REDUNDANCY = 5.0  # below any real code's, so that a fluke of the estimat
 _USUAL_BITS, _BITS_PER_SIGMA = 25_500, 42_000
 _FEW_BITS = 15_000  # the fit has no pairs below this, so it gives them no more credit
 _REDUNDANCY_OF_STREAKS = 7.5  # so that a clean code seldom has more than its own
-_LONGER_TAIL = 1.07  # Strangers' lids shade the coarse code alike, which the redundancy does not see.
+_LONGER_TAIL = 1.03  # Strangers' lids shade the coarse code alike, which the redundancy does not see.
+_SHORTER_TAIL = 1.08  # without that code
+_BLURRED, _SHORTFALL = 15, 0.01  # Past this redundancy, its estimate falls short by this share for each unit.
 _WORTH_WEIGHING = 4  # standard deviations: less than any threshold asks for
 _CERTAIN = 15  # standard deviations, far past every threshold
 
@@ -95,10 +97,12 @@ def _score(
         if ours != theirs:
             both = _redundancy(a.words, coarse) * _redundancy(b.words, coarse)
         alignment, pooled = align(a.words, b.words, coarse), math.sqrt(both)
-        allowed = _with_streaks(pooled, min(probe_statistics[STREAKINESS], statistics[row, STREAKINESS]))
-        apparent = own = _sigmas(alignment.lead, alignment.bits, allowed)
+        allowed = _allowance(pooled, min(probe_statistics[STREAKINESS], statistics[row, STREAKINESS]))
+        codes = 2 + (coarse != 0)
+        lead = _weighted_lead(a.words, b.words, alignment, codes)
+        apparent = own = _sigmas(lead, alignment.bits, allowed)
         if apparent > _WORTH_WEIGHING:
-            own = own_evidence(a, b, alignment, 2 + (coarse != 0), pooled)
+            own = own_evidence(a, b, alignment, codes, pooled)
         identical = _sigmas(alignment.bits, alignment.bits, allowed)
         scores[APPARENT, i] = _distance(apparent, identical)
         scores[DISTANCE, i] = _distance(own if own < min(apparent, _CERTAIN) else apparent, identical)
@@ -120,10 +124,10 @@ def _redundancy(words: Words, coarse: np.uint64) -> float:
 
 
 @helper
-def _with_streaks(redundancy: float, streakiness: float) -> float:
-    """The redundancy to allow for. Streaks let strangers agree further by chance, if both have them."""
+def _allowance(redundancy: float, streakiness: float) -> float:
+    """The redundancy to allow for. Blur and streaks let strangers agree further, if both have them."""
     excess = max(_REDUNDANCY_OF_STREAKS * streakiness / redundancy, 1.0)
-    return redundancy * excess * math.sqrt(excess)
+    return redundancy * excess * math.sqrt(excess) * (1 + _SHORTFALL * max(redundancy - _BLURRED, 0))
 
 
 @helper
@@ -136,7 +140,16 @@ def _precedes(a: Words, b: Words) -> bool:
 
 
 @helper
-def _sigmas(lead: int, bits: int, redundancy: float) -> float:
+def _weighted_lead(a: Words, b: Words, alignment: Alignment, codes: int) -> float:
+    """The long code's band lies between the other two and shares much with both, so it counts half."""
+    if codes <= COARSE:
+        return alignment.lead * _SHORTER_TAIL
+    long, _ = agreement(a, b, alignment, (LONG, LONG + 1), MASK, (0, TRACKS))
+    return (alignment.lead - long / 2) * codes / (codes - 1 / 2)
+
+
+@helper
+def _sigmas(lead: float, bits: int, redundancy: float) -> float:
     """By how many standard deviations a lead beats chance, given the independent bits behind it."""
     if bits < FEWEST_BITS:
         return 0.0
@@ -152,4 +165,4 @@ def _distance(sigmas: float, identical: float) -> float:
     """
     if sigmas <= _CERTAIN:
         return 0.5 - max(sigmas, 0) / SIGMAS
-    return (0.5 - _CERTAIN / SIGMAS) * (identical - sigmas) / (identical - _CERTAIN)
+    return (0.5 - _CERTAIN / SIGMAS) * max(identical - sigmas, 0) / (identical - _CERTAIN)

@@ -58,9 +58,10 @@ def unnoticed(monkeypatch):
     monkeypatch.setattr(patterns, "_MOST_OUTER_CONTRAST", math.inf)
 
 
-def test_a_lens_wearer_is_known_by_their_own_iris(unnoticed):
-    wearing, again = (encode(spoilt(shot(3, number), LENS, FAINT_INK)) for number in (0, 1))
-    assert compare(wearing, again) and compare(wearing, encode(shot(3, 2)[0]))
+@pytest.mark.parametrize("seed", range(4))
+def test_a_lens_wearer_is_known_by_their_own_iris(unnoticed, seed):
+    assert compare(encode(spoilt(shot(seed), LENS, FAINT_INK)), encode(shot(seed, 2)[0]))
+    assert compare(*(encode(spoilt(shot(seed, number), LENS, FAINT_INK / 2)) for number in (0, 1)))
 
 
 def test_a_stranger_in_the_same_lens_is_told_to_take_it_out(tmp_path, strangers, unnoticed):
