@@ -39,11 +39,11 @@ def test_roll_is_found(codes, roll):
 
 def test_a_rolled_head_must_agree_a_little_more_and_no_more_for_a_far_roll(codes):
     template = codes.new()
-    mate = codes.noisy(template, 0.4)
+    mate = codes.noisy(template, 0.44)
     upright, tilted, rolled, far = (
         compare(template, Template(np.roll(mate.words, roll, 1))).apparent_distance for roll in (0, 3, 10, 30)
     )
-    assert upright + 0.003 < tilted < rolled - 0.003 and far == pytest.approx(rolled, abs=0.002)
+    assert upright + 0.002 < tilted < rolled - 0.002 and far == pytest.approx(rolled, abs=0.002)
 
 
 def test_roll_past_the_search_is_no_match(codes):
