@@ -51,7 +51,7 @@ def missing_glints(footage: Footage, track: Track, found: EyeCircles) -> Sightin
         )
         gates.check_all(footage, seen)
         gates.check_steady(footage, track, scale)
-        liveness.check_lit_by_leds(liveness.led_share(frames, found.iris, rig.tone))
+        liveness.check_lit_by_leds(footage, liveness.led_share(frames, found.iris, rig.tone))
         gates.check_glare(frames, patch.candidate, track.to_left, scale, gates.GLARE_THAT_HIDES_A_GLINT)
     except Retry as retry:
         return seen.refused(retry)

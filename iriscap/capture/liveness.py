@@ -20,6 +20,8 @@ from iriscap.values import BURST_LIGHTS, Circle
 # The limits below were chosen on simulated visits and forgeries, and on prints strewn with glare.
 LEAST_LED_SHARE, LEAST_USEFUL_LED_SHARE = 0.05, 0.15
 """Of the light on the eye. Below the first it shines by itself, and below the second it is in the sun."""
+EXPOSED_FOR_THE_SUN = 0.5
+"""Of the exposure that the LEDs call for. With less, a face that seems to shine by itself is in the sun."""
 LEAST_BLINK = 0.25
 """Of a glint's contrast: by how much it must outshine the same spot whenever its LED is off."""
 FURTHEST_GLINT = 0.45
@@ -45,9 +47,10 @@ def led_share(frames: Frames, iris: Circle, tone: ToneCurve) -> float:
     return 1 - dark / max(lit, 1)
 
 
-def check_lit_by_leds(share: float) -> None:
+def check_lit_by_leds(footage: Footage, share: float) -> None:
     """A screen shines by itself, and a frozen camera never shows the LEDs go out."""
-    if share < LEAST_LED_SHARE:
+    sunlit = (footage.light_us or math.inf) < EXPOSED_FOR_THE_SUN * footage.rig.nominal_light_us
+    if share < LEAST_LED_SHARE and not sunlit:
         raise Retry(Reason.NOT_LIVE, "the LED's share of the light", share, LEAST_LED_SHARE)
     if share < LEAST_USEFUL_LED_SHARE:
         raise Retry(Reason.TOO_BRIGHT, "the LED's share of the light", share, LEAST_USEFUL_LED_SHARE)

@@ -129,7 +129,7 @@ def _inspect(footage: Footage, track: Track, pair: Pair, *, doubtful: bool) -> S
         seen = replace(seen, pupil=pupil, iris=iris)
         watch.lap("circles")
 
-        liveness.check_lit_by_leds(share)
+        liveness.check_lit_by_leds(footage, share)
         liveness.check_sequence(frames, pair, shifts)
         liveness.check_cornea(pair, iris, rig)
         liveness.check_not_chance(frames, shifts[LEFT], pair, pupil, iris)

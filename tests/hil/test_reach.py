@@ -48,6 +48,15 @@ def test_a_blink_costs_a_burst_but_brings_no_hint(bench):
     assert bench.signals() == [Signal.ACCEPTED]
 
 
+@pytest.mark.parametrize(("sunlight", "distance_mm"), [(25, 375), (80, 300)])
+def test_a_face_in_blazing_sun_is_no_forgery(make_bench, sunlight, distance_mm):
+    bench = make_bench(access={"attempt_s": 1.5})
+    bench.enrol("visitor-1", Person(5))
+    bench.present(Person(5), sunlight=sunlight, distance_mm=distance_mm, seed=3)
+    assert bench.press().reason.startswith("Too bright")
+    assert bench.reader.register.log()[-1].outcome == "no_usable_eye"
+
+
 def test_a_blurred_eye_is_not_enrolled(make_bench):
     bench = make_bench(access={"enrolment_s": 5.0})
     with pytest.raises(Retry, match="Come closer"):
