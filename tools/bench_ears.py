@@ -27,13 +27,14 @@ def timed(label: str, job: Callable[[], object]) -> None:
 
 def main() -> None:
     scan, head, sound = sculpted.ear(0), sculpted.head(0, 1), heard.response(0)
+    depths = np.pad(sculpted.heights(0), ((18, 18), (30, 30)), "edge")
     sources = {
         "ear of 10,000 triangles": scan.export(file_type="ply"),
         "ear of 160,000 triangles": scan.subdivide().subdivide().export(file_type="ply"),
         "head of 100,000 points": np.asarray(head.sample(10**5)),
         "head of 1,000,000 points": np.asarray(head.sample(10**6)),
-        "depths of 240 x 240": np.kron(np.pad(sculpted.heights(0), ((18,), (30,)), "edge"), np.ones((2, 2))),
-        "depths of 720 x 720": np.kron(np.pad(sculpted.heights(0), ((18,), (30,)), "edge"), np.ones((6, 6))),
+        "depths of 240 x 240": depths.repeat(2, 0).repeat(2, 1),
+        "depths of 720 x 720": depths.repeat(6, 0).repeat(6, 1),
     }
     close_up, large = (Image.open(HEAD).resize(size, box=ITS_EAR) for size in ((480, 640), (1520, 2020)))
     usual = {"icp": scan, "surface-patch": scan, "acoustic": sound}

@@ -79,7 +79,7 @@ def fit_head(backbone: Backbone, heads: Heads, random: Generator) -> Head:
             cv2.resize(render.ear.astype(np.float32), grid.shape[1::-1], interpolation=cv2.INTER_AREA).ravel()
         )
         scenic.append(np.full(len(grids[-1]), count == SCENE_PATCHES))
-    x, side, in_scene = map(np.concatenate, (grids, marks, scenic))
+    x, side, in_scene = np.concatenate(grids), np.concatenate(marks), np.concatenate(scenic)
     share = abs(side)
     # A small ear has few patches, so each of them counts for more.
     weights = np.where(in_scene, np.where(share > 0, 10, 4), 1.0)
@@ -109,7 +109,8 @@ def main(kit: Path) -> None:
     head = fit_head(backbone, heads, np.random.default_rng(0))
     discriminant = fit_discriminant(Detector(backbone, head), heads, np.random.default_rng(1))
     arrays = asdict(head) | asdict(discriminant)
-    np.savez(MODEL, **{name: np.asarray(values, np.float16) for name, values in arrays.items()})
+    arrays = {name: np.asarray(values, np.float16) for name, values in arrays.items()}
+    np.savez(MODEL, **arrays)
 
 
 if __name__ == "__main__":

@@ -232,8 +232,8 @@ def backdrop(size: tuple[int, int], random: Generator) -> Array:
         at, stroke = random.uniform(0, size).astype(int), int(1 + extent * random.uniform(0, 0.2))
         if (kind := random.uniform()) < 0.5:
             axes = (extent * random.uniform(0.1, 0.6, 2)).astype(int).tolist()
-            arc = (0, 360, colour, -1) if kind < 0.35 else (0, random.uniform(90, 360), colour, stroke)
-            cv2.ellipse(image, at.tolist(), axes, random.uniform(0, 180), *arc, cv2.LINE_AA)
+            end, width = (360.0, -1) if kind < 0.35 else (random.uniform(90, 360), stroke)
+            cv2.ellipse(image, at.tolist(), axes, random.uniform(0, 180), 0, end, colour, width, cv2.LINE_AA)
         elif kind < 0.85:
             corners = (at + random.normal(0, extent / 2, (4, 2))).astype(np.int32)
             cv2.fillPoly(image, [corners], colour, cv2.LINE_AA)
@@ -277,7 +277,7 @@ def _numbers(mesh: Path, prefix: str) -> Array:
     return np.array(list(lines), float)
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator]
+@njit(cache=True)
 def _rasterise(
     points: Array, triangles: Array, values: Array, width: int, height: int
 ) -> tuple[Array, Array]:

@@ -38,7 +38,7 @@ def overlap(first: tuple[int, ...], second: tuple[int, ...]) -> float:
 
 def marked(picture: Path) -> list[tuple[int, ...]]:
     mask = whole_photo(picture.parents[1] / "trainannot_rect" / picture.name)
-    boxes = cv2.connectedComponentsWithStats(np.atleast_3d(mask).any(axis=2).astype(np.uint8))[2][1:, :4]
+    boxes = cv2.connectedComponentsWithStats(np.asarray(np.atleast_3d(mask).any(axis=2), np.uint8))[2][1:, :4]
     return [tuple(box) for box in boxes]
 
 

@@ -110,7 +110,8 @@ def print_grainy(folder: Path) -> None:
     for sample in samples:
         strength = np.random.default_rng(int(sample.subject)).uniform() ** 1.5 * random.uniform(0.6, 1.4)
         image = read_image(sample.path) * (1 - min(strength, 1) / 2)
-        image += GRAIN_LEVELS * strength * cv2.GaussianBlur(random.normal(size=image.shape), (0, 0), 0.8)
+        grain = np.asarray(random.normal(size=image.shape))
+        image += GRAIN_LEVELS * strength * cv2.GaussianBlur(grain, (0, 0), 0.8)
         templates.append(ear.encode(image.clip(0, 255).astype(np.uint8)))
     distances = ear.distances(templates, templates)
     np.fill_diagonal(distances, np.inf)

@@ -32,7 +32,7 @@ class Adaptation:
 
 def adaptation_file(arrays: Arrays, method: str, variant: str) -> bytes:
     file = BytesIO()
-    members: dict[str, Any] = {**arrays, _MADE_FOR: np.array(_label(method, variant))}
+    members: dict[str, Any] = {**arrays, _MADE_FOR: np.array(label(method, variant))}
     np.savez(file, **members)
     return file.getvalue()
 
@@ -41,7 +41,7 @@ def read_adaptation(path: str | PathLike[str], method: str, variant: str = "") -
     """`variant` is that of the method without an adaptation. The file is read again only if it changes."""
     with opened(path):
         adaptation = _read(Path(path).resolve(), Path(path).stat().st_mtime_ns)
-        made_for, wanted = str(adaptation.arrays[_MADE_FOR]), _label(method, variant)
+        made_for, wanted = str(adaptation.arrays[_MADE_FOR]), label(method, variant)
         if made_for != wanted:
             raise BadInput(f"this adaptation is for {made_for}, not for {wanted}")
     return adaptation
@@ -61,5 +61,5 @@ def _read(path: Path, modified_ns: int) -> Adaptation:
     return Adaptation(arrays, digest.hexdigest()[:12])
 
 
-def _label(method: str, variant: str) -> str:
+def label(method: str, variant: str) -> str:
     return f"the {method} method ({variant})" if variant else f"the {method} method"

@@ -125,7 +125,7 @@ def _field(image: Floats, cell: int) -> Floats:
     across, down = dx * dx, dy * dy
     # A doubled angle stays the same when the light comes from the other side.
     doubled = _EDGE_WEIGHT / (np.sqrt(across + down) + 1e-6)
-    channels = [dx, dy, doubled * (across - down), doubled * 2 * dx * dy]
+    channels: list[NDArray[np.floating]] = [dx, dy, doubled * (across - down), doubled * 2 * dx * dy]
     if cell == _FINE:
         dxx, dyy, bend = derivative(2, 0), derivative(0, 2), 2 * sigma
         channels += [bend * (dxx + dyy), bend * (dxx - dyy), bend / 2 * derivative(1, 1)]
@@ -141,7 +141,7 @@ def _field(image: Floats, cell: int) -> Floats:
 def _coherence(image: Floats) -> float:
     """How much of the fine field outlasts a blur of one cell. Folds and rims do, and grain does not."""
     lasting = np.square(blurred(_field(image, _FINE), 1)).sum(axis=2)
-    return float(np.average(lasting, weights=oval(*lasting.shape, 1.1)))
+    return float(np.average(lasting, weights=oval(len(lasting), lasting.shape[1], 1.1)))
 
 
 def _padded(field: Floats, cells: int) -> Floats:

@@ -18,7 +18,7 @@ from iriscap.errors import BadInput
 from iriscap.formats import pixels
 from iriscap.formats.files import replacing
 from iriscap.formats.images import looks_like_image
-from iriscap.traits.adaptation import Arrays, adaptation_file
+from iriscap.traits.adaptation import Arrays, adaptation_file, label
 from iriscap.traits.photos import Floats, Photo
 
 Found = TypeVar("Found")
@@ -105,7 +105,8 @@ class Method:
                 f"the false-match rate of an ear or a face must lie between {LEAST_RATE} and {GREATEST_RATE}"
             )
         if self.limit is None:
-            raise BadInput(f"the {self.name} method has no measured threshold, so it cannot decide a match")
+            method = label(self.name, self.variant)
+            raise BadInput(f"{method} has no measured threshold, so it cannot decide a match")
         return self.limit(rate / comparisons)
 
     def adaptation(self, features: Sequence[Any], names: Sequence[str]) -> bytes:

@@ -159,3 +159,20 @@ def test_a_folder_is_evaluated_adapted_to_inspected_and_compared(tmp_path):
         ear.encode(folder / "0.wav", adaptation=folder / "1.wav")
     with pytest.raises(BadInput, match="no option 'backbone'"):
         ear.encode(folder / "0.wav", backbone="any")
+
+
+def test_the_probe_itself_is_no_ear():
+    """A cable from output to input would otherwise match any other cable."""
+    with pytest.raises(BadInput, match="flat"):
+        ear.encode(ear.probe_sound(), "acoustic")
+
+
+def test_an_adaptation_to_few_people_has_a_stricter_threshold(tmp_path):
+    templates = [ear.encode(response(index // 2, index), "acoustic") for index in range(80)]
+    limits = []
+    for count in (20, 80):
+        ear.adapt(
+            templates[:count], [str(index // 2) for index in range(count)], file := tmp_path / str(count)
+        )
+        limits.append(ear.threshold(0.01, method="acoustic", adaptation=file))
+    assert limits[0] < limits[1] - 0.05

@@ -20,7 +20,10 @@ from iriscap.traits.photos import not_found
 
 # On half of the people of the ARI set (tools/measure_sounds.py).
 _LIMIT, _ADAPTED_LIMIT = Limit(0.42, 0.06), Limit(0.49, 0.08)
-_FLAT_DB = 0.5
+_PEOPLE, _MARGINS = (20, 40), (0.1, 0)
+"""Beside the mean of few people, strangers seem more alike, so the limit of their adaptation is lowered."""
+_FLAT_DB = 1.0
+"""The probe itself ripples by up to 0.85."""
 
 
 def by_correlation(
@@ -44,7 +47,9 @@ def by_correlation(
         )
     fitted = read_adaptation(adaptation, "acoustic")
     compare = partial(matching.compare, model=fitted.arrays)
-    return Method(medium, describe, compare, limit=_ADAPTED_LIMIT, variant=f"adaptation {fitted.digest}")
+    margin = float(np.interp(fitted.arrays["people"], _PEOPLE, _MARGINS))
+    limit = replace(_ADAPTED_LIMIT, at_one_percent=_ADAPTED_LIMIT.at_one_percent - margin)
+    return Method(medium, describe, compare, limit=limit, variant=f"adaptation {fitted.digest}")
 
 
 def by_discriminant() -> Method:

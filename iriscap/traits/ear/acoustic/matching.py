@@ -46,7 +46,7 @@ def fit(signatures: Features, names: Sequence[str]) -> Arrays:
 def adapt(signatures: Features, names: Sequence[str]) -> Arrays:
     if len(set(names)) < LEAST_PEOPLE:
         raise BadInput(f"adapting the acoustic method needs {LEAST_PEOPLE} people, not {len(set(names))}")
-    return fit(signatures, names)
+    return {**fit(signatures, names), "people": np.array(len(set(names)))}
 
 
 def classify(probes: Features, references: Features, names: Sequence[str]) -> Floats:
@@ -91,4 +91,5 @@ def _cosines(first: Floats, second: Floats) -> Floats:
     first, second = (
         each / np.linalg.norm(each, axis=1, keepdims=True).clip(min=1e-9) for each in (first, second)
     )
-    return first @ second.T
+    cosines: Floats = first @ second.T
+    return cosines

@@ -98,7 +98,7 @@ def _resampled(layer: Floats) -> Floats:
 def _embed(backbone: str, stages: Sequence[Discriminant], of_strips: float, cut_out: Photo) -> Embedding:
     grid = grid_of(load(backbone), cut_out)
     if (channels := grid.shape[-1]) > _MOST_CHANNELS and not is_dino(backbone):
-        grid = grid @ _random_projection(channels)
+        grid = np.asarray(grid @ _random_projection(channels), np.float32)
     embedding = Embedding(grid.astype(np.float16), np.zeros(1, np.float32))
     for stage in stages:
         embedding = stage(embedding.grid)
@@ -116,8 +116,8 @@ def _against_cohort(probes: Sequence[Embedding], references: Sequence[Embedding]
         raise BadInput(f"the option `cohort` needs {_LEAST_COHORT} references or more, of many people")
     cohort = references[:: -(-len(references) // _COHORT)]
     ours, theirs = (np.median(patches.distances(side, cohort), axis=1) for side in (probes, references))
-    gaps: Floats = patches.distances(probes, references) - ours[:, None] - theirs + 2 * _STRANGERS
-    return gaps
+    gaps = patches.distances(probes, references) - ours[:, None] - theirs + 2 * _STRANGERS
+    return np.asarray(gaps, np.float32)
 
 
 def _adapt(embeddings: Sequence[Embedding], names: Sequence[str]) -> Arrays:

@@ -70,10 +70,10 @@ class Discriminant:
         return cls(projection, mean @ projection, _directions(mixtures.T @ changes), spread)
 
     def __call__(self, grid: Grid) -> Embedding:
-        projected = grid @ self.projection
+        projected = np.asarray(grid @ self.projection, np.float32)
         typicality = _over_the_ear((_directions(projected) * _directions(self.mean)).sum(axis=-1))
         own = projected - self.mean
-        amounts = self.conditions @ own.ravel()
+        amounts: Floats = self.conditions @ own.ravel()
         own -= (amounts @ self.conditions).reshape(own.shape)
         handicap = _TYPICALITY_WEIGHT * (float(typicality) - _USUAL_TYPICALITY)
         return Embedding(own.astype(np.float16), amounts / self.spread, handicap)
