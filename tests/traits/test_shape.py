@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -13,9 +14,10 @@ from iriscap import ear
 from iriscap.cli.main import app
 from iriscap.errors import BadInput
 from iriscap.formats.scans import read_scan
-from iriscap.traits.ear.shape import patches
+from iriscap.traits.ear.shape import finding, patches
 from iriscap.traits.ear.shape.cutout import Ear
 from iriscap.traits.ear.shape.finding import find_ear
+from iriscap.traits.ear.shape.locate import locate
 from iriscap.traits.ear.shape.views import heights
 from tests.access.visitors import picture
 from tests.traits import sculpted
@@ -51,6 +53,21 @@ def test_a_right_ear_and_a_rescan_with_hair_match(method):
     assert whose(sculpted.ear(2, "right"), method) == [2]
     cloud = Scanner().cloud(read_scan(sculpted.ear(0)), np.eye(4), 20, np.random.default_rng(0))
     assert whose(cloud, method) == [0]
+
+
+def test_a_poor_fit_is_searched_for_again_and_must_then_be_better_than_a_nose(monkeypatch):
+    def fitting(first, second):
+        def search(points, thorough=False):
+            return [replace(locate(points, thorough)[0], fit=second if thorough else first)]
+
+        monkeypatch.setattr(finding, "locate", search)
+
+    gallery("icp")
+    fitting(0.07, 0.14)
+    assert whose(sculpted.ear(1), unit_mm=1) == [1]
+    fitting(0.07, 0.12)
+    with pytest.raises(BadInput, match="no ear was found"):
+        whose(sculpted.ear(1), unit_mm=1)
 
 
 def test_patches_give_the_pose_by_themselves():

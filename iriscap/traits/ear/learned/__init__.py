@@ -1,7 +1,7 @@
 """The `learned` method: a pretrained network finds the ear in a photograph, and describes it.
 
 `model.npz` holds the detector's head and a `Discriminant`, both for `DINO`. They were fitted to renders of
-ICT-FaceKit (copyright 2020 USC Institute for Creative Technologies; its licence is in `NOTICE`).
+ICT-FaceKit (copyright 2020 USC Institute for Creative Technologies; its licence is in `../NOTICE`).
 """
 
 from collections.abc import Sequence
