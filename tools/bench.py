@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -24,6 +24,7 @@ from iriscap.capture import examine
 from iriscap.cli.bench import Timings, gallery_of
 from iriscap.evaluate.layouts import find_samples
 from iriscap.formats.images import read_image
+from iriscap.iris import find_eye
 from iriscap.optics import PRESETS
 from iriscap.reader import warm
 from iriscap.service import client
@@ -31,6 +32,7 @@ from iriscap.sim import Person, Scene
 from iriscap.values import Grey
 from tools import bench_register, bench_service
 from tools.crowd import grow
+from tools.measure_degraded import defocused
 
 SEEDS = range(700_000, 700_030)
 HAAR = cv2.CascadeClassifier(str(Path(cv2.data.haarcascades) / "haarcascade_eye.xml"))
@@ -86,6 +88,9 @@ def images(folder: Path | None, work: Path) -> None:
             Image.fromarray(image).save(work / "eye.jpg", quality=92)
             timings.of(f"Haar eye search, {name}", HAAR.detectMultiScale, image)
             timings.of("encode(array)", iriscap.encode, image)
+            with suppress(iriscap.Retry):
+                blurred = defocused(1, image, find_eye(image).iris).clip(0, 255).astype(np.uint8)
+                timings.of("encode(array), blurred by 1 mm", iriscap.encode, blurred)
             timings.of("encode(JPEG file)", iriscap.encode, work / "eye.jpg")
             timings.of("Pillow reading that file", lambda: Image.open(work / "eye.jpg").load())
         show(timings, f"Haar eye search, {name}")

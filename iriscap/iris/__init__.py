@@ -41,4 +41,8 @@ def warm() -> None:
     """Compile or load every kernel now, so that no later call waits for one."""
     radius = np.hypot(*np.mgrid[-80:80, -80:80])
     crypts = np.random.default_rng(0).integers(0, 30, radius.shape)
-    encode(np.select([radius < 20, radius < 55], [15, 90 + crypts], 180).astype(np.uint8))
+    eye, stripes = (
+        np.select([radius < 20, radius < 55], [15, 90 + crypts], 180),
+        np.indices(radius.shape)[0] % 2,
+    )
+    encode((eye + 20 * stripes).astype(np.uint8))

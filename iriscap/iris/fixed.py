@@ -58,19 +58,26 @@ def ratios(first: float, last: float, count: int) -> Ints:
 
 def median(samples: Samples) -> int:
     """The middle sample, or the upper of the two. 0 if there are none."""
-    return int(_ordered(samples).item(samples.size // 2)) if samples.size else 0
+    return ranked(samples.ravel(), samples.size // 2) if samples.size else 0
 
 
 def percentiles(samples: Samples, *per_cents: int) -> list[int]:
     """The samples that so many per cent of them lie below."""
-    ordered = _ordered(samples)
-    return [ordered.item(len(ordered) * per_cent // 100) for per_cent in per_cents]
+    return [ranked(samples.ravel(), samples.size * per_cent // 100) for per_cent in per_cents]
 
 
-def _ordered(samples: Samples) -> Samples:
-    ordered = samples.flatten()
-    ordered.sort()
-    return ordered
+@kernel
+def ranked(values: Samples | Ints, rank: int) -> int:
+    """`sorted(values)[rank]`. Halving their range by counts is vectorised, and so far quicker than a sort."""
+    low, high = values[0], values[0]
+    for i in range(len(values)):
+        low, high = min(low, values[i]), max(high, values[i])
+    while low < high:
+        guess, below = values.dtype.type((low + high) >> 1), np.int32(0)
+        for i in range(len(values)):
+            below = np.int32(below + (values[i] <= guess))
+        low, high = (low, guess) if below > rank else (values.dtype.type(guess + 1), high)
+    return int(low)
 
 
 @kernel

@@ -15,7 +15,7 @@ import numpy as np
 
 from iriscap.errors import Reason, Retry
 from iriscap.iris.detail import IRIS, DetailMap
-from iriscap.iris.fixed import Flags, Samples
+from iriscap.iris.fixed import Flags, Ints, Samples, ranked
 from iriscap.iris.gabor import Code
 from iriscap.kernel import kernel
 from iriscap.values import Eye, Grey
@@ -168,8 +168,18 @@ def _is_striped(image: Grey, rows: int, row_step: int, length: int, step: int, r
 
 def _flattened(image: Grey, reach: int) -> Grey:
     """Each row less its median difference from the rows round it."""
-    window, half = 2 * reach + 1, image.shape[1] // 2
-    detail = image.astype(np.int32) * window - cv2.boxFilter(image, cv2.CV_32S, (1, window), normalize=False)
-    offsets = (np.partition(detail, half)[:, half] + reach) // window
-    flat: Grey = (image - offsets[:, None]).clip(0, 255).astype(np.uint8)
+    window = 2 * reach + 1
+    sums = np.asarray(cv2.boxFilter(image, cv2.CV_32S, (1, window), normalize=False), np.int32)
+    return _less_offsets(image, sums, window)
+
+
+@kernel
+def _less_offsets(image: Grey, sums: Ints, window: int) -> Grey:
+    flat, detail = np.empty_like(image), np.empty(image.shape[1], np.int32)
+    for y, line in enumerate(image):
+        for x in range(len(line)):
+            detail[x] = line[x] * window - sums[y, x]
+        offset = np.int32((ranked(detail, len(detail) // 2) + window // 2) // window)
+        for x in range(len(line)):
+            flat[y, x] = min(max(np.int32(line[x] - offset), np.int32(0)), np.int32(255))
     return flat

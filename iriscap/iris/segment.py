@@ -25,6 +25,7 @@ from iriscap.iris.fixed import (
     Samples,
     logarithms,
     median,
+    ranked,
     ratios,
 )
 from iriscap.iris.sampling import ROUND, Pyramid, rim
@@ -86,7 +87,7 @@ class Boundaries:
 def segment(pyramid: Pyramid, pupil: Disc, iris: Disc) -> Boundaries:
     """Find the lids round two circles, then trace both outlines wherever the lids leave them clear."""
     ring, black = lower_iris(pyramid, pupil, iris), pupil_black(pyramid, pupil)
-    if LOG[np.sort(ring, axis=None)[ring.size // 3]] - LOG[black] < _HAZY:
+    if LOG[ranked(ring.ravel(), ring.size // 3)] - LOG[black] < _HAZY:
         pyramid = stretched(pyramid, pupil)
         ring, black = lower_iris(pyramid, pupil, iris), pupil_black(pyramid, pupil)
     lids = find_lids(pyramid, pupil, iris, ring)
