@@ -27,8 +27,9 @@ class _Look(NamedTuple):
     codes: tuple[int, int, int, int]
     """The code that each quarter of a word comes from."""
     words: int
+    reach: int
     step: int
-    """Sectors between the rolls that are tried."""
+    """Sectors to the furthest roll that is tried, and between two of them."""
     toll: int
 
     def code(self, words: Words) -> Words:
@@ -40,13 +41,14 @@ class _Look(NamedTuple):
     def leads(self, probe: Words, tiles: Words) -> NDArray[np.int16]:
         """How well each code in the tiles agrees with a probe."""
         leads = np.empty((len(tiles), TILE), np.int16)
-        codes, masks = _thinned(probe, self.codes, self.words, FAR_ROLL, self.step)
+        codes, masks = _thinned(probe, self.codes, self.words, self.reach, self.step)
         _screen(codes, masks, tiles, self.toll, leads)
         return leads.ravel()
 
 
-_FIRST = _Look((COARSE, COARSE, COARSE, COARSE), words=16, step=3, toll=20)
-_SECOND = _Look((LONG, SHORT, COARSE, COARSE), words=32, step=2, toll=10)
+_FIRST = _Look((COARSE, COARSE, COARSE, COARSE), words=16, reach=FAR_ROLL, step=3, toll=20)
+# The full comparison follows a roll a little past its furthest. The coarse code allows for that by itself.
+_SECOND = _Look((LONG, SHORT, COARSE, COARSE), words=32, reach=FAR_ROLL + 6, step=2, toll=10)
 _GREATEST_LEAD = 64 * _SECOND.words
 
 SCREENING_VERSION = 1
