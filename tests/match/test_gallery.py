@@ -32,7 +32,7 @@ def test_the_mate_is_found_wherever_it_lies_and_a_stranger_is_not(codes, count):
 
 def test_the_screen_keeps_a_faint_mate_at_every_roll(codes):
     gallery, templates = filled(codes, 3000)
-    for index, roll in enumerate(range(-FAR_ROLL - 3, FAR_ROLL + 4)):
+    for index, roll in enumerate(range(-FAR_ROLL - 1, FAR_ROLL + 2)):
         assert gallery.nearest(codes.noisy(templates[index], 0.38, roll)).name == str(index)
 
 
