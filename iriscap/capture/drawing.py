@@ -17,6 +17,7 @@ Picture = NDArray[np.uint8]
 
 WIDTH = 1024
 TILE = 204
+AROUND_EYE_MM = 9
 GREY_PER_SLOPE = 160
 NOTE = (255, 200, 60)
 UNMEASURED = (20, 30, 70)
@@ -51,8 +52,12 @@ def _overview(findings: Findings) -> Picture:
 
 
 def _difference(findings: Findings) -> Picture:
-    shift = findings.sightings[0].shift if findings.sightings else STILL
-    (top, bottom), width = findings.rig.band, findings.rig.width
+    """Of the band, and of the rows round any eye that lies outside it."""
+    rig, sightings = findings.rig, findings.sightings
+    shift, width = sightings[0].shift if sightings else STILL, rig.width
+    reach = limits_of(rig).pixels(AROUND_EYE_MM)
+    rows = [*rig.band, *(round(each.centre[1]) + by for each in sightings for by in (-reach, reach))]
+    top, bottom = max(min(rows), 0), min(max(rows), rig.height)
     left = cut(findings.frames.left, round(shift.x), top + round(shift.y), width, bottom - top)
     picture, _ = _fitted(_halved_difference(findings.frames.right[top:bottom], left))
     _write(picture, ["Right LED less left LED, registered"])
@@ -61,7 +66,7 @@ def _difference(findings: Findings) -> Picture:
 
 def _close_up(findings: Findings, sighting: Sighting) -> Picture:
     frames, centre, limits = findings.frames, sighting.centre, limits_of(findings.rig)
-    reach = round(1.3 * sighting.iris.radius) if sighting.iris else limits.pixels(9)
+    reach = round(1.3 * sighting.iris.radius) if sighting.iris else limits.pixels(AROUND_EYE_MM)
     eye = _tile(around(frames.right, centre, reach))
     _outline(eye, sighting, (round(centre[0]) - reach, round(centre[1]) - reach), TILE / (2 * reach + 1))
     _write(eye, ["Circles"])

@@ -142,3 +142,13 @@ def test_findings_hold_every_stage():
     assert {"candidates", "registration", "glints", "cascade", "circles"} <= set(findings.timings)
     picture = draw(findings)
     assert (picture[..., 1] > picture[..., 0].astype(int) + 100).any()
+
+
+def test_the_drawn_difference_takes_in_eyes_outside_the_band():
+    rig = Rig.preset("gs16")
+    on_the_mark, above = (
+        examine(Scene(Person(7), offset_mm=(0, down_mm), distance_mm=360).burst(rig), rig)
+        for down_mm in (0, -20)
+    )
+    assert len(on_the_mark.eyes) == len(above.eyes) == 2 and above.eyes[0].iris.y < rig.band[0]
+    assert len(draw(above)) > len(draw(on_the_mark))
