@@ -2,7 +2,7 @@
 
 A good capture that misses is a failure. A poor one may be the right person's, so the caller is told to look
 again. Such misses have a count and a wait of their own, during which only good captures are compared. So they
-lock nobody out, and yet give a stranger no more attempts than failures do.
+lock nobody out, and yet are rationed as failures are.
 """
 
 from collections.abc import Callable

@@ -22,11 +22,14 @@ ROOM_FOR_RELIEF_MM = 20
 """How far above and below an eye relief is measured."""
 WIDE_FACE_MM = 70
 """Between the eyes."""
+NEAR_FACE = 0.9
+"""Of the ideal distance. Nearer than this, an eye at the frame's side may be a sign of standing too near."""
 IRIS_SIZE_ERROR = 1.08
 """How much further than glints the size of an iris can mislead about distance."""
 BLUR_THAT_HIDES_GLINTS = 0.7
 """Of the widest edge: a blur that would do for matching may already have spread the glints too thin."""
 LONGEST_SMEAR_MM = 1.1
+"""How far an eye may move in one exposure."""
 ONE_FRAME_LEEWAY = 2
 """The limit is for a speed measured over two frames. Over one it varies more, and may be this much higher."""
 LEAST_PUPIL_SEEN = 0.75
@@ -78,7 +81,7 @@ def check_place(centre: Point, margin_mm: float, distance_mm: float, rig: Rig) -
     """An eye must lie this far inside the frame."""
     scale = rig.pixels_per_mm(distance_mm)
     # A near face can be right on the mark, and have an eye over each side of the frame.
-    near = distance_mm < 0.9 * rig.ideal_distance_mm
+    near = distance_mm < NEAR_FACE * rig.ideal_distance_mm
     for at, side, ways in zip(centre, (rig.width, rig.height), WAYS_BACK, strict=True):
         offset_mm, limit_mm = (at - side / 2) / scale, side / 2 / scale - margin_mm
         if abs(offset_mm) <= limit_mm:

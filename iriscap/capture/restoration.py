@@ -26,6 +26,10 @@ _GLINT_FRINGE_PX = 1.0
 """What a glint measures beyond its disc, because it is bright enough for its soft edge to count."""
 _BRIGHT_SHARE = 0.7
 """Of a smear's length. The disc only brushes its ends, which are too faint to count."""
+_GLINT_SLACK_PX, _GLINT_HALO_PX = 4, 7
+"""How much larger than measured a glint may be, and the square that is spared round each of its pixels."""
+_GLINT_EDGE = 4
+"""A glint ends where its contrast has fallen by this factor."""
 
 
 class Blur(NamedTuple):
@@ -50,8 +54,9 @@ def blur_of(pair: Pair, smear: complex, sharp_glint_px: float) -> Blur:
 
 def sharpened(image: Grey, blur: Blur, pair: Pair) -> Grey:
     """Glints sit out the deconvolution. They are clipped, so they would ring across the iris."""
-    matt = opened(image, pair.diameter + math.ceil(abs(blur.smear)) + 4)
-    glints = dilated((cv2.subtract(image, matt) > pair.contrast // 4).astype(np.uint8), 7) > 0
+    matt = opened(image, pair.diameter + math.ceil(abs(blur.smear)) + _GLINT_SLACK_PX)
+    bright = cv2.subtract(image, matt) > pair.contrast // _GLINT_EDGE
+    glints = dilated(bright.astype(np.uint8), _GLINT_HALO_PX) > 0
     return np.where(glints, image, deblurred(np.where(glints, matt, image), *blur))
 
 
