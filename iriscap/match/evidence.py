@@ -47,7 +47,9 @@ _CONTRAST = 0.0111
 _SLIPPED = 4.1  # if every block is
 # Where glints hide much of the pupil, it cannot show a mirrored room, so a pair must do more to be believed.
 _USUAL_GLINTS, _HIDDEN_POINT, _MOST_FOR_HIDDEN = 105, 0.09, 7.2
-_WITHOUT_COARSE = 4.0  # Encoder 1 kept no coarse code, whose agreement would have spoken for the iris.
+# Encoder 1 kept no coarse code to speak for the iris, and no map or contrast to speak for an overlay. So it
+# is given this much, and its inner ring must reach this share of the outer's agreement.
+_WITHOUT_COARSE, _LEAST_INNER = 4.0, 0.48
 _USUAL_BITS = 2400  # independent ones: with fewer, the evidence on both sides is weaker
 
 _CLEAR_MIDDLE = 0.55 * MAP_RADIUS  # A printed lens is clear for about 6.5 mm of the iris's 12.
@@ -101,7 +103,8 @@ def own_evidence(a: Coded, b: Coded, alignment: Alignment, codes: int, redundanc
 
     balance = _BENEFIT_OF_DOUBT + for_iris - for_overlay
     if codes <= COARSE:
-        balance += _WITHOUT_COARSE
+        surplus = inner[0] - round(_LEAST_INNER * outer_fine * inner[1]), inner[1]
+        balance = min(balance + _WITHOUT_COARSE, _sigmas(surplus, redundancy))
     return float(_BALANCED + max(balance, _DOUBT * balance))
 
 

@@ -109,6 +109,7 @@ def test_a_template_of_encoder_1_is_held_to_its_inner_ring(strangers, unnoticed)
         words[[LONG, SHORT, MASK, MASK + 1]] = template.words[[LONG, SHORT, MASK, MASK]]
         return Template(words)
 
-    old, new = (encode(spoilt(each, LENS, FAINT_INK)) for each in strangers[:2])
-    match = compare(of_encoder_1(old), new)
-    assert match.apparent_distance < threshold() < match.distance
+    first, second = (encode(spoilt(each, LENS, FAINT_INK)) for each in strangers[:2])
+    for other in (second, of_encoder_1(second)):
+        match = compare(of_encoder_1(first), other)
+        assert match.apparent_distance < threshold() < match.distance
