@@ -28,8 +28,8 @@ _CONTRAST_PX, _CONTRAST_FLOOR = 1.2, 0.02
 """Contrast is evened out over this width, down to this share of the mean power."""
 _DENOISING_PX = (0.6, 0.8, 1.0, 1.25, 1.5, 1.8, 2.2)
 """The blurs that are tried in turn on a grainy picture."""
-_GRAIN_OFFSET = 0.25
-"""How much further a picture is from all others, for the coherence that it lacked."""
+_GRAIN_OFFSET, _MOST_OFFSET = 0.25, 0.03
+"""How much further a picture is from all others, for the coherence that it lacked. More lets strangers in."""
 _SHIFT = 3
 """How far the pose may shift, in coarse cells."""
 _BLOCK, _SLIP = 4, 3
@@ -72,7 +72,7 @@ class Elastic:
         for sigma in _DENOISING_PX:
             if coherence < self.coherence:
                 coherence = _coherence(tones := blurred(sharp, sigma))
-        return Picture(tones, _GRAIN_OFFSET * max(self.coherence - own, 0))
+        return Picture(tones, float(np.clip(_GRAIN_OFFSET * (self.coherence - own), 0, _MOST_OFFSET)))
 
     def __call__(self, probes: Sequence[Picture], references: Sequence[Picture]) -> Floats:
         """The mean of both directions, so that it is symmetric."""

@@ -55,6 +55,8 @@ def test_grain_neither_parts_an_ear_from_its_owner_nor_joins_it_to_strangers():
     for grain in (0, 14):
         matches = ear.distances(grainy, [strip(seed, 0, grain) for seed in range(6)]) < ear.threshold(0.01)
         assert np.array_equal(matches, np.eye(6))
+    blizzard = [strip(seed, 2, grain=60) for seed in range(12)]
+    assert np.sum(np.triu(ear.distances(blizzard, blizzard) < ear.threshold(0.01), 1)) <= 1
     noise = [ear.encode(NOISE[:180, 50 * n : 50 * n + 50]) for n in range(5)]
     assert ear.distances(noise[:2], noise[2:] + grainy).min() > ear.threshold(0.01)
 
