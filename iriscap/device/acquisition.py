@@ -9,7 +9,7 @@ from typing import TypeVar
 from iriscap.capture import Findings, examine
 from iriscap.config import Config
 from iriscap.device import exposure, faults
-from iriscap.device.bursts import FRAME_TIMEOUT_S, BurstSource, burst_of, rows_to_light, take_frames
+from iriscap.device.bursts import FRAME_TIMEOUT_S, BurstSource, burst_of, take_frames
 from iriscap.device.camera import Camera, Frame, Settings, camera_faults
 from iriscap.device.illuminator import Illuminator, Light
 from iriscap.device.timers import Timers
@@ -78,7 +78,7 @@ class Imager:
 
     def adapt(self, capture: Capture) -> None:
         """Follow the eye: set the exposure, the focus and the rows to light for the next burst."""
-        self._rows = rows_to_light(capture.findings)
+        self._rows = _rows_to_light(capture.findings)
         self.adjust(exposure.following(self.settings, capture.burst, capture.findings, self.config))
 
     def rest(self) -> None:
@@ -209,3 +209,10 @@ class Acquisition:
             return reason is Reason.NOT_LIVE, reason is not Reason.NO_EYE, self._counts[reason]
 
         return self._latest[max(self._latest, key=weight)]
+
+
+def _rows_to_light(last: Findings) -> tuple[int, int]:
+    """Before a slow rolling shutter the whole frame costs two more frames, so it waits until it is needed."""
+    top, bottom = rows = last.rig.lit_rows
+    within = [top <= each.centre[1] < bottom for each in last.sightings]
+    return rows if within and all(within) else (0, last.rig.height)

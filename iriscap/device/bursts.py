@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
-from iriscap.capture import Findings
 from iriscap.device.camera import Camera, Frame
 from iriscap.device.illuminator import Illuminator, Light
 from iriscap.device.timers import Timers
@@ -40,13 +39,6 @@ def label(frame: Frame, rows: tuple[int, int], illuminator: Illuminator) -> Ligh
 
 def lost_between(earlier: Frame, later: Frame) -> int:
     return round((later.timestamp_ns - earlier.timestamp_ns) / later.period_ns) - 1
-
-
-def rows_to_light(last: Findings) -> tuple[int, int]:
-    """Before a slow rolling shutter the whole frame costs two more frames, so it waits until it is needed."""
-    top, bottom = rows = last.rig.lit_rows
-    within = [top <= each.centre[1] < bottom for each in last.sightings]
-    return rows if within and all(within) else (0, last.rig.height)
 
 
 def take_frames(
