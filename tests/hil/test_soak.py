@@ -4,6 +4,7 @@ import gc
 import logging
 import math
 import random
+import sys
 import threading
 import tracemalloc
 from collections import Counter
@@ -54,6 +55,7 @@ def draw_each_frame_once(simulator):
 def held_bytes(frames):
     for pictures in (frames, *PICTURES):
         pictures.cache_clear()
+    sys._clear_type_cache()  # It keeps up to 4,096 of the attribute names that C code has looked up.
     gc.collect()
     return sum(each.size for each in tracemalloc.take_snapshot().traces if not is_intern_table(each))
 
