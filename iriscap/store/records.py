@@ -10,6 +10,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter
+from pydantic_core import SchemaValidator
 
 from iriscap.values import Circle
 
@@ -218,13 +219,19 @@ def _adapter(kind: Any) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
+@cache
+def _validator(kind: Any) -> SchemaValidator:
+    """By default pydantic keeps thousands of the strings that it has read, names of removed people too."""
+    return SchemaValidator(_adapter(kind).core_schema, {"cache_strings": "keys"})
+
+
 def dump(record: object) -> bytes:
     return _adapter(cast(Any, type(record))).dump_json(record)
 
 
 def load(kind: type[T], data: bytes) -> T:
     """Raises ValueError if the bytes are not such a record."""
-    return cast(T, _adapter(cast(Any, kind)).validate_json(data))
+    return cast(T, _validator(cast(Any, kind)).validate_json(data))
 
 
 def pack(pieces: Iterable[bytes]) -> bytes:
