@@ -41,8 +41,5 @@ def warm() -> None:
     """Compile or load every kernel now, so that no later call waits for one."""
     radius = np.hypot(*np.mgrid[-80:80, -80:80])
     crypts = np.random.default_rng(0).integers(0, 30, radius.shape)
-    eye, stripes = (
-        np.select([radius < 20, radius < 55], [15, 90 + crypts], 180),
-        np.indices(radius.shape)[0] % 2,
-    )
-    encode((eye + 20 * stripes).astype(np.uint8))
+    stripes = 20 * (np.indices(radius.shape)[0] % 2)  # Taking them out has a kernel of its own.
+    encode((np.select([radius < 20, radius < 55], [15, 90 + crypts], 180) + stripes).astype(np.uint8))
